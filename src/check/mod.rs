@@ -1,0 +1,1 @@
+//! Assertion trees and templates.

@@ -1,0 +1,203 @@
+//! What became of a test, of its steps and of their operations.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::clock::Moment;
+use crate::source::Diagnostic;
+
+/// Tells apart the tests of one run, scenarios and repeats included.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct TestId(pub usize);
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TestInfo {
+    pub id: TestId,
+    /// `metadata.name`.
+    pub name: String,
+    /// The scenario's name, or its number if it has none.
+    pub scenario: Option<String>,
+    /// Which round of `--repeat-count` this is, counted from 1. `None` without repeats.
+    pub round: Option<usize>,
+    /// The test's folder, as the user would spell it.
+    pub folder: String,
+    pub file: String,
+    pub line: usize,
+    pub labels: BTreeMap<String, String>,
+    pub concurrent: bool,
+}
+
+impl TestInfo {
+    /// The name with its scenario, which is the same in every round.
+    pub fn title(&self) -> String {
+        match &self.scenario {
+            Some(scenario) => format!("{}[{scenario}]", self.name),
+            None => self.name.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Verdict {
+    Passed,
+    /// Passed, after an attempt that failed.
+    Flaky,
+    Failed,
+    Skipped,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TestResult {
+    pub test: Arc<TestInfo>,
+    pub verdict: Verdict,
+    /// Why it was skipped.
+    pub skip_reason: Option<String>,
+    /// In order. The last one decided the verdict. Empty if it was skipped.
+    pub attempts: Vec<Arc<Attempt>>,
+}
+
+impl TestResult {
+    pub fn of_attempts(test: Arc<TestInfo>, attempts: Vec<Arc<Attempt>>) -> Self {
+        let verdict = match attempts.last() {
+            Some(last) if last.failures.is_empty() && attempts.len() == 1 => Verdict::Passed,
+            Some(last) if last.failures.is_empty() => Verdict::Flaky,
+            _ => Verdict::Failed,
+        };
+        Self { test, verdict, skip_reason: None, attempts }
+    }
+
+    pub fn skipped(test: Arc<TestInfo>, reason: impl Into<String>) -> Self {
+        Self { test, verdict: Verdict::Skipped, skip_reason: Some(reason.into()), attempts: Vec::new() }
+    }
+
+    /// The time that all its attempts took.
+    pub fn duration(&self) -> Duration {
+        self.attempts.iter().map(|attempt| attempt.ended.since(attempt.started)).sum()
+    }
+}
+
+/// One run of a test, from the creation of its namespace to the end of its cleanup.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Attempt {
+    pub started: Moment,
+    pub ended: Moment,
+    pub namespace: Option<String>,
+    /// Those that were reached.
+    pub steps: Vec<StepResult>,
+    /// Every failure in order, those of operations included. The attempt passed if there is none.
+    pub failures: Vec<Failure>,
+    /// What the evidence says about the first failure.
+    pub causes: Vec<Cause>,
+    /// The folder that holds `index.html`.
+    pub evidence: Option<PathBuf>,
+    /// What `--keep-failed` left in the cluster.
+    pub kept: Option<Kept>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Failure {
+    pub at: Moment,
+    pub phase: Phase,
+    /// The name of the step in which it happened.
+    pub step: Option<String>,
+    pub diagnostic: Diagnostic,
+}
+
+/// A part of a test's life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Phase {
+    /// Before the first step: the cluster, the namespace, the test's bindings.
+    Start,
+    Try,
+    Catch,
+    Finally,
+    /// A `cleanup` block, or the deletion of what the test made.
+    Cleanup,
+}
+
+/// A likely cause of a failure, drawn from the evidence.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cause {
+    /// One line that names the object and what is wrong with it.
+    pub summary: String,
+    pub details: Vec<String>,
+}
+
+/// Shell commands for the resources that were left in place.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Kept {
+    pub inspect: Vec<String>,
+    pub remove: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct StepResult {
+    /// Its own name, or `step N`.
+    pub name: String,
+    pub started: Moment,
+    pub ended: Moment,
+    pub skip_reason: Option<String>,
+    /// Those that were reached, in all of its blocks.
+    pub operations: Vec<Arc<OperationResult>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OperationResult {
+    pub phase: Phase,
+    /// Its key in the test file, such as `assert` or `podLogs`.
+    pub kind: String,
+    /// Such as `assert ConfigMap settings`.
+    pub title: String,
+    pub started: Moment,
+    pub ended: Moment,
+    pub outcome: Outcome,
+    /// What a script printed, or what `get`, `describe` and their like found. Bounded, with any cut stated.
+    pub output: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Outcome {
+    Passed,
+    Failed(Diagnostic),
+    /// With the reason.
+    Skipped(String),
+}
+
+/// The verdicts of a run, counted.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    pub started: Moment,
+    pub ended: Moment,
+    pub passed: usize,
+    pub flaky: usize,
+    pub failed: usize,
+    pub skipped: usize,
+    /// The signal that cut the run short.
+    pub signal: Option<i32>,
+}
+
+impl Summary {
+    pub fn count(&mut self, verdict: Verdict) {
+        *match verdict {
+            Verdict::Passed => &mut self.passed,
+            Verdict::Flaky => &mut self.flaky,
+            Verdict::Failed => &mut self.failed,
+            Verdict::Skipped => &mut self.skipped,
+        } += 1;
+    }
+}

@@ -1,0 +1,1 @@
+//! JMESPath, CEL, their functions and bindings.

@@ -1,0 +1,5 @@
+//! The `kerf` command.
+
+fn main() -> std::process::ExitCode {
+    kerf::main()
+}

@@ -1,0 +1,1 @@
+//! Schedules tests and runs their steps.

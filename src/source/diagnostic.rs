@@ -1,0 +1,154 @@
+//! A problem with its place and its fix: a load error, a lint warning or a test's failure.
+
+use std::fmt;
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use serde::{Deserialize, Serialize};
+
+use super::{Span, printable};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+/// One line of a file, with a part of it marked.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Excerpt {
+    pub path: String,
+    pub line: usize,
+    pub column: usize,
+    /// Empty where the line must not be shown.
+    pub text: String,
+    /// Bytes of `text`.
+    pub marked: Range<usize>,
+}
+
+/// Boxed, so that a `Result` that holds one stays small.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Diagnostic(Box<Parts>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Parts {
+    pub severity: Severity,
+    /// One line.
+    pub message: String,
+    pub excerpt: Option<Excerpt>,
+    /// A few words beside the marked text.
+    pub label: Option<String>,
+    /// Lines shown under the excerpt.
+    pub details: Vec<String>,
+    /// The fix.
+    pub help: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn new(severity: Severity, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self(Box::new(Parts { severity, message, excerpt: None, label: None, details: Vec::new(), help: None }))
+    }
+
+    pub fn error(message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, message)
+    }
+
+    pub fn warning(message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, message)
+    }
+
+    pub fn note(message: impl Into<String>) -> Self {
+        Self::new(Severity::Note, message)
+    }
+
+    pub fn at(mut self, span: &Span) -> Self {
+        self.excerpt = Some(span.excerpt());
+        self
+    }
+
+    /// Gives it this place unless it has one.
+    pub fn or_at(self, span: &Span) -> Self {
+        if self.excerpt.is_some() { self } else { self.at(span) }
+    }
+
+    pub fn label(mut self, label: impl Into<String>) -> Self {
+        self.label = Some(label.into());
+        self
+    }
+
+    pub fn detail(self, line: impl Into<String>) -> Self {
+        self.details([line.into()])
+    }
+
+    pub fn details(mut self, lines: impl IntoIterator<Item = String>) -> Self {
+        self.0.details.extend(lines);
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+
+    /// Adds "did you mean" if one of the candidates is close to `word`.
+    pub fn suggest<'a>(self, word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
+        match super::closest(word, candidates) {
+            Some(candidate) => self.help(format!("did you mean `{candidate}`?")),
+            None => self,
+        }
+    }
+
+    /// Several lines with no newline at the end, safe to print on a terminal.
+    pub fn render(&self, coloured: bool) -> String {
+        let level = match self.severity {
+            Severity::Note => Level::NOTE,
+            Severity::Warning => Level::WARNING,
+            Severity::Error => Level::ERROR,
+        };
+        let mut group = Group::with_title(level.primary_title(printable(&self.message)));
+        if let Some(Excerpt { path, line, column, text, marked }) = &self.excerpt {
+            group = if text.is_empty() || text.get(marked.clone()).is_none() {
+                group.element(Origin::path(printable(path)).line(*line).char_column(*column))
+            } else {
+                let mark = AnnotationKind::Primary.span(marked.clone()).label(self.label.as_deref().map(printable));
+                group.element(Snippet::source(text).path(printable(path)).line_start(*line).annotation(mark))
+            };
+        }
+        let renderer = if coloured { Renderer::styled() } else { Renderer::plain() };
+        let mut rendered = renderer.render(&[group]);
+        let help = self.help.iter().map(|help| format!("help: {help}"));
+        for paragraph in self.details.iter().cloned().chain(help) {
+            for line in printable(&paragraph).lines() {
+                rendered.push_str("\n   ");
+                rendered.push_str(line);
+            }
+        }
+        rendered
+    }
+}
+
+impl std::ops::Deref for Diagnostic {
+    type Target = Parts;
+
+    fn deref(&self) -> &Parts {
+        &self.0
+    }
+}
+
+impl std::ops::DerefMut for Diagnostic {
+    fn deref_mut(&mut self) -> &mut Parts {
+        &mut self.0
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.render(false))
+    }
+}
+
+impl std::error::Error for Diagnostic {}

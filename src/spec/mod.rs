@@ -1,0 +1,1 @@
+//! Tests, step templates, lifecycles and configuration as typed values.

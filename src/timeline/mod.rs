@@ -1,0 +1,7 @@
+//! Versions of objects over time, the time-aware checks, and diagnosis. No I/O.
+
+mod object;
+mod stream;
+
+pub use object::{KubeObject, ObjectRef};
+pub use stream::{Change, Entry, Gap, Scope, Stream, Version};

@@ -1,0 +1,92 @@
+//! The fields that every Kubernetes object has.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::value::Value;
+
+/// Reads a [`Value`] as a Kubernetes object. A field that is absent reads as empty.
+pub trait KubeObject {
+    fn api_version(&self) -> &str;
+    fn kind(&self) -> &str;
+    fn name(&self) -> &str;
+    fn namespace(&self) -> Option<&str>;
+    fn uid(&self) -> &str;
+    fn resource_version(&self) -> &str;
+    fn owner_uids(&self) -> impl Iterator<Item = &str>;
+    /// The field manager that wrote to it last.
+    fn last_writer(&self) -> Option<&str>;
+
+    /// The `resourceVersion` as a number, which it is wherever etcd stands behind the API.
+    fn revision(&self) -> Option<u64> {
+        self.resource_version().parse().ok()
+    }
+
+    /// Such as `Pod driver`.
+    fn title(&self) -> String {
+        format!("{} {}", self.kind(), self.name())
+    }
+}
+
+impl KubeObject for Value {
+    fn api_version(&self) -> &str {
+        self["apiVersion"].text()
+    }
+
+    fn kind(&self) -> &str {
+        self["kind"].text()
+    }
+
+    fn name(&self) -> &str {
+        self["metadata"]["name"].text()
+    }
+
+    fn namespace(&self) -> Option<&str> {
+        self["metadata"]["namespace"].as_str().filter(|namespace| !namespace.is_empty())
+    }
+
+    fn uid(&self) -> &str {
+        self["metadata"]["uid"].text()
+    }
+
+    fn resource_version(&self) -> &str {
+        self["metadata"]["resourceVersion"].text()
+    }
+
+    fn owner_uids(&self) -> impl Iterator<Item = &str> {
+        self["metadata"]["ownerReferences"].items().iter().map(|owner| owner["uid"].text())
+    }
+
+    fn last_writer(&self) -> Option<&str> {
+        let entries = self["metadata"]["managedFields"].items().iter();
+        entries.max_by_key(|entry| entry["time"].text()).and_then(|entry| entry["manager"].as_str())
+    }
+}
+
+/// Names an object within a cluster.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ObjectRef {
+    pub api_version: String,
+    pub kind: String,
+    pub namespace: Option<String>,
+    pub name: String,
+}
+
+impl ObjectRef {
+    pub fn of(object: &Value) -> Self {
+        Self {
+            api_version: object.api_version().to_owned(),
+            kind: object.kind().to_owned(),
+            namespace: object.namespace().map(str::to_owned),
+            name: object.name().to_owned(),
+        }
+    }
+}
+
+impl fmt::Display for ObjectRef {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} {}", self.kind, self.name)
+    }
+}

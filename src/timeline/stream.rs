@@ -1,0 +1,63 @@
+//! What one watch saw: every version of the objects of one kind, and the stretches that it missed.
+
+use serde::{Deserialize, Serialize};
+
+use crate::clock::Moment;
+use crate::value::Value;
+
+/// What a watch covers.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Scope {
+    /// The registered name, which is empty for the default cluster.
+    pub cluster: String,
+    pub api_version: String,
+    pub kind: String,
+    /// `None` for a cluster-scoped kind, or for all namespaces.
+    pub namespace: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stream {
+    pub scope: Scope,
+    /// In the server's order.
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Entry {
+    Version(Version),
+    Gap(Gap),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Version {
+    /// When it arrived.
+    pub at: Moment,
+    /// Set if it was replayed late: it happened at some time between this and `at`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub earliest: Option<Moment>,
+    pub change: Change,
+    pub object: Value,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Change {
+    /// Found by a list, at the start of the stream or after a gap, so it was written at some unknown earlier time.
+    Listed,
+    Added,
+    Modified,
+    /// The object is its last version. After a gap, this also stands for an object that the new list lacks.
+    Deleted,
+}
+
+/// A stretch in which versions may have been missed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Gap {
+    pub from: Moment,
+    pub until: Moment,
+    /// Such as `the watch expired (410 Gone)`.
+    pub reason: String,
+}
