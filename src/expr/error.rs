@@ -1,0 +1,97 @@
+//! Why an expression cannot be parsed or evaluated. Messages name types and never quote values, which may be secret.
+
+use std::fmt;
+
+use crate::source::closest;
+
+pub(super) type Result<T> = std::result::Result<T, ExprError>;
+
+/// Boxed, so that a `Result` that holds one stays small in the evaluator's frames.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ExprError(Box<Parts>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Parts {
+    cause: Cause,
+    message: String,
+    help: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Cause {
+    /// The expression does not suit the data.
+    Invalid,
+    /// The cluster gave no answer.
+    Read,
+    /// The answer is out of reach: a limit was met, or a binding is unusable.
+    Unknown,
+}
+
+impl ExprError {
+    fn of(cause: Cause, message: String) -> Self {
+        Self(Box::new(Parts { cause, message, help: None }))
+    }
+
+    pub(super) fn new(message: impl Into<String>) -> Self {
+        Self::of(Cause::Invalid, message.into())
+    }
+
+    /// An error that says nothing about the data, so that no operator may turn it into a value.
+    pub(super) fn undecided(message: impl Into<String>) -> Self {
+        Self::of(Cause::Unknown, message.into())
+    }
+
+    pub(super) fn failed_read(message: impl Into<String>) -> Self {
+        Self::of(Cause::Read, message.into())
+    }
+
+    pub(super) fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    /// Adds "did you mean" if one of the candidates is close to `word`.
+    pub(super) fn suggest<'a>(self, sigil: &str, word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
+        match closest(&shortened(word), candidates) {
+            Some(candidate) => self.with_help(format!("did you mean `{sigil}{candidate}`?")),
+            None => self,
+        }
+    }
+
+    /// Says in which function it happened.
+    pub(super) fn within(mut self, function: &str) -> Self {
+        self.0.message = format!("{function}(): {}", self.0.message);
+        self
+    }
+
+    /// The fix, where one is known.
+    pub fn help(&self) -> Option<String> {
+        self.0.help.clone()
+    }
+
+    /// Whether a read of the cluster failed, so that trying again may give a value.
+    pub fn is_failed_read(&self) -> bool {
+        self.0.cause == Cause::Read
+    }
+
+    /// Whether the value is unknown, as opposed to the expression not suiting the data. It is never a mismatch.
+    pub fn is_undecided(&self) -> bool {
+        self.0.cause != Cause::Invalid
+    }
+}
+
+impl fmt::Display for ExprError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0.message.replace(['\r', '\n'], " "))
+    }
+}
+
+impl std::error::Error for ExprError {}
+
+/// A name from the expression's own text, cut to a length that suits a message.
+pub(super) fn shortened(word: &str) -> String {
+    match word.char_indices().nth(60) {
+        Some((end, _)) => format!("{}…", &word[..end]),
+        None => word.to_owned(),
+    }
+}
