@@ -1,0 +1,163 @@
+//! Builds trees from the parser's events, with a stack of its own so that no input can overflow the thread's.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use granit_parser::{Event, Parser, ScalarStyle, StructureStyle, Tag};
+
+use super::budget::{Budget, Size};
+use super::keys::Entries;
+use super::{Dialect, Key, Node, NodeKind, scalar, syntax};
+use crate::source::{Diagnostic, Source, Span};
+use crate::value::Value;
+
+pub fn documents(source: &Arc<Source>, dialect: Dialect) -> Result<Vec<Node>, Diagnostic> {
+    syntax::refuse_control_characters(source)?;
+    let options = granit_parser::options! { emit_comments: false, block_scalar_eof_without_line_feed: true };
+    let mut reader =
+        Reader { dialect, budget: Budget::default(), anchors: HashMap::new(), open: Vec::new(), documents: Vec::new() };
+    for event in Parser::new_from_str_with_options(&source.text, options) {
+        let (event, place) = event.map_err(|error| syntax::explain(&error, source))?;
+        let span = Span::new(source, place.byte_range().unwrap_or_default());
+        reader.accept(event, &span).map_err(|problem| problem.or_at(&span))?;
+    }
+    Ok(reader.documents)
+}
+
+struct Reader {
+    dialect: Dialect,
+    budget: Budget,
+    anchors: HashMap<usize, (Node, Size)>,
+    open: Vec<Collection>,
+    documents: Vec<Node>,
+}
+
+/// A list or a map whose end is still to come.
+struct Collection {
+    content: Content,
+    style: StructureStyle,
+    anchor: usize,
+    size: Size,
+    start: usize,
+    /// Where its last child ends.
+    end: usize,
+}
+
+enum Content {
+    List(Vec<Node>),
+    Map { entries: Entries, key: Option<Key> },
+}
+
+/// The parser's anchor for a node that has none.
+const NO_ANCHOR: usize = 0;
+
+impl Reader {
+    fn accept(&mut self, event: Event<'_>, span: &Span) -> Result<(), Diagnostic> {
+        match event {
+            Event::Scalar { value: text, style, anchor_id, tag, .. } => {
+                self.budget.spend_value(self.open.len())?;
+                let kind = NodeKind::Scalar(self.resolve(&text, style, tag.as_deref())?);
+                self.complete(Node { kind, span: span.clone() }, Size::of_scalar(&text), anchor_id)
+            }
+            Event::Alias { anchor_id, .. } => {
+                let (node, size) = self.anchors.get(&anchor_id).cloned().ok_or_else(|| {
+                    Diagnostic::error("this alias is inside its own anchor").help("a value cannot hold itself")
+                })?;
+                self.budget.spend_alias(size, self.open.len())?;
+                self.complete(Node { kind: node.kind, span: span.clone() }, size, NO_ANCHOR)
+            }
+            Event::SequenceStart { style, anchor_id, .. } => {
+                self.begin(Content::List(Vec::new()), style, anchor_id, span)
+            }
+            Event::MappingStart { style, anchor_id, .. } => {
+                self.begin(Content::Map { entries: Entries::default(), key: None }, style, anchor_id, span)
+            }
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(span),
+            _ => Ok(()),
+        }
+    }
+
+    fn resolve(&self, text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value, Diagnostic> {
+        match tag.map(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:")) {
+            Some(Some(name)) => scalar::tagged(text, &name, self.dialect),
+            None if style == ScalarStyle::Plain => Ok(scalar::plain(text, self.dialect)),
+            _ => Ok(text.into()),
+        }
+    }
+
+    fn begin(&mut self, content: Content, style: StructureStyle, anchor: usize, span: &Span) -> Result<(), Diagnostic> {
+        let start = span.range().start;
+        self.open.push(Collection { content, style, anchor, size: Size::EMPTY_COLLECTION, start, end: start });
+        self.budget.spend_value(self.open.len())
+    }
+
+    fn end(&mut self, closing: &Span) -> Result<(), Diagnostic> {
+        let Some(collection) = self.open.pop() else { return Ok(()) };
+        let kind = match collection.content {
+            Content::List(items) => NodeKind::List(items.into()),
+            Content::Map { entries, .. } => NodeKind::Map(entries.finish(self.dialect)?),
+        };
+        // The parser ends an indented collection where the next thing starts, which can be many comments later.
+        let end = if collection.style == StructureStyle::Flow { closing.range().end } else { collection.end };
+        let span = Span::new(closing.source(), collection.start..end);
+        self.complete(Node { kind, span }, collection.size, collection.anchor)
+    }
+
+    /// Hands a finished node to the collection that holds it.
+    fn complete(&mut self, mut node: Node, size: Size, anchor: usize) -> Result<(), Diagnostic> {
+        if anchor != NO_ANCHOR {
+            self.anchors.insert(anchor, (node.clone(), size));
+        }
+        let Some(parent) = self.open.last_mut() else {
+            if !node.is_null() {
+                self.documents.push(finite(node)?);
+            }
+            return Ok(());
+        };
+        parent.size.add_child(size);
+        match &mut parent.content {
+            Content::List(items) => {
+                parent.end = node.span.range().end;
+                items.push(finite(node)?);
+            }
+            Content::Map { entries, key: waiting } => {
+                let Some(key) = waiting.take() else {
+                    *waiting = Some(as_key(node)?);
+                    return Ok(());
+                };
+                // A value that was left out has no text to point at.
+                if node.is_null() && matches!(node.span.text(), "" | ":") {
+                    node.span = key.span.clone();
+                }
+                parent.end = node.span.range().end;
+                if key.span.text() == "<<" {
+                    entries.merge(&key.span, &node, self.dialect)?;
+                } else {
+                    entries.push(key, finite(node)?);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn as_key(node: Node) -> Result<Key, Diagnostic> {
+    let (found, help) = match &node.kind {
+        NodeKind::Scalar(value) => match scalar::key_name(value) {
+            Some(name) => return Ok(Key { name, span: node.span }),
+            None => ("null", "quote the key"),
+        },
+        NodeKind::List(_) => ("a list", "quote the key"),
+        NodeKind::Map(_) => ("a map", "quote text that starts with `{`, such as a `{{ placeholder }}`"),
+    };
+    Err(Diagnostic::error(format!("a key cannot be {found}")).at(&node.span).help(help))
+}
+
+fn finite(node: Node) -> Result<Node, Diagnostic> {
+    match node.kind {
+        NodeKind::Scalar(Value::Float(number)) if !number.is_finite() => {
+            Err(Diagnostic::error("JSON, and so Kubernetes, has no such number").at(&node.span).help("quote it"))
+        }
+        _ => Ok(node),
+    }
+}
