@@ -1,0 +1,73 @@
+//! The folders in which kerf keeps things between runs. Each is created on demand, for its owner alone.
+
+use std::ffi::OsString;
+use std::fs::{DirBuilder, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+/// For what cannot be made again: journals of runs, kept clusters, the last run's failures.
+pub fn state() -> io::Result<PathBuf> {
+    folder("state", "XDG_STATE_HOME", ".local/state")
+}
+
+/// For what can be made again: installed programs.
+pub fn cache() -> io::Result<PathBuf> {
+    folder("cache", "XDG_CACHE_HOME", ".cache")
+}
+
+fn folder(name: &str, xdg: &str, in_home: &str) -> io::Result<PathBuf> {
+    let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty());
+    let path = locate(name, variable("KERF_HOME"), variable(xdg), std::env::home_dir().map(|home| home.join(in_home)))
+        .ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "there is no home folder: set KERF_HOME"))?;
+    let path = std::path::absolute(path)?;
+    make_private(&path).map_err(|error| {
+        io::Error::new(error.kind(), format!("cannot use {}: {error} (KERF_HOME names another place)", path.display()))
+    })?;
+    Ok(path)
+}
+
+fn locate(name: &str, own: Option<OsString>, xdg: Option<OsString>, usual: Option<PathBuf>) -> Option<PathBuf> {
+    // The XDG specification has relative paths ignored.
+    let shared = || xdg.map(PathBuf::from).filter(|path| path.is_absolute()).or(usual).map(|base| base.join("kerf"));
+    own.map(|own| Path::new(&own).join(name)).or_else(shared)
+}
+
+/// Creates a folder if it is missing, and closes it to other users.
+pub fn make_private(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+    if path.metadata()?.permissions().mode() & 0o077 != 0 {
+        std::fs::set_permissions(path, Permissions::from_mode(0o700))?;
+    }
+    Ok(())
+}
+
+/// Writes a file that only its owner can read. A reader sees the old content or the new, never a part.
+pub fn write_private(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+    file.write_all(content.as_ref())?;
+    file.persist(path).map(drop).map_err(|failed| failed.error)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn kerf_home_comes_before_xdg_and_xdg_before_the_usual_place() {
+        let at = |own: Option<&str>, xdg: Option<&str>| {
+            locate("state", own.map(Into::into), xdg.map(Into::into), Some("/usual".into())).unwrap()
+        };
+        assert_eq!(at(Some("/own"), Some("/xdg")), Path::new("/own/state"));
+        assert_eq!(at(None, Some("/xdg")), Path::new("/xdg/kerf"));
+        assert_eq!(at(None, Some("relative")), Path::new("/usual/kerf"));
+    }
+
+    #[test]
+    fn an_open_folder_is_closed_to_others() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::set_permissions(&folder, Permissions::from_mode(0o755)).unwrap();
+        make_private(folder.path()).unwrap();
+        assert_eq!(folder.path().metadata().unwrap().permissions().mode() & 0o777, 0o700);
+    }
+}
