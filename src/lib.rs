@@ -11,6 +11,7 @@ mod cluster;
 mod event;
 mod evidence;
 mod expr;
+mod home;
 mod process;
 mod provision;
 mod report;

@@ -1,6 +1,7 @@
 //! Flags, one file per subcommand, and exit codes. Wires the other modules together.
 
 mod exit;
+mod flags;
 mod output;
 
 use std::process::ExitCode;
