@@ -1,1 +1,5 @@
-//! The stored form of a recording.
+//! The stored form of a recording, and the masking of secrets.
+
+mod mask;
+
+pub use mask::{MASK, Masker};

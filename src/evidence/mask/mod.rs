@@ -1,0 +1,168 @@
+//! Keeps Secret values and credentials out of everything that kerf shows or stores.
+
+mod known;
+mod spellings;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::source::Diagnostic;
+use crate::timeline::KubeObject;
+use crate::value::{Map, Value};
+use known::Known;
+
+/// What stands in place of a secret.
+pub const MASK: &str = "[masked]";
+
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// The secrets that a run has seen. Clones share what they know.
+#[derive(Clone, Default)]
+pub struct Masker(Arc<Known>);
+
+impl Masker {
+    /// Learns the values of a Secret, or of each Secret in a list. Anything else is ignored.
+    pub fn learn(&self, object: &Value) {
+        match object.kind() {
+            "Secret" => self.learn_secret(object),
+            "SecretList" => object["items"].items().iter().for_each(|secret| self.learn_secret(secret)),
+            _ => object.as_list().unwrap_or(object["items"].items()).iter().for_each(|item| self.learn(item)),
+        }
+    }
+
+    /// Learns a credential.
+    pub fn learn_text(&self, secret: &str) {
+        self.0.add(spellings::of_plain(secret));
+    }
+
+    fn learn_secret(&self, secret: &Value) {
+        let mut found = Vec::new();
+        for version in [secret, &last_applied(secret).unwrap_or_default()] {
+            found.extend(version["data"].entries().flat_map(|(_, value)| spellings::of_encoded(&scalar(value))));
+            found.extend(version["stringData"].entries().flat_map(|(_, value)| spellings::of_plain(&scalar(value))));
+        }
+        // A service account's token holds its namespace, which every other line names.
+        found.retain(|spelling| spelling != secret.name() && Some(spelling.as_str()) != secret.namespace());
+        self.0.add(found);
+    }
+
+    pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        replace(text, &self.0.find(text))
+    }
+
+    /// A copy in which a Secret keeps only the keys of its data, and every string but the object's identity is masked.
+    pub fn object(&self, object: &Value) -> Value {
+        let Some(masked) = self.changed(object) else { return object.clone() };
+        let identity: [&[&str]; 4] = [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
+        identity.into_iter().fold(masked, |masked, path| match path.iter().fold(object, |value, key| &value[*key]) {
+            text @ Value::Text(_) if !object.kind().is_empty() => masked.with(path, text.clone()),
+            _ => masked,
+        })
+    }
+
+    /// `None` where there is nothing to mask, so that the original's memory stays shared.
+    fn changed(&self, value: &Value) -> Option<Value> {
+        match value {
+            Value::Text(text) => match self.text(text) {
+                Cow::Owned(masked) => Some(masked.into()),
+                Cow::Borrowed(_) => None,
+            },
+            Value::List(items) => {
+                let changes: Vec<_> = items.iter().map(|item| self.changed(item)).collect();
+                changes.iter().any(Option::is_some).then(|| {
+                    changes.into_iter().zip(items.iter()).map(|(new, old)| new.unwrap_or_else(|| old.clone())).collect()
+                })
+            }
+            Value::Map(map) => {
+                let blanked = match value.kind() {
+                    "Secret" => Some(blank(value)),
+                    "SecretList" => {
+                        Some(value.with(&["items"], Value::from_iter(value["items"].items().iter().map(blank))))
+                    }
+                    _ => None,
+                };
+                let map = blanked.as_ref().and_then(Value::as_map).unwrap_or(map);
+                let changes: Vec<_> = map.iter().filter_map(|(key, value)| Some((key, self.changed(value)?))).collect();
+                if changes.is_empty() {
+                    return blanked;
+                }
+                Some(Value::Map(map.iter().map(|(key, value)| (key, value.clone())).chain(changes).collect()))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn diagnostic(&self, diagnostic: &Diagnostic) -> Diagnostic {
+        let mut masked = diagnostic.clone();
+        let parts = &mut *masked;
+        for text in
+            [&mut parts.message].into_iter().chain(&mut parts.label).chain(&mut parts.details).chain(&mut parts.help)
+        {
+            *text = self.text(text).into_owned();
+        }
+        if let Some(excerpt) = &mut parts.excerpt {
+            let secrets = self.0.find(&excerpt.text);
+            excerpt.marked = moved(excerpt.marked.start, &secrets, 0)..moved(excerpt.marked.end, &secrets, MASK.len());
+            excerpt.text = replace(&excerpt.text, &secrets).into_owned();
+        }
+        masked
+    }
+}
+
+impl std::fmt::Debug for Masker {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("Masker")
+    }
+}
+
+/// A value that the API server would refuse, such as an unquoted number, is a secret all the same.
+fn scalar(value: &Value) -> Cow<'_, str> {
+    value.as_str().map_or_else(|| value.to_string().into(), Cow::Borrowed)
+}
+
+fn last_applied(secret: &Value) -> Option<Value> {
+    serde_json::from_str(secret["metadata"]["annotations"][LAST_APPLIED].as_str()?).ok()
+}
+
+/// The Secret with none of its values, however short.
+fn blank(secret: &Value) -> Value {
+    let mut blanked = secret.clone();
+    for field in ["data", "stringData"] {
+        if let Some(map) = secret[field].as_map() {
+            blanked = blanked.with(&[field], map.iter().map(|(key, _)| (key, MASK.into())).collect::<Map>());
+        }
+    }
+    if secret["metadata"]["annotations"].get(LAST_APPLIED).is_some() {
+        let applied = last_applied(secret).map_or_else(|| MASK.to_owned(), |applied| blank(&applied).to_string());
+        blanked = blanked.with(&["metadata", "annotations", LAST_APPLIED], applied);
+    }
+    blanked
+}
+
+fn replace<'a>(text: &'a str, secrets: &[Range<usize>]) -> Cow<'a, str> {
+    if secrets.is_empty() {
+        return text.into();
+    }
+    let (mut masked, mut from) = (String::with_capacity(text.len()), 0);
+    for secret in secrets {
+        masked.extend([&text[from..secret.start], MASK]);
+        from = secret.end;
+    }
+    (masked + &text[from..]).into()
+}
+
+/// Where an offset lies once the secrets are replaced. One inside a secret lands `inside` bytes into its mask.
+fn moved(offset: usize, secrets: &[Range<usize>], inside: usize) -> usize {
+    let (mut old, mut new) = (0, 0);
+    for secret in secrets.iter().take_while(|secret| secret.start < offset) {
+        new += secret.start - old;
+        if offset < secret.end {
+            return new + inside;
+        }
+        (old, new) = (secret.end, new + MASK.len());
+    }
+    new + offset - old
+}
