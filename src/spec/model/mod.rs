@@ -1,0 +1,17 @@
+//! The documents that users write, as types. A [`Node`](crate::yaml::Node) in them may be, or hold, an expression.
+
+mod common;
+mod inspect;
+mod operation;
+mod process;
+mod resource;
+mod test;
+mod time;
+
+pub use common::*;
+pub use inspect::*;
+pub use operation::*;
+pub use process::*;
+pub use resource::*;
+pub use test::*;
+pub use time::*;

@@ -1,0 +1,76 @@
+//! The settings of a run: a configuration of either version, with the flags laid over it.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::model::{Clusters, Operation, Propagation, TimeoutKind, Timeouts};
+use crate::expr::Language;
+use crate::yaml::Node;
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// The configuration file, if there is one.
+    pub file: Option<PathBuf>,
+    /// The folder of that file, or `.`. Paths in `setup`, `teardown` and `lifecycles` start there.
+    pub folder: PathBuf,
+    pub timeouts: RunTimeouts,
+    pub namespace: Option<String>,
+    pub namespace_template: Option<Node>,
+    pub namespace_template_compiler: Option<Language>,
+    pub fast_namespace_deletion: bool,
+    pub skip_delete: bool,
+    pub delay_before_cleanup: Option<Duration>,
+    pub force_termination_grace_period: Option<Duration>,
+    pub propagation: Propagation,
+    pub template: bool,
+    pub compiler: Language,
+    pub fail_fast: bool,
+    pub parallel: Option<usize>,
+    /// At least 1.
+    pub repeat_count: usize,
+    pub retries: usize,
+    /// Their paths start at the current folder.
+    pub clusters: Clusters,
+    pub catch: Vec<Operation>,
+    pub setup: Vec<Operation>,
+    pub teardown: Vec<Operation>,
+    /// Files or globs.
+    pub lifecycles: Vec<super::Text>,
+    pub test_file: Option<String>,
+    pub full_name: bool,
+    pub include_test_regex: Option<String>,
+    pub exclude_test_regex: Option<String>,
+    /// As `--report-format` spells it.
+    pub report_format: Option<String>,
+    pub report_path: Option<String>,
+    pub report_name: Option<String>,
+}
+
+/// The timeouts that tests inherit.
+#[derive(Clone, Debug, Default)]
+pub struct RunTimeouts {
+    pub flags: Option<Timeouts>,
+    pub configuration: Option<Timeouts>,
+}
+
+/// Which setting gave a timeout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Flag,
+    Configuration,
+    Default,
+}
+
+impl RunTimeouts {
+    pub fn get(&self, kind: TimeoutKind) -> (Duration, Origin) {
+        let default = match kind {
+            TimeoutKind::Apply | TimeoutKind::Exec => 5,
+            TimeoutKind::Delete => 15,
+            TimeoutKind::Assert | TimeoutKind::Cleanup | TimeoutKind::Error => 30,
+        };
+        [(&self.flags, Origin::Flag), (&self.configuration, Origin::Configuration)]
+            .into_iter()
+            .find_map(|(timeouts, origin)| Some((timeouts.as_ref()?.get(kind)?, origin)))
+            .unwrap_or((Duration::from_secs(default), Origin::Default))
+    }
+}
