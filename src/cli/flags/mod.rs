@@ -1,0 +1,3 @@
+//! Groups of flags that subcommands share.
+
+pub mod provision;
