@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use crate::report::github::{self, Actions};
 use crate::source::Diagnostic;
 
 /// Writes to standard output, and carries on if that has closed.
@@ -12,5 +13,9 @@ pub fn print(text: &str) {
 
 /// Writes a problem or a note to standard error, and carries on if that has closed.
 pub fn tell(diagnostic: &Diagnostic) {
-    let _ = writeln!(std::io::stderr().lock(), "{}\n", diagnostic.render(console::colors_enabled_stderr()));
+    let mut text = diagnostic.render(console::colors_enabled_stderr()) + "\n\n";
+    if let Some(actions) = Actions::detect() {
+        text = github::defuse(&text) + &actions.annotate(diagnostic);
+    }
+    let _ = std::io::stderr().lock().write_all(text.as_bytes());
 }

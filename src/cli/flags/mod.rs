@@ -1,3 +1,5 @@
 //! Groups of flags that subcommands share.
 
 pub mod provision;
+pub mod report;
+mod rerun;

@@ -1,0 +1,86 @@
+//! Flags that choose what a run prints and which reports it writes.
+
+use std::path::{Path, PathBuf};
+
+use clap::ArgAction;
+
+use super::rerun;
+use crate::report::{Destination, Detail, Format, Options, Reporters, Rerun, TestKey};
+use crate::source::Diagnostic;
+use crate::spec::Settings;
+
+#[derive(clap::Args, Clone, Debug)]
+#[command(next_help_heading = "Output and reports")]
+pub struct ReportFlags {
+    /// Write these reports: JSON, XML, JUNIT-TEST, JUNIT-STEP or JUNIT-OPERATION. Repeat it, or separate them by commas
+    #[arg(long, value_name = "FORMAT", value_delimiter = ',')]
+    report_format: Vec<String>,
+    /// The folder for reports, which is created if need be [default: .]
+    #[arg(long, value_name = "FOLDER")]
+    report_path: Option<String>,
+    /// The reports' file name, without its extension [default: chainsaw-report]
+    #[arg(long, value_name = "NAME")]
+    report_name: Option<String>,
+    /// Write each event to this file as it happens, as JSON lines
+    #[arg(long, value_name = "FILE")]
+    events: Option<PathBuf>,
+    /// Show only failures and the summary
+    #[arg(long, short, action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    quiet: Option<bool>,
+    /// Show every operation, with its output
+    #[arg(long, short, action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    verbose: Option<bool>,
+    /// Use no colours, as does setting NO_COLOR
+    #[arg(long, action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    no_color: Option<bool>,
+}
+
+/// What the reports need to know of a run beyond its events.
+pub struct Run {
+    /// The folder and name of each test that is to run.
+    pub tests: Vec<(String, String)>,
+    pub fail_on_flaky: bool,
+    /// Whether the run may stop to ask something on the terminal.
+    pub pauses: bool,
+}
+
+impl ReportFlags {
+    /// To be called before anything is printed.
+    pub fn set_colour(&self) {
+        if self.no_color == Some(true) || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
+            console::set_colors_enabled(false);
+            console::set_colors_enabled_stderr(false);
+        }
+    }
+
+    /// From now until they finish, the report files say that the run is unfinished.
+    pub fn reporters(&self, settings: &Settings, run: Run) -> Result<Reporters, Diagnostic> {
+        let tests: Vec<_> = run.tests.into_iter().map(|(folder, name)| TestKey { folder, name }).collect();
+        let detail = match (self.verbose, self.quiet) {
+            (Some(true), _) => Detail::Verbose,
+            (_, Some(true)) => Detail::Quiet,
+            _ => Detail::Normal,
+        };
+        Ok(Reporters::new(Options {
+            detail,
+            live: !run.pauses,
+            files: self.files(settings)?,
+            events: self.events.clone(),
+            fail_on_flaky: run.fail_on_flaky,
+            rerun: Rerun::new(rerun::words, tests.clone()),
+            tests,
+        }))
+    }
+
+    fn files(&self, settings: &Settings) -> Result<Vec<Destination>, Diagnostic> {
+        let folder = self.report_path.as_deref().or(settings.report_path.as_deref());
+        let name = self.report_name.as_deref().or(settings.report_name.as_deref());
+        let mut formats: Vec<&str> = self.report_format.iter().map(String::as_str).collect();
+        if formats.is_empty() {
+            formats.extend(settings.report_format.as_deref().or(folder.or(name).map(|_| "JSON")));
+        }
+        let formats = formats.into_iter().filter(|format| !format.is_empty()).map(Format::named);
+        let formats = formats.collect::<Result<Vec<_>, _>>()?;
+        Ok(Destination::plan(&formats, Path::new(folder.unwrap_or_default()), name.unwrap_or("chainsaw-report")))
+    }
+}

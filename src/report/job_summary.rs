@@ -1,0 +1,157 @@
+//! A run in Markdown, for a GitHub job's summary page: failures, their causes and the slowest tests.
+
+use std::cmp::Reverse;
+use std::fmt::Write as _;
+use std::io::{self, Write as _};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::failure::{self, Look, last_failed};
+use super::text::{bound, label_in_run, one_line, tally};
+use super::{Policy, Reporter};
+use crate::clock::brief;
+use crate::event::{Event, EventKind, Summary, TestResult, Verdict};
+use crate::source::printable;
+
+/// GitHub drops the whole of a step's summary if it is over 1 MiB.
+const LARGEST_SUMMARY: usize = 1_000_000;
+const LONGEST_FAILURE: usize = 8_000;
+const SLOWEST_SHOWN: usize = 10;
+
+/// One test.
+pub struct Row {
+    pub label: String,
+    pub verdict: Verdict,
+    pub duration: Duration,
+    /// Why it failed, or empty.
+    pub failure: String,
+}
+
+#[derive(Default)]
+pub struct JobSummary {
+    counts: Summary,
+    rows: Vec<Row>,
+    /// The bytes of failure text that are held.
+    held: usize,
+    remarks: Vec<&'static str>,
+}
+
+impl JobSummary {
+    pub fn add(&mut self, mut row: Row) {
+        row.failure = if self.held < LARGEST_SUMMARY { bound(row.failure, LONGEST_FAILURE) } else { String::new() };
+        self.held += row.failure.len();
+        self.counts.count(row.verdict);
+        self.rows.push(row);
+    }
+
+    pub fn counts(&self) -> &Summary {
+        &self.counts
+    }
+
+    /// Adds to the file, which other commands of the same step may have written to.
+    pub fn append_to(&self, path: &Path) -> io::Result<()> {
+        let mut file = std::fs::OpenOptions::new().create(true).append(true).open(path)?;
+        let used = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
+        file.write_all(self.markdown(LARGEST_SUMMARY.saturating_sub(used)).as_bytes())
+    }
+
+    pub(super) fn markdown(&self, room: usize) -> String {
+        let mut page = format!("## kerf: {}\n\n", tally(&self.counts));
+        page.extend(self.remarks.iter().flat_map(|remark| [remark, "\n\n"]));
+        let slowest = self.slowest();
+        let mut left_out = 0;
+        for (verdict, word) in [(Verdict::Failed, "Failed"), (Verdict::Flaky, "Flaky")] {
+            for row in self.rows.iter().filter(|row| row.verdict == verdict) {
+                let section = format!("### {word}: {}\n\n{}\n\n", inline(&row.label), fenced(&row.failure));
+                if row.failure.is_empty() || page.len() + section.len() + slowest.len() > room {
+                    left_out += 1;
+                } else {
+                    page.push_str(&section);
+                }
+            }
+        }
+        if left_out > 0 {
+            let _ = write!(page, "{left_out} more failed or flaky tests are in the log and the reports.\n\n");
+        }
+        page + &slowest
+    }
+
+    fn slowest(&self) -> String {
+        let mut ran: Vec<_> = self.rows.iter().filter(|row| row.verdict != Verdict::Skipped).collect();
+        if ran.is_empty() {
+            return String::new();
+        }
+        ran.sort_by_key(|row| Reverse(row.duration));
+        let mut table = "### Slowest tests\n\n| Test | Time |\n|---|--:|\n".to_owned();
+        for row in ran.iter().take(SLOWEST_SHOWN) {
+            let _ = writeln!(table, "| {} | {} |", inline(&row.label), brief(row.duration));
+        }
+        table + "\n"
+    }
+}
+
+/// Text in which nothing is Markdown or HTML, whether in a heading or a table's cell.
+fn inline(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in one_line(text).chars() {
+        if character.is_ascii_punctuation() && !"-/.,()".contains(character) {
+            let _ = write!(escaped, "&#{};", u32::from(character));
+        } else {
+            escaped.push(character);
+        }
+    }
+    format!("<code>{escaped}</code>")
+}
+
+/// A code block that nothing in the text can close.
+fn fenced(text: &str) -> String {
+    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}text\n{}\n{fence}", printable(text))
+}
+
+pub struct Writer {
+    path: PathBuf,
+    policy: Arc<Policy>,
+    summary: JobSummary,
+}
+
+impl Writer {
+    pub(super) fn new(path: PathBuf, policy: Arc<Policy>) -> Self {
+        Self { path, policy, summary: JobSummary::default() }
+    }
+
+    fn add(&mut self, result: &TestResult) {
+        let failure =
+            last_failed(result).map(|attempt| failure::account(attempt, &result.test, &self.policy.rerun, Look::BRIEF));
+        let (label, failure) = (label_in_run(&result.test), failure.unwrap_or_default());
+        self.summary.add(Row { label, verdict: result.verdict, duration: result.duration(), failure });
+    }
+}
+
+impl Reporter for Writer {
+    fn handle(&mut self, event: &Event) -> io::Result<()> {
+        match &event.kind {
+            EventKind::TestFinished { result } => self.add(result),
+            EventKind::RunFinished { summary } => {
+                if summary.signal.is_some() {
+                    self.summary.remarks.push("A signal stopped the run before its end.");
+                }
+                if summary.flaky > 0 && self.policy.fail_on_flaky {
+                    self.summary.remarks.push("Flaky tests fail this run, because of `--fail-on-flaky`.");
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn broken(&mut self, stand_in: &TestResult) {
+        self.add(stand_in);
+    }
+
+    fn finish(&mut self) -> io::Result<()> {
+        self.summary.append_to(&self.path)
+    }
+}
