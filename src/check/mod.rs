@@ -1,1 +1,19 @@
-//! Assertion trees and templates.
+//! Assertion trees and templates: expected against actual gives a match or located mismatches.
+//! `docs/assertions.md` gives the rules.
+
+mod fault;
+mod matcher;
+mod mismatch;
+mod pairing;
+mod query;
+mod survey;
+mod syntax;
+mod template;
+mod tree;
+
+pub use mismatch::Mismatch;
+pub use query::{Query, Selection};
+pub use survey::{Role, Written, additions, expressions};
+pub use syntax::is_expression;
+pub use template::{render, render_resource, render_text};
+pub use tree::{Checked, Tree};

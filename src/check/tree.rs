@@ -1,0 +1,179 @@
+//! An assertion tree, compiled once so that it can be checked against many values.
+
+use std::sync::Arc;
+
+use super::Mismatch;
+use super::matcher::Walk;
+use super::syntax::{Body, Spelling, Spread};
+use crate::expr::{Bindings, Expression, Language};
+use crate::source::{Diagnostic, Span};
+use crate::value::Value;
+use crate::yaml::{Key, Node, NodeKind};
+
+/// Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Tree {
+    root: Arc<Pattern>,
+    expressions: Arc<[Expression]>,
+}
+
+/// What a comparison found.
+#[derive(Clone, Debug, Default)]
+pub struct Checked {
+    /// In the order of the tree. Empty if the value matches.
+    pub mismatches: Vec<Mismatch>,
+    /// The `~` keys that were reached and met no element, and so checked nothing.
+    pub vacuous: Vec<Span>,
+}
+
+#[derive(Debug)]
+pub(super) struct Pattern {
+    pub shape: Shape,
+    pub written: Node,
+}
+
+#[derive(Debug)]
+pub(super) enum Shape {
+    Literal(Value),
+    Computed(Expression),
+    List(Box<[Pattern]>),
+    Map(Box<[Field]>),
+}
+
+#[derive(Debug)]
+pub(super) struct Field {
+    pub key: Key,
+    pub selector: Selector,
+    pub mode: Mode,
+    pub binding: Option<Box<str>>,
+    pub pattern: Pattern,
+}
+
+#[derive(Debug)]
+pub(super) enum Selector {
+    Name(Box<str>),
+    /// `label` stands for it in a path.
+    Computed {
+        expression: Expression,
+        label: Box<str>,
+    },
+}
+
+#[derive(Debug)]
+pub(super) enum Mode {
+    Whole,
+    Each { index: Option<Box<str>> },
+    AnyOrder,
+}
+
+impl Tree {
+    /// `language` is that of expressions with no prefix.
+    pub fn compile(node: &Node, language: Language) -> Result<Self, Diagnostic> {
+        let mut compiler = Compiler { language, expressions: Vec::new() };
+        let root = Arc::new(compiler.pattern(node)?);
+        Ok(Self { root, expressions: compiler.expressions.into() })
+    }
+
+    /// An error is neither a match nor a mismatch: an expression failed, or two values cannot be compared.
+    pub fn check(&self, actual: &Value, bindings: &Bindings) -> Result<Checked, Diagnostic> {
+        Walk::explaining().run(&self.root, actual, bindings).map(Walk::into_checked)
+    }
+
+    /// The verdict of [`Self::check`], errors included, without the cost of explaining it.
+    ///
+    /// It goes on past a mismatch, or the order of the keys would decide whether `error` and `never` see an error.
+    pub fn matches(&self, actual: &Value, bindings: &Bindings) -> Result<bool, Diagnostic> {
+        Walk::quiet().run(&self.root, actual, bindings).map(|walk| walk.is_match())
+    }
+
+    /// Whether it reads the clock or the cluster, so that its verdict can change while the value does not.
+    pub fn is_volatile(&self) -> bool {
+        self.expressions.iter().any(Expression::is_volatile)
+    }
+
+    /// Whether checking it can block on a read of the cluster.
+    pub fn reads_cluster(&self) -> bool {
+        self.expressions.iter().any(Expression::reads_cluster)
+    }
+
+    /// Whether it may read the binding of this name, given without `$`.
+    pub fn uses_binding(&self, name: &str) -> bool {
+        self.expressions.iter().any(|expression| expression.uses_binding(name))
+    }
+
+    pub fn span(&self) -> &Span {
+        &self.root.written.span
+    }
+}
+
+impl Checked {
+    pub fn is_match(&self) -> bool {
+        self.mismatches.is_empty()
+    }
+}
+
+struct Compiler {
+    language: Language,
+    expressions: Vec<Expression>,
+}
+
+impl Compiler {
+    fn pattern(&mut self, node: &Node) -> Result<Pattern, Diagnostic> {
+        let shape = match &node.kind {
+            NodeKind::Scalar(Value::Text(text)) => self.text(text, &node.span)?,
+            NodeKind::Scalar(value) => Shape::Literal(value.clone()),
+            NodeKind::List(items) => {
+                Shape::List(items.iter().map(|item| self.pattern(item)).collect::<Result<_, _>>()?)
+            }
+            NodeKind::Map(entries) => {
+                Shape::Map(entries.iter().map(|(key, value)| self.field(key, value)).collect::<Result<_, _>>()?)
+            }
+        };
+        Ok(Pattern { shape, written: node.clone() })
+    }
+
+    fn text(&mut self, text: &str, span: &Span) -> Result<Shape, Diagnostic> {
+        match Spelling::of_value(text) {
+            Spelling { spread: Spread::Each(_), .. } => Err(misplaced("start with `~.`", span)),
+            Spelling { binding: Some(_), .. } => Err(misplaced("end in `->name`", span)),
+            Spelling { body: Body::Literal(text), .. } => Ok(Shape::Literal(text.into())),
+            Spelling { body: Body::Expression(code), .. } => {
+                Ok(Shape::Computed(self.keep(code.parse(self.language, span)?)))
+            }
+        }
+    }
+
+    fn field(&mut self, key: &Key, value: &Node) -> Result<Field, Diagnostic> {
+        let Spelling { spread, body, binding } = Spelling::of_key(&key.name);
+        let selector = match body {
+            Body::Literal(name) => Selector::Name(name.into()),
+            Body::Expression(code) => Selector::Computed {
+                expression: self.keep(code.parse(self.language, &key.span)?),
+                label: format!("({})", code.text).into(),
+            },
+        };
+        let pattern = self.pattern(value)?;
+        let mode = match (spread, &pattern.shape) {
+            (Spread::Whole, _) => Mode::Whole,
+            (Spread::Each(index), _) => Mode::Each { index: index.map(Into::into) },
+            (Spread::AnyOrder, Shape::List(_) | Shape::Computed(_)) => Mode::AnyOrder,
+            (Spread::AnyOrder, _) => {
+                return Err(Diagnostic::error("a `+.` key takes a list of the elements to look for")
+                    .at(&key.span)
+                    .help("put `- ` before each element, even if there is only one"));
+            }
+        };
+        Ok(Field { key: key.clone(), selector, mode, binding: binding.map(Into::into), pattern })
+    }
+
+    fn keep(&mut self, expression: Expression) -> Expression {
+        self.expressions.push(expression.clone());
+        expression
+    }
+}
+
+fn misplaced(modifier: &str, span: &Span) -> Diagnostic {
+    Diagnostic::error(format!("only a key can {modifier}"))
+        .at(span)
+        .help("to expect this very text, put a backslash before it and another after it")
+}
