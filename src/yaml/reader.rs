@@ -80,7 +80,7 @@ impl Reader {
     fn resolve(&self, text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value, Diagnostic> {
         match tag.map(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:")) {
             Some(Some(name)) => scalar::tagged(text, &name, self.dialect),
-            None if style == ScalarStyle::Plain => Ok(scalar::plain(text, self.dialect)),
+            None if matches!(style, ScalarStyle::Plain { .. }) => Ok(scalar::plain(text, self.dialect)),
             _ => Ok(text.into()),
         }
     }
