@@ -1,1 +1,64 @@
-//! The API client.
+//! The only user of `kube`: kubeconfigs, discovery, reads, writes and watches.
+//!
+//! Every call has a deadline, and rides out outages until then.
+
+mod access;
+mod discovery;
+pub mod download;
+mod error;
+mod follow;
+mod read;
+mod request;
+mod target;
+mod transport;
+mod watch;
+mod write;
+
+use std::sync::Arc;
+
+use tokio::sync::{OnceCell, Semaphore};
+
+pub use access::{Access, Overrides};
+pub use discovery::Resource;
+pub use error::ApiError;
+pub use follow::{Follower, LAST_READ, Update};
+pub use read::Listing;
+pub use request::{Backoff, Request, Streamed};
+pub use target::{Target, encode};
+pub use watch::{Watch, WatchEvent};
+pub use write::{PatchKind, Removal, Write, was_created_by};
+
+pub type Deadline = tokio::time::Instant;
+
+/// The most requests that wait for one server's answer at a time, watches aside.
+const IN_FLIGHT: usize = 48;
+
+/// One API server, as one user. Nothing is sent until it is first used.
+pub struct Cluster {
+    name: String,
+    access: Access,
+    transport: OnceCell<transport::Transport>,
+    in_flight: Semaphore,
+    discovery: discovery::Cache,
+}
+
+impl Cluster {
+    /// `name` is the one under which it is registered, and empty for the default cluster.
+    pub fn new(name: &str, access: Access) -> Arc<Self> {
+        Arc::new(Self {
+            name: name.to_owned(),
+            access,
+            transport: OnceCell::new(),
+            in_flight: Semaphore::new(IN_FLIGHT),
+            discovery: discovery::Cache::default(),
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn access(&self) -> &Access {
+        &self.access
+    }
+}
