@@ -1,0 +1,2 @@
+database:
+  enabled: false
