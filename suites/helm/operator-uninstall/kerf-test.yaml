@@ -4,6 +4,7 @@ metadata: {name: operator-uninstall}
 spec:
   description: Uninstalling a chart also removes the custom resource that its Job made.
   requires: {nodes: true}
+  timeouts: {exec: 5m}
   bindings:
   - {name: image, value: "($values.kubectl.image || 'registry.k8s.io/kubectl:v1.34.3')"}
   - {name: fault, value: "($values.fault || 'none')"}

@@ -4,6 +4,7 @@ metadata: {name: subchart-upgrade}
 spec:
   description: A subchart that is switched on in an upgrade can run its hook.
   requires: {nodes: true}
+  timeouts: {exec: 5m}
   bindings:
   - {name: image, value: "($values.kubectl.image || 'registry.k8s.io/kubectl:v1.34.3')"}
   - {name: fault, value: "($values.fault || 'none')"}

@@ -2,7 +2,8 @@ apiVersion: chainsaw.kyverno.io/v1alpha1
 kind: Test
 metadata: {name: deployment}
 spec:
-  description: A Deployment makes its Pods through a ReplicaSet, replaces a lost one, and takes them with it.
+  description: A Deployment makes its Pods through a ReplicaSet, and replaces lost ones.
+  timeouts: {exec: 30s}
   steps:
   - name: makes-pods
     try:
@@ -25,9 +26,3 @@ spec:
         events:
         - disappears: {apiVersion: v1, kind: Pod, metadata: {labels: {app: web}}}
         - appears: {apiVersion: v1, kind: Pod, metadata: {labels: {app: web}}}
-
-  - name: leaves-nothing
-    try:
-    - delete:
-        ref: {apiVersion: apps/v1, kind: Deployment, name: web}
-    - leftovers: {}

@@ -1,0 +1,29 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: kubeflow-application}
+spec:
+  description: Kubeflow's application behind a full quota has no Pod until it is admitted, and starts within 2 s of that.
+  requires: {apis: [kueue.x-k8s.io/v1beta2, sparkoperator.k8s.io/v1beta2], nodes: true}
+  locks: [spark]
+  bindings: [{name: name, value: pi}]
+  invariants:
+  - never:
+      resource: {apiVersion: v1, kind: Pod}
+      until:
+        apiVersion: kueue.x-k8s.io/v1beta2
+        kind: Workload
+        metadata:
+          (ownerReferences[0].name): ($name)
+        status:
+          +.conditions: [{type: Admitted, status: "True"}]
+  steps:
+  - use: {template: "kerf:spark/driver-account.yaml"}
+  - use: {template: "kerf:kueue/full-quota.yaml"}
+  - name: waits
+    try:
+    - apply: {file: pi.yaml}
+    - assert: {file: "kerf:kueue/queued.yaml"}
+    - always: {file: "kerf:kueue/queued.yaml", for: 2s}
+  - use: {template: "kerf:kueue/free-quota.yaml"}
+  - use: {template: "kerf:kueue/kubeflow/resumes.yaml"}
+  - use: {template: "kerf:spark/kubeflow/completes.yaml"}

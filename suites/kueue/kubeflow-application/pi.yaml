@@ -1,0 +1,13 @@
+apiVersion: sparkoperator.k8s.io/v1beta2
+kind: SparkApplication
+metadata:
+  name: pi
+  labels: {kueue.x-k8s.io/queue-name: queue}
+spec:
+  type: Python
+  mode: cluster
+  image: ($values.spark.image || 'apache/spark:4.1.1')
+  sparkVersion: 4.1.1
+  mainApplicationFile: local:///opt/spark/examples/src/main/python/pi.py
+  driver: {coreRequest: 100m, memory: 512m, serviceAccount: spark}
+  executor: {coreRequest: 100m, memory: 512m, instances: 1}

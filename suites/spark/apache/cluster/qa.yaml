@@ -1,0 +1,11 @@
+apiVersion: spark.apache.org/v1
+kind: SparkCluster
+metadata:
+  name: qa
+  annotations: {suites.example.com/recording: cluster-healthy}
+spec:
+  runtimeVersions: {sparkVersion: 4.1.1}
+  clusterTolerations:
+    instanceConfig: {initWorkers: 1, minWorkers: 1, maxWorkers: 1}
+  sparkConf:
+    spark.kubernetes.container.image: ($values.spark.image || 'apache/spark:4.1.1')
