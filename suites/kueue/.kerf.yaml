@@ -21,7 +21,6 @@ spec:
       env: &env
       - {name: KUBEFLOW, value: ($values.kubeflow.manifest || '')}
       - {name: KUEUE, value: ($values.kueue.manifest || '')}
-      - {name: KEEP, value: (to_string($values.keepOperators))}
       content: |
         set -e
         MANIFEST=$KUBEFLOW ../operators/manage install kubeflow
@@ -41,7 +40,7 @@ spec:
         kubectl wait --for=condition=Established --filename ../spark/apache/crds/spark.yaml
         python3 -B ../spark/apache/player "$FAULT"
   teardown:
-  - if: *nodes
+  - if: (!$values.keepOperators && length(x_k8s_list($client, 'v1', 'Node').items) > `0`)
     script:
       timeout: 10m
       env: *env

@@ -19,12 +19,11 @@ spec:
       timeout: 10m
       env: &env
       - {name: MANIFEST, value: ($values.kubeflow.manifest || '')}
-      - {name: KEEP, value: (to_string($values.keepOperators))}
       content: ../../operators/manage install kubeflow
   - description: the operator's webhook answers
     if: *nodes
     retry: {timeout: 2m}
     create: {file: ../../operators/kubeflow-probe.yaml, dryRun: true}
   teardown:
-  - if: *nodes
+  - if: (!$values.keepOperators && length(x_k8s_list($client, 'v1', 'Node').items) > `0`)
     script: {timeout: 5m, env: *env, content: ../../operators/manage uninstall kubeflow}
