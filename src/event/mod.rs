@@ -2,6 +2,7 @@
 //!
 //! Text in an event has had secrets masked, but is otherwise raw: whoever shows it must escape it.
 
+mod info;
 mod result;
 
 use std::sync::Arc;

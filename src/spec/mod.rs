@@ -1,10 +1,30 @@
-//! Tests, step templates, lifecycles and configuration as typed values.
+//! Tests, step templates, lifecycles and configuration as typed values, and how they are found and loaded.
 
+mod builtin;
+mod configuration;
+mod discovery;
+mod document;
 mod field;
+mod files;
+mod filter;
+mod lifecycle;
+mod load;
 mod model;
+mod numbered;
+mod path;
+mod rules;
+mod selector;
 mod settings;
+mod suite;
+mod values;
 mod version;
 
 pub use field::Text;
+pub use files::Files;
+pub use lifecycle::{HistoryEntry, Lifecycle, Lifecycles};
+pub use load::Test;
 pub use model::*;
+pub use selector::Selector;
 pub use settings::{Origin, Settings};
+pub use suite::{Case, Search, Shard, Suite};
+pub use values::ValueSources;

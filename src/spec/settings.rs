@@ -36,6 +36,8 @@ pub struct Settings {
     pub teardown: Vec<Operation>,
     /// Files or globs.
     pub lifecycles: Vec<super::Text>,
+    /// The document that the configuration was read from.
+    pub document: Option<Node>,
     pub test_file: Option<String>,
     pub full_name: bool,
     pub include_test_regex: Option<String>,
@@ -44,6 +46,13 @@ pub struct Settings {
     pub report_format: Option<String>,
     pub report_path: Option<String>,
     pub report_name: Option<String>,
+}
+
+impl Settings {
+    /// What holds with no configuration and no flags.
+    pub fn standard() -> Self {
+        Self { folder: ".".into(), template: true, repeat_count: 1, ..Self::default() }
+    }
 }
 
 /// The timeouts that tests inherit.

@@ -3,3 +3,5 @@
 pub mod provision;
 pub mod report;
 mod rerun;
+pub mod selection;
+pub mod settings;

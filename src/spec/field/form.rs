@@ -47,8 +47,8 @@ fn in_invariants(key: &str) -> bool {
     ["never", "always", "description", "compiler", "if"].contains(&key)
 }
 
-fn is_expression(node: &Node) -> bool {
-    node.as_str().is_some_and(|text| text.len() > 2 && text.starts_with('(') && text.ends_with(')'))
+pub fn is_expression(node: &Node) -> bool {
+    node.as_str().is_some_and(crate::check::is_expression)
 }
 
 impl Form {

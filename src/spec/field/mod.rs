@@ -7,7 +7,7 @@ mod scalar;
 use std::collections::BTreeMap;
 
 pub use entries::{Entries, listed};
-pub use form::Form;
+pub use form::{Form, is_expression};
 pub(super) use scalar::words;
 pub use scalar::{Text, word};
 
@@ -231,6 +231,22 @@ impl Slot<Span> for Here {
 
     fn describe(&self, _: &'static str) -> Vec<Field> {
         Vec::new()
+    }
+}
+
+/// Keys that may be written, and that mean nothing to kerf.
+pub struct Tolerated(pub &'static [&'static str]);
+
+impl Slot<()> for Tolerated {
+    fn take(&self, entries: &mut Entries<'_>) -> Option<()> {
+        for key in self.0 {
+            entries.get(key);
+        }
+        Some(())
+    }
+
+    fn describe(&self, _: &'static str) -> Vec<Field> {
+        self.0.iter().map(|key| Field::choice(key, Shape::Any, "")).collect()
     }
 }
 

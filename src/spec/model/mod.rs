@@ -1,7 +1,9 @@
 //! The documents that users write, as types. A [`Node`](crate::yaml::Node) in them may be, or hold, an expression.
 
 mod common;
+mod configuration;
 mod inspect;
+mod lifecycle;
 mod operation;
 mod process;
 mod resource;
@@ -9,7 +11,9 @@ mod test;
 mod time;
 
 pub use common::*;
+pub use configuration::*;
 pub use inspect::*;
+pub use lifecycle::*;
 pub use operation::*;
 pub use process::*;
 pub use resource::*;

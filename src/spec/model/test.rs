@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{Binding, Clusters, Operation, Propagation, Timeouts};
 use crate::expr::Language;
 use crate::source::{Diagnostic, Span};
-use crate::spec::field::{Form, Here, Text, inline, key, record, text};
+use crate::spec::field::{Form, Here, Text, Tolerated, inline, key, record, text};
 use crate::spec::version::VersionRange;
 use crate::yaml::Node;
 
@@ -136,14 +136,32 @@ record! {
         blocks: Blocks = inline(),
     }
 
-    /// The part of Kubernetes' object metadata that kerf reads. Tests see all of it as `$test.metadata`.
+    /// Kubernetes' object metadata. A test reads its own as `$test.metadata`.
     pub struct Metadata {
-        /// Lower-case letters, digits, `-` and `.`.
+        /// Its name in reports.
         name: Option<Text> = text("name"),
         /// What `--selector` looks at.
         labels: BTreeMap<String, String> = key("labels"),
+        /// Notes for people and for other tools.
+        annotations: BTreeMap<String, String> = key("annotations"),
+        rest: () = Tolerated(OTHER_METADATA),
     }
 }
+
+const OTHER_METADATA: &[&str] = &[
+    "creationTimestamp",
+    "deletionGracePeriodSeconds",
+    "deletionTimestamp",
+    "finalizers",
+    "generateName",
+    "generation",
+    "managedFields",
+    "namespace",
+    "ownerReferences",
+    "resourceVersion",
+    "selfLink",
+    "uid",
+];
 
 fn blocks_or_template(step: Step, node: &Node) -> Result<Step, Diagnostic> {
     let written = |key: &&str| node.get(key).is_some_and(|block| !block.is_null());
