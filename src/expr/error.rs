@@ -58,6 +58,17 @@ impl ExprError {
         }
     }
 
+    /// Says where it is in the expression's `text`, given an offset in bytes.
+    pub(super) fn at(mut self, text: &str, offset: usize) -> Self {
+        self.0.message = match text.split_at_checked(offset) {
+            Some((before, after)) if !after.is_empty() => {
+                format!("{}, at character {}", self.0.message, before.chars().count() + 1)
+            }
+            _ => format!("{}, at the end of the expression", self.0.message),
+        };
+        self
+    }
+
     /// Says in which function it happened.
     pub(super) fn within(mut self, function: &str) -> Self {
         self.0.message = format!("{function}(): {}", self.0.message);

@@ -1,11 +1,18 @@
-//! JMESPath, CEL, their functions and bindings.
+//! JMESPath, CEL, their functions and bindings. `docs/expressions.md` gives the rules and the limits.
 
 mod bindings;
+mod cache;
 mod error;
+mod functions;
+mod jmespath;
+mod limits;
+mod quantity;
+mod re2;
 
 use std::sync::Arc;
 
 pub use bindings::{Bindings, ClusterReader, ReadError};
+use cache::Cache;
 pub use error::ExprError;
 
 use crate::value::Value;
@@ -19,39 +26,69 @@ pub enum Language {
 
 /// A parsed expression, cheap to clone.
 #[derive(Clone, Debug)]
-pub struct Expression(Arc<str>);
+pub struct Expression(Arc<(Program, Facts)>);
+
+#[derive(Debug)]
+enum Program {
+    JmesPath(jmespath::Program),
+}
+
+/// What is known of an expression without evaluating it.
+#[derive(Debug, Default)]
+struct Facts {
+    reads_clock: bool,
+    reads_cluster: bool,
+    bindings: Vec<Box<str>>,
+    /// The name of a binding is computed, so it may be any.
+    reads_any_binding: bool,
+    quoted_comparisons: Vec<String>,
+}
 
 impl Expression {
-    /// `text` has no outer parentheses and no `cel;` or `jp;` prefix.
-    pub fn parse(text: &str, _language: Language) -> Result<Self, ExprError> {
-        Ok(Self(text.into()))
+    /// `text` has no outer parentheses and no `cel;` or `jp;` prefix. A text that was parsed before is not parsed again.
+    pub fn parse(text: &str, language: Language) -> Result<Self, ExprError> {
+        static PARSED: [Cache<Expression>; 2] = [Cache::new(16_384), Cache::new(16_384)];
+        PARSED[language as usize].get_or_compile(text, || {
+            let mut facts = Facts::default();
+            let program = match language {
+                Language::JmesPath => Program::JmesPath(jmespath::Program::parse(text, &mut facts)?),
+                Language::Cel => return Err(ExprError::undecided("CEL cannot be evaluated yet")),
+            };
+            Ok(Self(Arc::new((program, facts))))
+        })
     }
 
-    pub fn evaluate(&self, _current: &Value, _bindings: &Bindings) -> Result<Value, ExprError> {
-        Err(ExprError::undecided("expressions cannot be evaluated yet"))
+    pub fn evaluate(&self, current: &Value, bindings: &Bindings) -> Result<Value, ExprError> {
+        match &self.0.0 {
+            Program::JmesPath(program) => program.evaluate(current, bindings),
+        }
     }
 
     /// Whether it reads the clock or the cluster, so that its value can change while its input does not.
     pub fn is_volatile(&self) -> bool {
-        true
+        self.facts().reads_clock || self.facts().reads_cluster
     }
 
     pub fn reads_cluster(&self) -> bool {
-        true
+        self.facts().reads_cluster
     }
 
     /// Whether it may read the binding of this name, given without `$`.
     pub fn uses_binding(&self, name: &str) -> bool {
-        self.0.contains(name)
+        self.facts().reads_any_binding || self.facts().bindings.iter().any(|used| &**used == name)
     }
 
     /// The double-quoted words that it compares with, as in `a == "word"`. They name fields, and are seldom meant to.
     pub fn quoted_comparisons(&self) -> Vec<String> {
-        Vec::new()
+        self.facts().quoted_comparisons.clone()
+    }
+
+    fn facts(&self) -> &Facts {
+        &self.0.1
     }
 }
 
 /// Compiles a regular expression written in Go's dialect, RE2.
 pub fn regex(pattern: &str) -> Result<regex::Regex, ExprError> {
-    regex::Regex::new(pattern).map_err(|error| ExprError::new(error.to_string()))
+    re2::compile(pattern).map(|regex| (*regex).clone())
 }

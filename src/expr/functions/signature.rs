@@ -1,0 +1,161 @@
+//! What a function takes, checked in one place before it runs.
+
+use std::fmt;
+
+use super::call::{Argument, Call};
+use crate::expr::Bindings;
+use crate::expr::error::{ExprError, Result};
+use crate::expr::limits::Budget;
+use crate::value::Value;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Type {
+    Any,
+    Number,
+    Text,
+    List,
+    Object,
+    ListOf(&'static Type),
+    OneOf(&'static [Type]),
+    /// `&expression`
+    Reference,
+}
+
+/// What, besides its arguments, decides a function's value from one moment to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reads {
+    Nothing,
+    Clock,
+    Cluster,
+}
+
+type Body = fn(&Call) -> Result<Value>;
+
+#[derive(Debug)]
+pub struct Function {
+    pub name: &'static str,
+    pub reads: Reads,
+    parameters: &'static [Type],
+    required: usize,
+    /// The last parameter may be given any number of times.
+    repeats: bool,
+    /// It takes no longer for a large argument than for a small one.
+    constant_time: bool,
+    body: Body,
+}
+
+pub const fn function(name: &'static str, parameters: &'static [Type], body: Body) -> Function {
+    let required = parameters.len();
+    Function { name, reads: Reads::Nothing, parameters, required, repeats: false, constant_time: false, body }
+}
+
+impl Function {
+    pub(super) const fn requiring(self, required: usize) -> Self {
+        Self { required, ..self }
+    }
+
+    pub(super) const fn repeating(self) -> Self {
+        Self { repeats: true, ..self }
+    }
+
+    pub(super) const fn in_constant_time(self) -> Self {
+        Self { constant_time: true, ..self }
+    }
+
+    pub(super) const fn reading(self, reads: Reads) -> Self {
+        Self { reads, ..self }
+    }
+
+    pub fn check_count(&self, given: usize) -> Result<()> {
+        let (least, most) = (self.required, self.parameters.len());
+        if given >= least && (given <= most || self.repeats) {
+            return Ok(());
+        }
+        let wanted = match least {
+            _ if self.repeats => format!("{least} or more arguments"),
+            _ if least < most => format!("{least} to {most} arguments"),
+            1 => "1 argument".to_owned(),
+            _ => format!("{least} arguments"),
+        };
+        Err(ExprError::new(format!("{}() takes {wanted}, not {given}", self.name)).with_help(format!("write {self}")))
+    }
+
+    pub fn call(&self, arguments: &[Argument], bindings: &Bindings, budget: &Budget) -> Result<Value> {
+        self.check_types(arguments)?;
+        let result = (self.body)(&Call { arguments, bindings, budget }).map_err(|error| error.within(self.name))?;
+        if !self.constant_time {
+            arguments.iter().try_for_each(|argument| budget.read(argument.value()))?;
+            budget.build(&result)?;
+        }
+        Ok(result)
+    }
+
+    fn check_types(&self, arguments: &[Argument]) -> Result<()> {
+        let parameters = self.parameters.iter().chain(self.parameters.last().into_iter().cycle());
+        for (index, (argument, wanted)) in arguments.iter().zip(parameters).enumerate() {
+            let found = match (argument, wanted) {
+                (Argument::Reference(_), Type::Reference) => continue,
+                (Argument::Reference(_), _) => "&expression".to_owned(),
+                (Argument::Value(value), _) if wanted.admits(value) => continue,
+                (Argument::Value(value), _) => describe(value),
+            };
+            let message = format!("invalid type for argument {}: expected {wanted}, found {found}", index + 1);
+            let error = ExprError::new(message).within(self.name);
+            return Err(match wanted {
+                Type::Reference => error.with_help("put `&` before the expression"),
+                _ if found == "null" => error.with_help("a missing field is null: give a default with `||`"),
+                _ => error.with_help(format!("write {self}")),
+            });
+        }
+        Ok(())
+    }
+}
+
+fn describe(value: &Value) -> String {
+    let mut inside: Vec<_> = value.items().iter().map(Value::type_name).collect();
+    inside.sort_unstable();
+    inside.dedup();
+    if inside.is_empty() { value.type_name().to_owned() } else { format!("array of {}", inside.join(" and ")) }
+}
+
+impl Type {
+    fn admits(self, value: &Value) -> bool {
+        match (self, value) {
+            (Self::Any, _)
+            | (Self::Number, Value::Int(_) | Value::Float(_))
+            | (Self::Text, Value::Text(_))
+            | (Self::List, Value::List(_))
+            | (Self::Object, Value::Map(_)) => true,
+            (Self::ListOf(inner), Value::List(items)) => items.iter().all(|item| inner.admits(item)),
+            (Self::OneOf(types), _) => types.iter().any(|one| one.admits(value)),
+            _ => false,
+        }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&match self {
+            Self::Any => "any".to_owned(),
+            Self::Number => "number".to_owned(),
+            Self::Text => "string".to_owned(),
+            Self::List => "array".to_owned(),
+            Self::Object => "object".to_owned(),
+            Self::ListOf(inner) => format!("array of {inner}"),
+            Self::OneOf(types) => types.iter().map(Self::to_string).collect::<Vec<_>>().join(" or "),
+            Self::Reference => "&expression".to_owned(),
+        })
+    }
+}
+
+/// Such as `pad_left(string, number, [string])`.
+impl fmt::Display for Function {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (required, optional) = self.parameters.split_at(self.required);
+        let parameters: Vec<_> = (required.iter().map(Type::to_string))
+            .chain(optional.iter().map(|parameter| format!("[{parameter}]")))
+            .chain(self.repeats.then(|| "...".to_owned()))
+            .collect();
+        write!(formatter, "{}({})", self.name, parameters.join(", "))
+    }
+}
