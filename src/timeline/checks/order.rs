@@ -1,0 +1,79 @@
+//! Which of two things happened first, when different watches told of them.
+
+use std::time::Duration;
+
+use crate::clock::Moment;
+use crate::timeline::{KubeObject, Scope, Version};
+
+/// Arrivals that are closer than this say nothing about order.
+pub const ARRIVAL_MARGIN: Duration = Duration::from_millis(250);
+
+/// A counter from which `resourceVersion`s are drawn. Only those of one ledger can be compared.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Ledger {
+    cluster: String,
+    store: String,
+}
+
+impl Ledger {
+    /// An aggregated API has storage of its own, and Events often have.
+    pub fn of(scope: &Scope, aggregated: bool) -> Self {
+        let store = match (scope.is_events(), aggregated) {
+            (true, _) => "events".to_owned(),
+            (false, true) => format!("{}/{}", scope.api_version, scope.kind),
+            (false, false) => String::new(),
+        };
+        Self { cluster: scope.cluster.clone(), store }
+    }
+}
+
+/// When something happened.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Point {
+    pub revision: Option<u64>,
+    /// Before `at` only for what was replayed late.
+    pub earliest: Moment,
+    pub at: Moment,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Order {
+    Before,
+    /// In one write.
+    Together,
+    After,
+    Unknown,
+}
+
+impl Point {
+    pub fn of(version: &Version) -> Self {
+        Self { revision: version.object.revision(), earliest: version.earliest.unwrap_or(version.at), at: version.at }
+    }
+
+    pub fn between(earliest: Moment, at: Moment) -> Self {
+        Self { revision: None, earliest, at }
+    }
+
+    /// Where this stands against `other`.
+    pub fn order(&self, other: &Self, same_ledger: bool) -> Order {
+        match (self.revision, other.revision) {
+            (Some(this), Some(that)) if same_ledger && this < that => Order::Before,
+            (Some(this), Some(that)) if same_ledger && this > that => Order::After,
+            (Some(_), Some(_)) if same_ledger => Order::Together,
+            _ if other.earliest.since(self.at) >= ARRIVAL_MARGIN => Order::Before,
+            _ if self.earliest.since(other.at) >= ARRIVAL_MARGIN => Order::After,
+            _ => Order::Unknown,
+        }
+    }
+
+    /// The shortest and the longest time that can lie between `earlier` and this.
+    pub fn delay(&self, earlier: &Self) -> (Duration, Duration) {
+        (self.earliest.since(earlier.at), self.at.since(earlier.earliest))
+    }
+
+    /// Such as `+2.1s`, or `+0.5s to +2.1s` where it was replayed late.
+    pub fn offset(&self, start: Moment) -> String {
+        let (earliest, at) = (self.earliest.offset(start), self.at.offset(start));
+        if earliest == at { at } else { format!("{earliest} to {at}") }
+    }
+}
