@@ -1,5 +1,6 @@
 //! Flags, one file per subcommand, and exit codes. Wires the other modules together.
 
+mod cluster;
 mod exit;
 mod flags;
 mod output;
@@ -20,6 +21,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Start, list and take down the clusters that kerf keeps between runs
+    #[command(subcommand)]
+    Cluster(cluster::Args),
     /// Print the version
     Version,
 }
@@ -38,6 +42,7 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command) -> Result<Exit, Problems> {
     match command {
+        Command::Cluster(args) => cluster::run(args),
         Command::Version => {
             output::print(&format!("Version: {}\n", env!("CARGO_PKG_VERSION")));
             Ok(Exit::Success)

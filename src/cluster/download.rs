@@ -78,7 +78,7 @@ pub fn open(url: &str, timeout: Duration) -> Result<Body, DownloadError> {
 
 /// TLS settings with the one cryptography provider that kerf is built with.
 #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it builds with no CMake")]
-pub fn tls() -> TlsConfigBuilder {
+fn tls() -> TlsConfigBuilder {
     TlsConfig::builder().unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
 }
 

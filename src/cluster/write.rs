@@ -135,6 +135,13 @@ impl Cluster {
         }
     }
 
+    /// Deletes every selected object with no grace period, and gives how many there were.
+    pub async fn delete_all(&self, target: &Target, deadline: Deadline) -> Result<usize, ApiError> {
+        let request =
+            Request::new(Method::DELETE, target.query() + "gracePeriodSeconds=0&propagationPolicy=Background");
+        Ok(self.json(&request, deadline).await?["items"].items().len())
+    }
+
     /// Deletes the named object, and with a `uid` only if it is that one. `propagation` is as the API spells it.
     pub async fn delete(
         &self,

@@ -1,1 +1,3 @@
 //! Black-box tests of the `kerf` binary.
+
+mod support;

@@ -1,0 +1,89 @@
+//! A folder for one test's files, beside a home and a state folder of its own.
+
+use std::ffi::OsStr;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use super::{Kerf, dedent};
+
+pub struct Scratch {
+    top: tempfile::TempDir,
+}
+
+impl Scratch {
+    pub fn new() -> Self {
+        let top = tempfile::Builder::new().prefix("kerf-e2e-").tempdir_in(std::env::temp_dir().canonicalize().unwrap());
+        let scratch = Self { top: top.unwrap() };
+        for folder in ["work", "home", "kerf", "tmp"] {
+            std::fs::create_dir(scratch.beside(folder)).unwrap();
+        }
+        scratch
+    }
+
+    /// A path in the folder in which kerf runs.
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.beside("work").join(name)
+    }
+
+    /// A path outside that folder. `home` is kerf's HOME, `kerf` its KERF_HOME and `tmp` its TMPDIR.
+    pub fn beside(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.top.path().join(name)
+    }
+
+    /// Writes text, less the indentation that its lines share.
+    pub fn file(&self, name: impl AsRef<Path>, text: impl AsRef<str>) -> &Self {
+        self.bytes(name, dedent(text.as_ref()))
+    }
+
+    pub fn bytes(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> &Self {
+        let path = self.path(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+        self
+    }
+
+    /// Writes a shell script that can be run.
+    pub fn program(&self, name: impl AsRef<Path>, script: impl AsRef<str>) -> &Self {
+        self.bytes(&name, format!("#!/bin/sh\n{}", dedent(script.as_ref())));
+        std::fs::set_permissions(self.path(name), std::fs::Permissions::from_mode(0o755)).unwrap();
+        self
+    }
+
+    /// Writes `NAME/kerf-test.yaml`: a test called NAME with this `spec`.
+    pub fn spec(&self, name: &str, spec: impl AsRef<str>) -> &Self {
+        let head = format!("apiVersion: chainsaw.kyverno.io/v1alpha1\nkind: Test\nmetadata:\n  name: {name}\nspec:\n");
+        self.bytes(Path::new(name).join("kerf-test.yaml"), head + &indented(spec.as_ref()))
+    }
+
+    /// The same, for one step whose `try` is this list of operations.
+    pub fn test(&self, name: &str, operations: impl AsRef<str>) -> &Self {
+        self.spec(name, format!("steps:\n- try:\n{}", indented(operations.as_ref())))
+    }
+
+    #[track_caller]
+    pub fn read(&self, name: impl AsRef<Path>) -> String {
+        let path = self.path(name);
+        String::from_utf8(std::fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))).unwrap()
+    }
+
+    pub fn has(&self, name: impl AsRef<Path>) -> bool {
+        self.path(name).exists()
+    }
+
+    /// Waits for a script to write a whole line to a file, and gives the file's text without the last newline.
+    #[track_caller]
+    pub fn await_line(&self, name: &str) -> String {
+        let is_written = || std::fs::read(self.path(name)).is_ok_and(|content| content.ends_with(b"\n"));
+        super::until(&format!("{name} is written"), is_written);
+        self.read(name).trim_end().to_owned()
+    }
+
+    /// The binary with these arguments, in this folder, with no cluster unless it is given one.
+    pub fn kerf(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Kerf {
+        Kerf::new(self).args(args)
+    }
+}
+
+fn indented(text: &str) -> String {
+    dedent(text).lines().map(|line| format!("  {line}\n")).collect()
+}
