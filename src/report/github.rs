@@ -80,6 +80,11 @@ fn property(text: &str) -> String {
     data(text).replace(':', "%3A").replace(',', "%2C")
 }
 
+/// Text that is fit to print wherever kerf is running.
+pub fn guard(text: String) -> String {
+    if under_actions() { defuse(&text) } else { text }
+}
+
 /// Breaks with a backslash whatever the runner would obey: `::` at the start of a line, and `##[` anywhere.
 ///
 /// The runner trims a line first, and its comparisons may pass over invisible characters. So only visible ASCII

@@ -45,8 +45,22 @@ impl JobSummary {
         self.rows.push(row);
     }
 
-    pub fn counts(&self) -> &Summary {
-        &self.counts
+    pub fn has_failures(&self) -> bool {
+        self.counts.failed > 0
+    }
+
+    /// For a terminal: a line for each failed or flaky test, and the counts.
+    pub fn plain(&self) -> String {
+        let lines = self.rows.iter().filter_map(|row| {
+            let word = match row.verdict {
+                Verdict::Failed => "FAIL ",
+                Verdict::Flaky => "FLAKY",
+                Verdict::Passed | Verdict::Skipped => return None,
+            };
+            let first = row.failure.lines().find_map(|line| line.strip_prefix("error: ")).or(row.failure.lines().next());
+            Some(format!("{word} {}  {}\n", one_line(&row.label), one_line(first.unwrap_or_default())))
+        });
+        lines.chain([tally(&self.counts) + "\n"]).collect()
     }
 
     /// Adds to the file, which other commands of the same step may have written to.

@@ -230,7 +230,7 @@ fn output(text: String, limit: usize) -> Option<XmlString> {
 }
 
 /// XML has no way to write these two characters, and `quick-junit` lets them through.
-fn xml(text: &str) -> XmlString {
+pub fn xml(text: &str) -> XmlString {
     // It would also drop tabs, and so join a table's columns.
     printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}").replace('\t', "    ").into()
 }

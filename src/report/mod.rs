@@ -27,10 +27,10 @@ use crate::clock::Moment;
 use crate::event::{Attempt, Event, EventKind, Failure, Phase, TestId, TestInfo, TestResult, Verdict};
 use crate::source::Diagnostic;
 pub use console::Detail;
-pub use files::{Destination, Format};
+pub use files::{Destination, Format, create};
 pub use job_summary::{JobSummary, Row};
-pub use rerun::{Rerun, TestKey, Words, quote};
-pub use text::{label, tally};
+pub use rerun::{Rerun, TestKey, Words, quote, quote_path, select};
+pub use text::{label, one_line};
 
 /// What to report, and where.
 pub struct Options {

@@ -46,10 +46,10 @@ impl Rerun {
     /// `None` if there is no test to name: the run's own set-up and teardown have no folder.
     pub(super) fn command<'a>(&self, tests: impl IntoIterator<Item = &'a TestInfo>) -> Option<String> {
         let tests = tests.into_iter().filter(|test| !test.folder.is_empty());
-        let tests: BTreeSet<_> = tests.map(|test| (test.folder.as_str(), test.name.as_str())).collect();
+        let tests: BTreeSet<_> = tests.map(|test| TestKey::new(&test.folder, &test.name)).collect();
         let selection = match tests.len() {
             0 => return None,
-            1..=MOST_TESTS_NAMED => self.select(&tests),
+            1..=MOST_TESTS_NAMED => select(&tests, &self.known),
             _ => {
                 let roots = self.words.roots.iter().map(|root| quote_path(root));
                 roots.chain(["--rerun-failed".to_owned()]).collect()
@@ -57,31 +57,32 @@ impl Rerun {
         };
         Some(format!("kerf test {}", [selection.as_slice(), self.words.flags.as_slice()].concat().join(" ")))
     }
+}
 
-    fn select(&self, tests: &BTreeSet<(&str, &str)>) -> Vec<String> {
-        let folders: BTreeSet<&str> = tests.iter().map(|(folder, _)| *folder).collect();
-        let outermost = |folder: &&&str| !folders.iter().any(|other| other != *folder && contains(other, folder));
-        let mut words: Vec<_> = folders.iter().filter(outermost).map(|folder| quote_path(folder)).collect();
-        let strangers: Vec<_> = (self.known.iter())
-            .filter(|known| !tests.contains(&(known.folder.as_str(), known.name.as_str())))
-            .filter(|known| folders.iter().any(|outer| contains(outer, &known.folder)))
-            .collect();
-        if !strangers.is_empty() {
-            for (folder, name) in tests {
-                let ambiguous = strangers.iter().any(|other| other.name == *name);
-                let key = if ambiguous { format!("{folder}:{name}") } else { (*name).to_owned() };
-                words.push(format!("--only {}", quote(&key)));
-            }
+/// Shell words that make `kerf test` run `tests`, and no other of the `known`.
+pub fn select<'a>(tests: impl IntoIterator<Item = &'a TestKey>, known: &[TestKey]) -> Vec<String> {
+    let tests: BTreeSet<_> = tests.into_iter().collect();
+    let folders: BTreeSet<&str> = tests.iter().map(|test| test.folder.as_str()).collect();
+    let outermost = |folder: &&&str| !folders.iter().any(|other| other != *folder && contains(other, folder));
+    let mut words: Vec<_> = folders.iter().filter(outermost).map(|folder| quote_path(folder)).collect();
+    let strangers: BTreeSet<&str> = (known.iter())
+        .filter(|known| !tests.contains(known) && folders.iter().any(|outer| contains(outer, &known.folder)))
+        .map(|known| known.name.as_str())
+        .collect();
+    if !strangers.is_empty() {
+        for TestKey { folder, name } in tests {
+            let key = if strangers.contains(name.as_str()) { format!("{folder}:{name}") } else { name.clone() };
+            words.push(format!("--only{}{}", if key.starts_with('-') { '=' } else { ' ' }, quote(&key)));
         }
-        words
     }
+    words
 }
 
 fn contains(outer: &str, inner: &str) -> bool {
-    (outer == "." && Path::new(inner).is_relative()) || Path::new(inner).starts_with(outer)
+    (outer == "." && Path::new(inner).is_relative() && !Path::new(inner).starts_with("..")) || Path::new(inner).starts_with(outer)
 }
 
-fn quote_path(path: &str) -> String {
+pub fn quote_path(path: &str) -> String {
     if path.starts_with('-') { quote(&format!("./{path}")) } else { quote(path) }
 }
 
