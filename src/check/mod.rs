@@ -15,5 +15,5 @@ pub use mismatch::Mismatch;
 pub use query::{Query, Selection};
 pub use survey::{Role, Written, additions, expressions};
 pub use syntax::is_expression;
-pub use template::{render, render_resource, render_text};
+pub use template::{render, render_resource, render_text, render_texts};
 pub use tree::{Checked, Tree};

@@ -54,6 +54,10 @@ impl Selection {
         (!terms.is_empty()).then(|| terms.join(","))
     }
 
+    pub fn is_secret(&self) -> bool {
+        self.api_version == "v1" && self.kind == "Secret"
+    }
+
     /// Whether an object of the right kind and namespace has the name and the labels.
     pub fn picks(&self, object: &Value) -> bool {
         let metadata = &object["metadata"];

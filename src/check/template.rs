@@ -42,6 +42,19 @@ pub fn render_text(node: &Node, language: Language, bindings: &Bindings) -> Resu
     }
 }
 
+/// A list of text, or an expression that gives one, with the place of each element.
+pub fn render_texts(node: &Node, language: Language, bindings: &Bindings) -> Result<Vec<(String, Span)>, Diagnostic> {
+    if let NodeKind::List(items) = &node.kind {
+        return items.iter().map(|item| Ok((render_text(item, language, bindings)?, item.span.clone()))).collect();
+    }
+    let value = render(node, &Value::Null, language, bindings)?;
+    let texts = value.as_list().and_then(|items| items.iter().map(Value::as_str).collect::<Option<Vec<_>>>());
+    let texts = texts.ok_or_else(|| {
+        Diagnostic::error("this expression does not give a list of strings").at(&node.span).help("check its bindings")
+    })?;
+    Ok(texts.into_iter().map(|text| (text.to_owned(), node.span.clone())).collect())
+}
+
 pub(super) fn not_text(node: &Node, value: &Value) -> Diagnostic {
     let (subject, help) = match (node.as_str(), value) {
         (None, _) => ("this is", "quote it"),

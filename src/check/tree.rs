@@ -15,6 +15,7 @@ use crate::yaml::{Key, Node, NodeKind};
 pub struct Tree {
     root: Arc<Pattern>,
     expressions: Arc<[Expression]>,
+    has_each: bool,
 }
 
 /// What a comparison found.
@@ -69,9 +70,9 @@ pub(super) enum Mode {
 impl Tree {
     /// `language` is that of expressions with no prefix.
     pub fn compile(node: &Node, language: Language) -> Result<Self, Diagnostic> {
-        let mut compiler = Compiler { language, expressions: Vec::new() };
+        let mut compiler = Compiler { language, expressions: Vec::new(), has_each: false };
         let root = Arc::new(compiler.pattern(node)?);
-        Ok(Self { root, expressions: compiler.expressions.into() })
+        Ok(Self { root, expressions: compiler.expressions.into(), has_each: compiler.has_each })
     }
 
     /// An error is neither a match nor a mismatch: an expression failed, or two values cannot be compared.
@@ -101,6 +102,11 @@ impl Tree {
         self.expressions.iter().any(|expression| expression.uses_binding(name))
     }
 
+    /// Whether it has a `~` key, which can match without checking anything.
+    pub fn has_each(&self) -> bool {
+        self.has_each
+    }
+
     pub fn span(&self) -> &Span {
         &self.root.written.span
     }
@@ -115,6 +121,7 @@ impl Checked {
 struct Compiler {
     language: Language,
     expressions: Vec<Expression>,
+    has_each: bool,
 }
 
 impl Compiler {
@@ -153,6 +160,7 @@ impl Compiler {
             },
         };
         let pattern = self.pattern(value)?;
+        self.has_each |= matches!(spread, Spread::Each(_));
         let mode = match (spread, &pattern.shape) {
             (Spread::Whole, _) => Mode::Whole,
             (Spread::Each(index), _) => Mode::Each { index: index.map(Into::into) },

@@ -1,6 +1,6 @@
 //! Which kinds a cluster serves. An API version is asked for once, and again only on a miss.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use tokio::time::{Instant, timeout_at};
@@ -53,6 +53,20 @@ impl Resource {
             aliases: [vec![entry["singularName"].text().to_owned()], texts(&entry["shortNames"])].concat(),
         }
     }
+}
+
+#[derive(Default)]
+pub struct Catalogue {
+    pub kinds: Vec<Arc<Resource>>,
+    /// The API versions that did not say which kinds they have.
+    pub silent: Vec<(String, ApiError)>,
+}
+
+/// How old an answer of discovery may be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Age {
+    Fresh,
+    Any,
 }
 
 type Served = Arc<[Arc<Resource>]>;
@@ -131,8 +145,41 @@ impl Cluster {
         self.served_if(api_version, |_| false, deadline).await
     }
 
+    /// Every kind that holds stored objects, once, in the first version that has it.
+    pub async fn catalogue(&self, age: Age, deadline: Deadline) -> Result<Catalogue, ApiError> {
+        let versions = self.api_versions(deadline).await?;
+        let asking = versions.iter().map(|version| self.served_if(version, |_| age == Age::Any, deadline));
+        let (mut catalogue, mut seen) = (Catalogue::default(), HashSet::new());
+        for (version, served) in versions.iter().zip(futures::future::join_all(asking).await) {
+            match served {
+                Ok(served) => catalogue.kinds.extend(served.iter().cloned().filter(|resource| {
+                    resource.allows("list")
+                        && resource.allows("delete")
+                        && resource.group() != "events.k8s.io"
+                        && seen.insert((resource.group().to_owned(), resource.kind.clone()))
+                })),
+                Err(error) => catalogue.silent.push((version.clone(), error)),
+            }
+        }
+        Ok(catalogue)
+    }
+
+    /// Whether another server, with storage of its own, stands behind this API version.
+    pub async fn is_aggregated(&self, api_version: &str, deadline: Deadline) -> Result<bool, ApiError> {
+        // Only Kubernetes' own groups can do without a dot.
+        let Some((group, version)) = api_version.split_once('/').filter(|(group, _)| group.contains('.')) else {
+            return Ok(false);
+        };
+        let path = format!("/apis/apiregistration.k8s.io/v1/apiservices/{}.{}", encode(version), encode(group));
+        match self.json(&Request::get(path), deadline).await {
+            Ok(service) => Ok(!service["spec"]["service"].is_null()),
+            Err(error) if error.is_refusal() => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
     /// Every API version, each group's preferred one first.
-    pub async fn api_versions(&self, deadline: Deadline) -> Result<Vec<String>, ApiError> {
+    async fn api_versions(&self, deadline: Deadline) -> Result<Vec<String>, ApiError> {
         let groups = self.json(&Request::get("/apis"), deadline).await?;
         let mut versions = vec!["v1".to_owned()];
         for group in groups["groups"].items() {

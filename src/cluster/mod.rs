@@ -11,6 +11,7 @@ mod read;
 mod request;
 mod target;
 mod transport;
+mod tunnel;
 mod watch;
 mod write;
 
@@ -19,12 +20,13 @@ use std::sync::Arc;
 use tokio::sync::{OnceCell, Semaphore};
 
 pub use access::{Access, Overrides};
-pub use discovery::Resource;
+pub use discovery::{Age, Resource};
 pub use error::ApiError;
 pub use follow::{Follower, LAST_READ, Update};
 pub use read::Listing;
-pub use request::{Backoff, Request, Streamed};
+pub use request::{Backoff, Request};
 pub use target::{Target, encode};
+pub use tunnel::Executed;
 pub use watch::{Watch, WatchEvent};
 pub use write::{PatchKind, Removal, Write, was_created_by};
 

@@ -1,6 +1,7 @@
 //! Getting and listing objects.
 
-use super::{ApiError, Cluster, Deadline, Request, Target, encode};
+use super::{ApiError, Cluster, Deadline, Request, Resource, Target, encode};
+use crate::timeline::KubeObject;
 use crate::value::Value;
 
 const PAGE: usize = 500;
@@ -25,7 +26,16 @@ impl Cluster {
 
     /// A kind whose definition has been removed has no objects and no version.
     pub async fn list(&self, target: &Target, deadline: Deadline) -> Result<Listing, ApiError> {
-        let (mut listing, mut page) = (Listing::default(), format!("limit={PAGE}"));
+        self.list_with(target, "", deadline).await
+    }
+
+    /// The objects as they were at a revision, which etcd keeps for some minutes.
+    pub async fn list_at(&self, target: &Target, revision: u64, deadline: Deadline) -> Result<Listing, ApiError> {
+        self.list_with(target, &format!("resourceVersion={revision}&resourceVersionMatch=Exact&"), deadline).await
+    }
+
+    async fn list_with(&self, target: &Target, options: &str, deadline: Deadline) -> Result<Listing, ApiError> {
+        let (mut listing, mut page) = (Listing::default(), format!("{options}limit={PAGE}"));
         loop {
             let list = match self.json(&Request::get(target.query() + &page), deadline).await {
                 Err(error) if error.is_not_found() => {
@@ -34,7 +44,7 @@ impl Cluster {
                 }
                 // Pages from different moments make no list, and one that is not paged cannot expire.
                 Err(error) if error.is_expired() && page.contains("continue=") => {
-                    (listing, page) = (Listing::default(), String::new());
+                    (listing, page) = (Listing::default(), options.to_owned());
                     continue;
                 }
                 outcome => outcome?,
@@ -54,6 +64,12 @@ impl Cluster {
         Ok(listing)
     }
 
+    /// The log of a Pod's container, with the options of the API's query, such as `tailLines=10`.
+    pub fn log_request(pod: &Value, container: &str, options: &str) -> Request {
+        let path = Target::all(Resource::core("Pod"), pod.namespace()).named(pod.name()).path();
+        Request::get(format!("{path}/log?container={}&{options}", encode(container))).accept("*/*")
+    }
+
     /// The body of `/version`.
     pub async fn version(&self, deadline: Deadline) -> Result<Value, ApiError> {
         self.json(&Request::get("/version"), deadline).await
@@ -61,6 +77,10 @@ impl Cluster {
 }
 
 impl Listing {
+    pub fn revision(&self) -> Option<u64> {
+        self.version.parse().ok()
+    }
+
     fn extend(&mut self, target: &Target, list: &Value) -> Result<(), ApiError> {
         if list.get("items").is_none() {
             return Err(ApiError::Unusable(format!("the answer to {} is not a list", target.path())));

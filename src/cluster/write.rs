@@ -9,6 +9,8 @@ use crate::timeline::KubeObject;
 use crate::value::{Value, value};
 
 const JSON: &str = "application/json";
+/// The manager of server-side apply is the same in every run, or a field that one set could never be removed.
+const APPLIER: &str = "kerf";
 
 /// The options of a write.
 #[derive(Clone, Copy, Debug)]
@@ -38,7 +40,7 @@ pub enum Removal {
 /// Whether `manager` may have created the object. One with no fields to manage names nobody.
 pub fn was_created_by(object: &Value, manager: &str) -> bool {
     let entries = object["metadata"]["managedFields"].items();
-    entries.is_empty() || entries.iter().any(|entry| entry["manager"].text() == manager)
+    entries.is_empty() || entries.iter().any(|entry| [manager, APPLIER].contains(&entry["manager"].text()))
 }
 
 impl Write<'_> {
@@ -103,10 +105,10 @@ impl Cluster {
         let (content_type, manager) = match kind {
             PatchKind::Merge => ("application/merge-patch+json", Self::manager()),
             PatchKind::Strategic => ("application/strategic-merge-patch+json", Self::manager()),
-            // The same manager in every run, or a field that an earlier run set could never be removed.
-            PatchKind::Apply => ("application/apply-patch+yaml", "kerf&force=true"),
+            PatchKind::Apply => ("application/apply-patch+yaml", APPLIER),
         };
-        let request = Request::new(Method::PATCH, write.path(target.path(), manager)).body(content_type, patch);
+        let path = write.path(target.path(), manager) + if kind == PatchKind::Apply { "&force=true" } else { "" };
+        let request = Request::new(Method::PATCH, path).body(content_type, patch);
         self.json(&request, write.deadline).await
     }
 

@@ -45,6 +45,11 @@ pub enum EventKind {
         step: String,
         operation: Arc<OperationResult>,
     },
+    /// The first failure of an attempt, told at once. `catch`, `finally` and cleanup are still to come.
+    AttemptFailing {
+        test: TestId,
+        message: String,
+    },
     AttemptFailedWillRetry {
         test: Arc<TestInfo>,
         attempt: Arc<Attempt>,

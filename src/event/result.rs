@@ -84,7 +84,7 @@ impl TestResult {
     }
 }
 
-/// One run of a test, from the creation of its namespace to the end of its cleanup.
+/// One run of a test, from the creation of its namespace until it gives its worker to the next test.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Attempt {

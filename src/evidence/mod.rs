@@ -3,6 +3,7 @@
 mod format;
 mod mask;
 mod page;
+mod spool;
 mod store;
 #[cfg(test)]
 pub mod tests;
@@ -18,8 +19,9 @@ use crate::timeline::diagnosis::{Log, Subject};
 use crate::timeline::{Scope, Stream};
 use crate::value::Value;
 pub use format::load;
-pub use mask::{MASK, Masker};
-pub use store::{MARKER, Store};
+pub use mask::Masker;
+pub use spool::Spool;
+pub use store::Store;
 pub use trim::trim;
 
 /// Which attempts leave evidence, and where.

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use crate::timeline::{Change, Entry, Gap, KubeObject, Stream, Version};
-use crate::value::Value;
 
 /// Makes the streams fit in about `limit` bytes. A small stream loses nothing to a large one.
 pub fn trim(streams: &mut [Stream], mut limit: usize) {
@@ -29,10 +28,7 @@ fn cut(stream: &mut Stream, sizes: &[usize], share: usize) {
         Entry::Version(version) => version.earliest.unwrap_or(version.at),
         Entry::Gap(gap) => gap.from,
     };
-    let at = match last {
-        Entry::Version(version) => version.at,
-        Entry::Gap(gap) => gap.until,
-    };
+    let at = last.at();
     let mut standing: HashMap<&str, (usize, &Version)> = HashMap::new();
     for (index, entry) in stream.entries.iter().enumerate() {
         match entry {
@@ -62,20 +58,10 @@ fn fitting(sizes: impl Iterator<Item = usize>, room: usize) -> usize {
     sizes.scan(room, |room, size| room.checked_sub(size).map(|left| *room = left)).count()
 }
 
-fn entry_size(entry: &Entry) -> usize {
+pub(super) fn entry_size(entry: &Entry) -> usize {
     const ENVELOPE: usize = 100;
     match entry {
-        Entry::Version(version) => ENVELOPE + json_size(&version.object),
+        Entry::Version(version) => ENVELOPE + version.object.weight(),
         Entry::Gap(_) => ENVELOPE,
-    }
-}
-
-/// Near enough to its length as JSON, without writing it.
-fn json_size(value: &Value) -> usize {
-    match value {
-        Value::Text(text) => text.len() + 3,
-        Value::List(items) => 2 + items.iter().map(json_size).sum::<usize>(),
-        Value::Map(map) => 2 + map.iter().map(|(key, value)| key.len() + 3 + json_size(value)).sum::<usize>(),
-        _ => 5,
     }
 }

@@ -75,6 +75,12 @@ impl Diagnostic {
         if self.excerpt.is_some() { self } else { self.at(span) }
     }
 
+    /// Keeps the place but not the text there, which holds a secret.
+    pub fn without_source(mut self) -> Self {
+        self.excerpt.iter_mut().for_each(|excerpt| excerpt.text.clear());
+        self
+    }
+
     pub fn label(mut self, label: impl Into<String>) -> Self {
         self.label = Some(label.into());
         self

@@ -9,7 +9,7 @@ mod files;
 mod filter;
 mod lifecycle;
 mod load;
-mod model;
+pub mod model;
 mod numbered;
 mod path;
 mod rules;

@@ -1,5 +1,6 @@
 //! Versions of objects over time, the time-aware checks, and diagnosis. No I/O.
 
+pub mod checks;
 pub mod diagnosis;
 mod object;
 mod stream;

@@ -23,6 +23,9 @@ pub trait KubeObject {
         self.resource_version().parse().ok()
     }
 
+    /// The names of a Pod's containers, those that run first coming first.
+    fn containers(&self) -> impl Iterator<Item = &str>;
+
     /// Such as `Pod driver`.
     fn title(&self) -> String {
         format!("{} {}", self.kind(), self.name())
@@ -56,6 +59,11 @@ impl KubeObject for Value {
 
     fn owner_uids(&self) -> impl Iterator<Item = &str> {
         self["metadata"]["ownerReferences"].items().iter().map(|owner| owner["uid"].text())
+    }
+
+    fn containers(&self) -> impl Iterator<Item = &str> {
+        let lists = ["initContainers", "containers", "ephemeralContainers"].into_iter();
+        lists.flat_map(|list| self["spec"][list].items()).map(|container| container["name"].text())
     }
 
     fn last_writer(&self) -> Option<&str> {

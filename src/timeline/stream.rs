@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::KubeObject;
 use crate::clock::Moment;
 use crate::value::Value;
 
@@ -17,6 +18,12 @@ pub struct Scope {
     pub namespace: Option<String>,
 }
 
+impl Scope {
+    pub fn is_events(&self) -> bool {
+        self.kind == "Event" && matches!(self.api_version.as_str(), "v1" | "events.k8s.io/v1")
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stream {
     pub scope: Scope,
@@ -29,6 +36,25 @@ pub struct Stream {
 pub enum Entry {
     Version(Version),
     Gap(Gap),
+}
+
+impl Entry {
+    pub fn version(&self) -> Option<&Version> {
+        if let Self::Version(version) = self { Some(version) } else { None }
+    }
+
+    /// When it was recorded.
+    pub fn at(&self) -> Moment {
+        match self {
+            Self::Version(version) => version.at,
+            Self::Gap(gap) => gap.until,
+        }
+    }
+
+    /// The revision of a write that a watch told of. A listed object and a gap have no place among those.
+    pub fn revision(&self) -> Option<u64> {
+        self.version().filter(|version| version.change != Change::Listed)?.object.revision()
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -98,6 +98,16 @@ impl Value {
         }
     }
 
+    /// Near enough to its length as JSON, without writing it.
+    pub fn weight(&self) -> usize {
+        match self {
+            Self::Text(text) => text.len() + 3,
+            Self::List(items) => 2 + items.iter().map(Self::weight).sum::<usize>(),
+            Self::Map(map) => 2 + map.iter().map(|(key, value)| key.len() + 3 + value.weight()).sum::<usize>(),
+            _ => 5,
+        }
+    }
+
     /// A copy with `value` at `path`. Anything on the way that is not a map becomes one.
     pub fn with(&self, path: &[&str], value: impl Into<Value>) -> Value {
         let Some((key, rest)) = path.split_first() else { return value.into() };

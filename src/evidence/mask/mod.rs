@@ -9,6 +9,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::event::{Attempt, OperationResult, Outcome};
 use crate::source::Diagnostic;
 use crate::timeline::KubeObject;
 use crate::value::{Map, Value};
@@ -109,6 +110,30 @@ impl Masker {
             excerpt.text = replace(&excerpt.text, &secrets).into_owned();
         }
         masked
+    }
+}
+
+impl Masker {
+    pub fn operation(&self, operation: &OperationResult) -> OperationResult {
+        let outcome = match &operation.outcome {
+            Outcome::Failed(failure) => Outcome::Failed(self.diagnostic(failure)),
+            other => other.clone(),
+        };
+        let [title, output] = [&operation.title, &operation.output].map(|text| self.text(text).into_owned());
+        OperationResult { kind: operation.kind.clone(), title, output, outcome, ..*operation }
+    }
+
+    /// Masks it again, for the secrets that were first seen after its texts were made.
+    pub fn attempt(&self, attempt: &mut Attempt) {
+        for operation in attempt.steps.iter_mut().flat_map(|step| &mut step.operations) {
+            *operation = Arc::new(self.operation(operation));
+        }
+        for failure in &mut attempt.failures {
+            failure.diagnostic = self.diagnostic(&failure.diagnostic);
+        }
+        for text in attempt.causes.iter_mut().flat_map(|cause| cause.details.iter_mut().chain([&mut cause.summary])) {
+            *text = self.text(text).into_owned();
+        }
     }
 }
 

@@ -1,11 +1,13 @@
 //! Objects and gaps as a failure shows them.
 
+use crate::check::Mismatch;
 use crate::clock::Moment;
 use crate::source::Diagnostic;
 use crate::timeline::{Gap, KubeObject};
 use crate::value::Value;
 use crate::yaml;
 
+const SHOWN_MISMATCHES: usize = 12;
 const SHOWN_LINES: usize = 16;
 const SHOWN_METADATA: [&str; 6] = ["name", "namespace", "labels", "ownerReferences", "finalizers", "deletionTimestamp"];
 
@@ -14,7 +16,20 @@ pub fn undecided(why: impl AsRef<str>) -> Diagnostic {
     Diagnostic::error(format!("undecided: {}", why.as_ref()))
 }
 
-pub(super) fn gap_line(gap: &Gap, start: Moment) -> String {
+/// The failure of a tree: `headline`, then each mismatch, placed at the first. A secret's values are left out.
+pub fn mismatched(headline: &str, mismatches: &[Mismatch], is_secret: bool) -> Diagnostic {
+    let describe = if is_secret { Mismatch::describe_without_values } else { Mismatch::describe };
+    let Some((first, others)) = mismatches.split_first() else { return Diagnostic::error(headline) };
+    let more = others.len().saturating_sub(SHOWN_MISMATCHES);
+    let failure = Diagnostic::error(format!("{headline}: {}", describe(first)))
+        .at(&first.span)
+        .label("does not match")
+        .details(others.iter().take(SHOWN_MISMATCHES).map(|other| format!("line {}: {}", other.span.line(), describe(other))))
+        .details((more > 0).then(|| format!("and {more} more")));
+    if is_secret { failure.without_source() } else { failure }
+}
+
+pub fn gap_line(gap: &Gap, start: Moment) -> String {
     format!("{}  versions may be missing from here until {}: {}", gap.from.offset(start), gap.until.offset(start), gap.reason)
 }
 

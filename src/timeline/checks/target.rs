@@ -68,6 +68,6 @@ impl Target {
     }
 
     pub(super) fn is_secret(&self) -> bool {
-        self.selection.api_version == "v1" && self.selection.kind == "Secret"
+        self.selection.is_secret()
     }
 }

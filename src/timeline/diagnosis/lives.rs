@@ -33,7 +33,7 @@ impl<'a> Life<'a> {
     }
 
     pub fn is_event(&self) -> bool {
-        self.scope.kind == "Event" && matches!(self.scope.api_version.as_str(), "v1" | "events.k8s.io/v1")
+        self.scope.is_events()
     }
 }
 
