@@ -6,6 +6,8 @@ use std::sync::Arc;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::{Resource, discovery};
+use crate::timeline::{KubeObject, ObjectRef};
+use crate::value::Value;
 
 /// Makes text safe as one segment of a path, or as a value in a query.
 pub fn encode(text: &str) -> impl fmt::Display {
@@ -35,6 +37,17 @@ impl Target {
 
     pub fn named(self, name: &str) -> Self {
         Self { name: Some(name.to_owned()), ..self }
+    }
+
+    /// The one object, which is of this kind.
+    pub fn of(resource: Arc<Resource>, object: &Value) -> Self {
+        Self::all(resource, object.namespace()).named(object.name())
+    }
+
+    /// For a target with a name.
+    pub fn reference(&self) -> ObjectRef {
+        let Resource { api_version, kind, .. } = (*self.resource).clone();
+        ObjectRef { api_version, kind, namespace: self.namespace.clone(), name: self.name.clone().unwrap_or_default() }
     }
 
     /// The path of the named object, or else of the collection.

@@ -28,9 +28,9 @@ impl Store {
     }
 
     /// Removes what earlier runs saved of these tests, lest an old failure be taken for a new one.
-    pub fn retire<'a>(&self, tests: impl IntoIterator<Item = &'a TestInfo>) -> Result<(), Diagnostic> {
+    pub fn retire(&self, tests: impl IntoIterator<Item = TestInfo>) -> Result<(), Diagnostic> {
         let Ok(children) = fs::read_dir(&self.directory) else { return Ok(()) };
-        let owners: HashSet<String> = tests.into_iter().map(owner).collect();
+        let owners: HashSet<String> = tests.into_iter().map(|test| owner(&test)).collect();
         for folder in children.flatten().map(|child| child.path()) {
             if fs::read_to_string(folder.join(MARKER)).is_ok_and(|owner| owners.contains(&owner)) {
                 remove(&folder).map_err(|error| {

@@ -50,6 +50,11 @@ impl Narrator {
                 self.running.insert(test.id, test.clone());
                 String::new()
             }
+            EventKind::AttemptFailing { test, message } if self.detail > Detail::Quiet => {
+                let label = self.running.get(test).map_or_else(|| "setup".to_owned(), |test| label_in_run(test));
+                let line = format!("...   {label}  {}; cleaning up", console::truncate_str(&one_line(message), 160, "…"));
+                self.block(&self.look.paint(Style::new().dim(), &line))
+            }
             EventKind::AttemptFailedWillRetry { test, attempt } if self.detail > Detail::Quiet => {
                 let word = self.look.paint(Style::new().yellow().bold(), "RETRY");
                 let took = brief(attempt.ended.since(attempt.started));

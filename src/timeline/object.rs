@@ -83,6 +83,11 @@ pub struct ObjectRef {
 }
 
 impl ObjectRef {
+    /// Such as `Pod driver in spark`.
+    pub fn in_full(&self) -> String {
+        self.namespace.as_ref().map_or_else(|| self.to_string(), |namespace| format!("{self} in {namespace}"))
+    }
+
     pub fn of(object: &Value) -> Self {
         Self {
             api_version: object.api_version().to_owned(),

@@ -1,0 +1,99 @@
+//! The clusters that a test can choose by name. A kubeconfig is read when it is needed, since a script may write it.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use super::{DefaultCluster, locked};
+use crate::cluster::{Access, Cluster, Overrides};
+use crate::evidence::Masker;
+use crate::source::{Diagnostic, Span};
+use crate::spec::{self, Text};
+
+/// One connection for each name and set of credentials, so that tests share discovery.
+pub struct Pool {
+    /// `Ok(None)` under `--no-cluster`.
+    default: Result<Option<Arc<Cluster>>, Diagnostic>,
+    open: Mutex<HashMap<(String, String), Arc<Cluster>>>,
+    pub masker: Masker,
+}
+
+impl Pool {
+    pub fn new(default: &DefaultCluster, masker: Masker) -> Self {
+        let default = match default {
+            DefaultCluster::None => Ok(None),
+            DefaultCluster::Missing(why) => Err(why.clone()),
+            DefaultCluster::Lasting(access) | DefaultCluster::Disposable(access) => {
+                Ok(Some(connect("", (**access).clone(), &masker)))
+            }
+        };
+        Self { default, open: Mutex::default(), masker }
+    }
+}
+
+fn connect(name: &str, access: Access, masker: &Masker) -> Arc<Cluster> {
+    access.secrets().iter().for_each(|secret| masker.learn_text(secret));
+    Cluster::new(name, access)
+}
+
+struct Registration {
+    kubeconfig: PathBuf,
+    context: Option<String>,
+    span: Span,
+}
+
+/// The clusters that are registered at some level of a test, and which of them is chosen.
+#[derive(Clone)]
+pub struct Clusters {
+    pub pool: Arc<Pool>,
+    registered: Arc<BTreeMap<String, Arc<Registration>>>,
+    /// `None` for the default cluster.
+    chosen: Option<Text>,
+}
+
+impl Clusters {
+    pub fn new(pool: Arc<Pool>) -> Self {
+        Self { pool, registered: Arc::default(), chosen: None }
+    }
+
+    /// The paths of the kubeconfigs start at `folder`.
+    pub fn register(&mut self, clusters: &spec::Clusters, folder: &Path) {
+        for (name, spec::Cluster { kubeconfig, context }) in clusters {
+            let (path, span) = (folder.join(&kubeconfig.value), kubeconfig.span.clone());
+            let registration = Registration { kubeconfig: path, context: context.clone(), span };
+            Arc::make_mut(&mut self.registered).insert(name.clone(), Arc::new(registration));
+        }
+    }
+
+    pub fn choose(&mut self, name: &Text) {
+        self.chosen = Some(name.clone()).filter(|name| !name.is_empty());
+    }
+
+    /// Empty for the default cluster.
+    pub fn name(&self) -> &str {
+        self.chosen.as_deref().unwrap_or_default()
+    }
+
+    /// `None` for the default cluster under `--no-cluster`.
+    pub fn connect_if_any(&self) -> Result<Option<Arc<Cluster>>, Diagnostic> {
+        let Some(name) = &self.chosen else { return self.pool.default.clone() };
+        let registration = self.registered.get(&name.value).ok_or_else(|| {
+            Diagnostic::error(format!("no cluster is registered as `{}`", name.value))
+                .at(&name.span)
+                .help("register it under `clusters`, or with --cluster NAME=KUBECONFIG")
+                .suggest(name, self.registered.keys().map(String::as_str))
+        })?;
+        let overrides = Overrides { context: registration.context.clone(), ..Overrides::default() };
+        let access = Access::read(std::slice::from_ref(&registration.kubeconfig), &overrides);
+        let access = access.map_err(|problem| problem.or_at(&registration.span))?;
+        let mut open = locked(&self.pool.open);
+        let cluster = open.entry((name.value.clone(), access.to_file_text()));
+        Ok(Some(cluster.or_insert_with(|| connect(name, access, &self.pool.masker)).clone()))
+    }
+
+    pub fn connect(&self) -> Result<Arc<Cluster>, Diagnostic> {
+        self.connect_if_any()?.ok_or_else(|| {
+            Diagnostic::error("this needs a cluster, and the run has none").help("run the test without --no-cluster")
+        })
+    }
+}

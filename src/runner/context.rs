@@ -1,0 +1,253 @@
+//! What an operation inherits from the run, its test and its step. The nearer setting wins.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::DefaultCluster;
+use super::clusters::{Clusters, Pool};
+use super::reader::bind_chosen;
+use crate::check;
+use crate::clock::{Moment, brief};
+use crate::cluster::Deadline;
+use crate::evidence::Masker;
+use crate::expr::{Bindings, Language};
+use crate::source::Diagnostic;
+use crate::spec::{self, Binding, Case, Level, Operation, Origin, Propagation, Settings, Text, TimeoutKind, Timeouts};
+use crate::timeline::checks::Setting;
+use crate::value::{Value, value};
+use crate::yaml::Node;
+
+/// No limit is longer than this, so that a deadline cannot overflow.
+const LONGEST: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
+
+#[derive(Clone)]
+pub struct Context {
+    pub bindings: Bindings,
+    pub language: Language,
+    pub template: bool,
+    /// Empty under `--no-cluster`.
+    pub namespace: Arc<str>,
+    /// Where the test's paths start.
+    pub folder: Arc<Path>,
+    pub(super) skip_delete: bool,
+    pub(super) propagation: Propagation,
+    pub(super) clusters: Clusters,
+    limits: [Limit; 6],
+    scale: f64,
+}
+
+/// Where in a test a [`Level`] stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Test,
+    /// Counted from 1.
+    Step(usize),
+}
+
+/// A timeout, and which setting gave it.
+#[derive(Clone, Copy)]
+pub struct Limit {
+    pub duration: Duration,
+    kind: TimeoutKind,
+    source: Source,
+    scale: f64,
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    Run(Origin),
+    Level(Place),
+    Operation,
+}
+
+impl Limit {
+    pub fn deadline(&self) -> Deadline {
+        Instant::now() + self.duration
+    }
+
+    /// Such as ` after 30s`.
+    pub fn after(&self) -> String {
+        format!(" after {}", brief(self.duration))
+    }
+
+    pub fn explain(&self) -> String {
+        let kind = self.kind.name();
+        let source = match self.source {
+            Source::Run(Origin::Default) => format!("is the default for `{kind}`; `timeout` sets another"),
+            Source::Run(Origin::Flag) => format!("comes from --{kind}-timeout"),
+            Source::Run(Origin::Configuration) => format!("comes from the configuration's `timeouts.{kind}`"),
+            Source::Level(Place::Test) => format!("comes from the test's `timeouts.{kind}`"),
+            Source::Level(Place::Step(_)) => format!("comes from the step's `timeouts.{kind}`"),
+            Source::Operation => "comes from the operation's `timeout`".to_owned(),
+        };
+        let scaled = if self.scale == 1.0 { String::new() } else { format!(", with --timeout-scale {},", self.scale) };
+        format!("the timeout of {}{scaled} {source}", brief(self.duration))
+    }
+}
+
+impl Context {
+    pub(super) fn of_run(settings: &Settings, values: &Value, pool: Arc<Pool>, scale: f64) -> Self {
+        use TimeoutKind::{Apply, Assert, Cleanup, Delete, Error, Exec};
+        let limits = [Apply, Assert, Cleanup, Delete, Error, Exec].map(|kind| {
+            let (duration, origin) = settings.timeouts.get(kind);
+            Limit { duration, kind, source: Source::Run(origin), scale }
+        });
+        let mut clusters = Clusters::new(pool);
+        clusters.register(&settings.clusters, Path::new(""));
+        Self {
+            bindings: bind_chosen(&Bindings::default().with("values", values.clone()), &clusters),
+            language: settings.compiler,
+            template: settings.template,
+            namespace: "".into(),
+            folder: settings.folder.as_path().into(),
+            skip_delete: settings.skip_delete,
+            propagation: settings.propagation,
+            clusters,
+            limits,
+            scale,
+        }
+    }
+
+    /// For reading a test with no cluster to reach. Using one gives this error.
+    pub fn detached(settings: &Settings, values: &Value, why: Diagnostic) -> Self {
+        Self::of_run(settings, values, Arc::new(Pool::new(&DefaultCluster::Missing(why), Masker::default())), 1.0)
+    }
+
+    /// Takes on a test's settings, and binds `$test`.
+    pub fn enter_case(&mut self, case: &Case) {
+        self.folder = case.test.folder.as_path().into();
+        let test = value!({"id": case.number, "scenarioId": case.scenario_number()});
+        self.bind("test", test.with(&["metadata"], case.test.metadata.clone()));
+        self.settle(&case.test.spec.level, Place::Test);
+    }
+
+    pub fn set_namespace(&mut self, namespace: &str) {
+        self.namespace = namespace.into();
+        self.bind("namespace", namespace.into());
+    }
+
+    /// Takes on a level's settings and bindings, and says why it is to be skipped, if it is.
+    pub fn enter(&mut self, level: &Level, place: Place) -> Result<Option<String>, Diagnostic> {
+        if let Place::Step(id) = place {
+            self.bind("step", value!({"id": id}));
+            self.settle(level, place);
+        }
+        self.bind_all(&level.bindings)?;
+        self.excuse(level.condition.as_ref())
+    }
+
+    /// The same for an operation. `id` counts from 1.
+    pub fn enter_operation(&mut self, operation: &Operation, id: usize) -> Result<Option<String>, Diagnostic> {
+        let common = operation.action.common();
+        self.language = operation.compiler.unwrap_or(self.language);
+        self.template = common.template.unwrap_or(self.template);
+        self.switch(&common.clusters, common.cluster.as_ref());
+        self.number_resource(id, 1);
+        // A condition may guard the operation's own bindings, or read them.
+        let guarded = self.excuse(operation.condition.as_ref()).ok().flatten();
+        let bound = self.bind_all(&common.bindings);
+        match bound {
+            Err(_) if guarded.is_some() => Ok(guarded),
+            _ => bound.and_then(|()| self.excuse(operation.condition.as_ref())),
+        }
+    }
+
+    pub(super) fn number_resource(&mut self, operation: usize, resource: usize) {
+        self.bind("operation", Value::Map([("id", operation.into()), ("resourceId", resource.into())].into_iter().collect()));
+    }
+
+    fn settle(&mut self, level: &Level, place: Place) {
+        self.language = level.compiler.unwrap_or(self.language);
+        self.template = level.template.unwrap_or(self.template);
+        self.skip_delete = level.skip_delete.unwrap_or(self.skip_delete);
+        self.propagation = level.propagation.unwrap_or(self.propagation);
+        self.switch(&level.clusters, level.cluster.as_ref());
+        for limit in &mut self.limits {
+            if let Some(duration) = level.timeouts.as_ref().and_then(|own: &Timeouts| own.get(limit.kind)) {
+                (limit.duration, limit.source) = (duration, Source::Level(place));
+            }
+        }
+    }
+
+    fn switch(&mut self, clusters: &spec::Clusters, chosen: Option<&Text>) {
+        if !clusters.is_empty() || chosen.is_some() {
+            self.clusters.register(clusters, &self.folder);
+            chosen.into_iter().for_each(|name| self.clusters.choose(name));
+            self.bindings = bind_chosen(&self.bindings, &self.clusters);
+        }
+    }
+
+    /// Empty for the default cluster.
+    pub fn cluster_name(&self) -> &str {
+        self.clusters.name()
+    }
+
+    pub fn bind(&mut self, name: &str, value: Value) {
+        self.bindings = self.bindings.with(name, value);
+    }
+
+    pub fn bind_all(&mut self, bindings: &[Binding]) -> Result<(), Diagnostic> {
+        for binding in bindings {
+            let (name, value) = self.evaluate(binding, &Value::Null)?;
+            self.bind(&name, value);
+        }
+        Ok(())
+    }
+
+    /// The name and the value of a binding, whose expressions read `current`.
+    pub(super) fn evaluate(&self, binding: &Binding, current: &Value) -> Result<(String, Value), Diagnostic> {
+        let language = binding.compiler.unwrap_or(self.language);
+        let name = check::render_text(&binding.name, language, &self.bindings)?;
+        if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+            let error = Diagnostic::error(format!("`{name}` cannot be a name")).at(&binding.name.span);
+            return Err(error.help("use letters, digits and `_` only"));
+        }
+        Ok((name, check::render(&binding.value, current, language, &self.bindings)?))
+    }
+
+    fn excuse(&self, condition: Option<&Node>) -> Result<Option<String>, Diagnostic> {
+        let Some(condition) = condition else { return Ok(None) };
+        match self.value(condition)? {
+            Value::Bool(holds) => Ok((!holds).then(|| format!("`if: {}` is false", condition.to_value().as_str().unwrap_or("false")))),
+            other => Err(Diagnostic::error(format!("`if` needs true or false, and this gives {}", other.type_name()))
+                .at(&condition.span)
+                .help("compare it, as in ($values.mode == 'kueue'), or give a default, as in ($values.slow || `false`)")),
+        }
+    }
+
+    pub(super) fn value(&self, node: &Node) -> Result<Value, Diagnostic> {
+        check::render(node, &Value::Null, self.language, &self.bindings)
+    }
+
+    pub fn text(&self, node: &Node) -> Result<String, Diagnostic> {
+        check::render_text(node, self.language, &self.bindings)
+    }
+
+    /// Empty text counts as absent.
+    pub(super) fn optional(&self, node: Option<&Node>) -> Result<Option<String>, Diagnostic> {
+        Ok(node.map(|node| self.text(node)).transpose()?.filter(|text| !text.is_empty()))
+    }
+
+    pub fn query(&self, node: &Node) -> Result<check::Query, Diagnostic> {
+        check::Query::compile(node, self.template, self.language, &self.bindings)
+    }
+
+    pub fn setting(&self, began: Moment) -> Setting {
+        Setting { bindings: self.bindings.clone(), language: self.language, template: self.template, began }
+    }
+
+    pub(super) fn path(&self, relative: &str) -> PathBuf {
+        self.folder.join(relative)
+    }
+
+    /// `own` is the operation's.
+    pub fn limit(&self, kind: TimeoutKind, own: Option<Duration>) -> Limit {
+        let inherited = self.limits[kind as usize];
+        let (duration, source) = own.map_or((inherited.duration, inherited.source), |own| (own, Source::Operation));
+        let scaled = Duration::try_from_secs_f64(duration.as_secs_f64() * self.scale).unwrap_or(LONGEST);
+        Limit { duration: if self.scale == 1.0 { duration } else { scaled }.min(LONGEST), source, ..inherited }
+    }
+}

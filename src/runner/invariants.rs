@@ -1,0 +1,112 @@
+//! The `never` and `always` that must hold for as long as `try` blocks run.
+
+use futures::future::{join_all, select_all};
+
+use super::context::{Context, Limit, Place};
+use super::ops::documents;
+use super::trial::Trial;
+use super::window::Window;
+use crate::source::Diagnostic;
+use crate::spec::{Action, Operation, TimeoutKind};
+use crate::timeline::checks::Mode;
+use crate::yaml::Node;
+
+#[derive(Default)]
+pub struct Invariants(Vec<Invariant>);
+
+struct Invariant {
+    place: Place,
+    cx: Context,
+    mode: Mode,
+    tree: Node,
+    until: Option<Node>,
+    limit: Limit,
+    /// `None` while no `try` block runs.
+    window: Option<Window>,
+    /// Its `until` has been met, so it holds for good.
+    is_over: bool,
+}
+
+impl Invariants {
+    pub(super) async fn declare(&mut self, trial: &Trial, declared: &[Operation], cx: &Context, place: Place) -> Result<(), Diagnostic> {
+        for (operation, id) in declared.iter().zip(1..) {
+            let (mode, hold) = match &operation.action {
+                Action::Never(hold) => (Mode::Never, hold),
+                Action::Always(hold) => (Mode::Always, hold),
+                _ => continue,
+            };
+            let mut cx = cx.clone();
+            if cx.enter_operation(operation, id)?.is_some() {
+                continue;
+            }
+            let limit = cx.limit(TimeoutKind::Assert, hold.common.timeout);
+            for tree in documents::load(&trial.run.suite.files, &cx, &hold.documents, limit).await?.iter().cloned() {
+                let (cx, until) = (cx.clone(), hold.until.clone());
+                self.0.push(Invariant { place, cx, mode, tree, until, limit, window: None, is_over: false });
+            }
+        }
+        Ok(())
+    }
+
+    /// Begins to watch for those that are resting.
+    pub(super) async fn open(&mut self, trial: &Trial) -> Result<(), Diagnostic> {
+        for invariant in self.0.iter_mut().filter(|invariant| invariant.window.is_none() && !invariant.is_over) {
+            let Invariant { cx, mode, tree, until, limit, .. } = invariant;
+            let window = invariant.window.insert(Window::open(trial, cx, *mode, tree, until.as_ref(), *limit).await?);
+            // One that is broken from the start must not let the first operation run.
+            if !window.hold.is_open() {
+                let verdict = window.settled().await;
+                invariant.conclude(trial, verdict)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends when one is broken, and otherwise never. It loses nothing if it is cancelled.
+    pub(super) async fn breach(&mut self, trial: &Trial) -> Diagnostic {
+        loop {
+            let open = self.0.iter_mut().filter(|invariant| invariant.window.is_some());
+            let watching: Vec<_> = open.map(|invariant| Box::pin(invariant.settle(trial))).collect();
+            if watching.is_empty() {
+                return std::future::pending().await;
+            }
+            if let (Err(breach), ..) = select_all(watching).await {
+                return breach;
+            }
+        }
+    }
+
+    /// Makes sure that nothing has broken a step's invariants up to now. For [`Place::Test`], the test's too.
+    pub(super) async fn close(&mut self, trial: &Trial, reach: Place) -> Result<(), Diagnostic> {
+        let due = self.0.iter_mut().filter(|invariant| reach == Place::Test || invariant.place == reach);
+        let closing = join_all(due.map(async |invariant| {
+            let Some(window) = &mut invariant.window else { return Ok(()) };
+            let verdict = window.close().await;
+            invariant.conclude(trial, verdict)
+        }));
+        let closed = trial.run.stop.run_until_cancelled(closing).await;
+        closed.ok_or_else(super::ops::interrupted)?.into_iter().collect()
+    }
+
+    pub fn forget(&mut self, place: Place) {
+        self.0.retain(|invariant| invariant.place != place);
+    }
+}
+
+impl Invariant {
+    async fn settle(&mut self, trial: &Trial) -> Result<(), Diagnostic> {
+        let Some(window) = &mut self.window else { return Ok(()) };
+        let verdict = window.settled().await;
+        self.conclude(trial, verdict)
+    }
+
+    fn conclude(&mut self, trial: &Trial, verdict: Result<(), Diagnostic>) -> Result<(), Diagnostic> {
+        if let Some(window) = self.window.take() {
+            self.is_over = window.hold.is_met();
+            if verdict.is_err() {
+                trial.recording.blame(&[window.subject]);
+            }
+        }
+        verdict
+    }
+}

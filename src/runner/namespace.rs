@@ -1,0 +1,220 @@
+//! A test's namespace: a new one with a random name, or a named one that goes with its last user if the run made it.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use tokio::sync::{OwnedMutexGuard, Semaphore};
+use tokio::time::Instant;
+
+use super::cleanup::Made;
+use super::context::{Context, Limit};
+use super::removal::{Stuck, await_gone};
+use super::{Run, locked};
+use crate::check;
+use crate::cluster::{ApiError, Cluster, Deadline, LAST_READ, Resource, Target, Write};
+use crate::event::Kept;
+use crate::expr::Language;
+use crate::source::Diagnostic;
+use crate::spec::TimeoutKind;
+use crate::timeline::KubeObject;
+use crate::value::{Value, value};
+use crate::yaml::Node;
+
+type Slot = Arc<tokio::sync::Mutex<Tenancy>>;
+
+#[derive(Default)]
+pub struct Namespaces {
+    /// By server and name.
+    named: Mutex<HashMap<(String, String), Slot>>,
+    /// The manifest of `--namespace`, which is rendered once.
+    pub shared: OnceLock<Value>,
+    /// The run's own holds on that namespace, one for each cluster.
+    pinned: Mutex<Vec<Lease>>,
+    /// Kubernetes empties only a few at a time, so a namespace's timeout starts when it is among the oldest.
+    draining: OnceLock<Semaphore>,
+}
+
+#[derive(Default)]
+struct Tenancy {
+    users: usize,
+    /// `None` if it was there before, or is to stay.
+    made: Option<Made>,
+    /// It has been found or created.
+    is_open: bool,
+    is_pinned: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    /// Its name is random, so nothing else knows of it.
+    Sole,
+    Named,
+    /// `--namespace`, which lasts until the run ends.
+    WholeRun,
+}
+
+/// One use of a namespace.
+pub struct Lease {
+    pub cluster: Arc<Cluster>,
+    pub target: Target,
+    pub sharing: Sharing,
+    /// The revision of its creation, if this use created it.
+    pub born: Option<u64>,
+    slot: Slot,
+}
+
+/// A namespace whose deletion has begun. Its name cannot be used again until this is dropped.
+pub struct Draining {
+    made: Made,
+    object: Value,
+    _turn: OwnedMutexGuard<Tenancy>,
+}
+
+pub fn random_name() -> String {
+    let word = || (0..5).map(|_| fastrand::lowercase()).collect::<String>();
+    format!("chainsaw-{}-{}", word(), word())
+}
+
+/// The Namespace to create. A template may rename it.
+pub fn manifest(name: &str, template: Option<&Node>, language: Language, cx: &Context) -> Result<Value, Diagnostic> {
+    let plain = value!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
+    let Some(template) = template else { return Ok(plain) };
+    let merged = plain.merged(&check::render(template, &plain, language, &cx.bindings.with("namespace", name.into()))?);
+    if merged.name().is_empty() {
+        let error = Diagnostic::error("the template leaves the namespace with no name").at(&template.span);
+        return Err(error.help("write a map, in which `metadata.name` is text or is left out"));
+    }
+    Ok(merged)
+}
+
+impl Lease {
+    /// Nothing is sent yet. It has to be ended even if [`Self::open`] fails, since a create may have gone through.
+    pub(super) fn new(run: &Run, cluster: Arc<Cluster>, name: &str, sharing: Sharing) -> Self {
+        let slot = match sharing {
+            Sharing::Sole => Slot::default(),
+            _ => locked(&run.namespaces.named).entry((cluster.access().server().into(), name.into())).or_default().clone(),
+        };
+        Self { cluster, target: Target::all(Resource::core("Namespace"), None).named(name), sharing, born: None, slot }
+    }
+
+    pub fn name(&self) -> &str {
+        self.target.name.as_deref().unwrap_or_default()
+    }
+
+    pub(super) async fn open(&mut self, run: &Run, manifest: &Value, cx: &Context) -> Result<(), Diagnostic> {
+        let mut tenancy = self.slot.clone().lock_owned().await;
+        tenancy.users += 1;
+        let is_known = tenancy.users > 1 && tenancy.is_open;
+        if self.sharing == Sharing::WholeRun && !std::mem::replace(&mut tenancy.is_pinned, true) {
+            tenancy.users += 1;
+            let (cluster, target, slot) = (self.cluster.clone(), self.target.clone(), self.slot.clone());
+            locked(&run.namespaces.pinned).push(Self { cluster, target, sharing: self.sharing, born: None, slot });
+        }
+        if !is_known {
+            tenancy.is_open = false;
+            if self.sharing == Sharing::Sole || !self.exists(cx).await? {
+                self.create(run, &mut tenancy, manifest, cx).await?;
+            }
+            tenancy.is_open = true;
+        }
+        Ok(())
+    }
+
+    /// One that is being deleted is waited for.
+    async fn exists(&self, cx: &Context) -> Result<bool, Diagnostic> {
+        let limit = cx.limit(TimeoutKind::Apply, None);
+        match self.cluster.get(&self.target, at_least_a_read(limit)).await {
+            Ok(Some(found)) if !found["metadata"]["deletionTimestamp"].is_null() => {
+                let limit = cx.limit(TimeoutKind::Cleanup, None);
+                let gone = await_gone(&self.cluster, &self.target, found, limit.deadline()).await;
+                gone.map(|()| false).map_err(|stuck| stuck.describe(&self.target, &limit.after()))
+            }
+            Ok(found) => Ok(found.is_some()),
+            // A user with rights inside one namespace often has none on the Namespace itself.
+            Err(error) if error.is_forbidden() => Ok(true),
+            Err(error) => Err(self.cannot("read", &error, limit)),
+        }
+    }
+
+    async fn create(&mut self, run: &Run, tenancy: &mut Tenancy, manifest: &Value, cx: &Context) -> Result<(), Diagnostic> {
+        let limit = cx.limit(TimeoutKind::Apply, None);
+        let made = tenancy.made.get_or_insert_with(|| Made::intend(run, &self.cluster, &self.target, !cx.skip_delete));
+        match self.cluster.create(&self.target, manifest, Write::by(at_least_a_read(limit))).await {
+            Ok(created) => {
+                made.confirm(&created);
+                self.born = created.revision();
+                Ok(())
+            }
+            Err(error) => {
+                if !error.is_transient() {
+                    tenancy.made.take().into_iter().for_each(Made::release);
+                }
+                let is_anothers = error.already_exists() && self.sharing != Sharing::Sole;
+                if is_anothers { Ok(()) } else { Err(self.cannot("create", &error, limit)) }
+            }
+        }
+    }
+
+    fn cannot(&self, verb: &str, error: &ApiError, limit: Limit) -> Diagnostic {
+        Diagnostic::error(format!("cannot {verb} the namespace {}: {error}", self.name()))
+            .details(error.is_transient().then(|| limit.explain()))
+    }
+
+    /// Ends this use, and leaves the namespace in place for good.
+    pub async fn keep(self, kept: &mut Kept) {
+        let mut tenancy = self.slot.lock().await;
+        tenancy.users = tenancy.users.saturating_sub(1);
+        if let Some(made) = tenancy.made.take() {
+            made.add_commands(kept);
+            made.release();
+        }
+    }
+
+    /// Ends this use. The last one asks for the deletion of a namespace that the run made.
+    pub async fn end(self, deadline: Deadline) -> Result<Option<Draining>, Diagnostic> {
+        let mut tenancy = self.slot.lock_owned().await;
+        tenancy.users = tenancy.users.saturating_sub(1);
+        let is_last = tenancy.users == 0;
+        let Some(made) = tenancy.made.take_if(|_| is_last) else { return Ok(None) };
+        // A create that got no answer comes from an outage, which has had its time.
+        let deadline = if made.uid.is_some() { deadline } else { deadline.min(Instant::now() + 2 * LAST_READ) };
+        match made.delete(deadline).await {
+            Ok(Some(object)) => return Ok(Some(Draining { made, object, _turn: tenancy })),
+            Ok(None) => made.release(),
+            Err(error) => return Err(Stuck::Unknown(error).describe(&made.target, "")),
+        }
+        Ok(None)
+    }
+}
+
+fn at_least_a_read(limit: Limit) -> Deadline {
+    limit.deadline().max(Instant::now() + LAST_READ)
+}
+
+impl Draining {
+    /// Whether something is left in it that could disturb another test. In doubt, there is.
+    pub async fn has_pods(&self) -> bool {
+        let pods = Target::all(Resource::core("Pod"), Some(self.object.name()));
+        !self.made.cluster.peek(&pods, Instant::now() + LAST_READ).await.is_ok_and(|pods| pods.items.is_empty())
+    }
+
+    pub fn abandon(self) {
+        self.made.release();
+    }
+
+    pub(super) async fn finish(self, run: &Run, limit: Limit) -> Result<(), Diagnostic> {
+        let _turn = run.namespaces.draining.get_or_init(|| Semaphore::new(run.parallel().max(8))).acquire().await;
+        let Self { made, object, .. } = &self;
+        let gone = await_gone(&made.cluster, &made.target, object.clone(), limit.deadline()).await;
+        gone.map_err(|stuck| stuck.describe(&made.target, &limit.after()).detail(limit.explain()))?;
+        self.made.release();
+        Ok(())
+    }
+}
+
+impl Namespaces {
+    /// The holds to end once the last test is over.
+    pub fn unpin(&self) -> Vec<Lease> {
+        std::mem::take(&mut locked(&self.pinned))
+    }
+}

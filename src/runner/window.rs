@@ -1,0 +1,165 @@
+//! The stretch of time through which a `never` or an `always` must hold, on the live recording.
+
+use std::sync::Arc;
+
+use tokio::time::Instant;
+
+use super::context::{Context, Limit};
+use super::lookout::TICK;
+use super::recording::Cursor;
+use super::trial::Trial;
+use crate::clock::Moment;
+use crate::cluster::{ApiError, Deadline, LAST_READ};
+use crate::source::{Diagnostic, Span};
+use crate::timeline::checks::{Hold, Mode, Side, Target, undecided};
+use crate::timeline::diagnosis::Subject;
+use crate::yaml::Node;
+
+/// However short the timeout, catching up gets this long: the server sends its bookmark after one or two seconds.
+const CATCHING_UP: std::time::Duration = std::time::Duration::from_secs(5);
+
+pub struct Window {
+    pub hold: Hold,
+    pub subject: Subject,
+    /// The held side first.
+    sides: Vec<Watch>,
+    limit: Limit,
+    ticked: Instant,
+}
+
+struct Watch {
+    side: Side,
+    span: Span,
+    cursor: Cursor,
+    /// The revisions after which the window begins, and with which it ends.
+    after: u64,
+    until: u64,
+}
+
+pub fn catching_up(limit: Limit) -> Deadline {
+    limit.deadline().max(Instant::now() + CATCHING_UP)
+}
+
+/// The failure of a check whose watch cannot be relied on.
+pub fn unwatched(kind: &str, why: &str, span: &Span) -> Diagnostic {
+    undecided(format!("not every version of {kind} could be seen: {why}")).at(span)
+}
+
+pub fn not_installed(error: &ApiError, span: &Span) -> Diagnostic {
+    let ApiError::UnknownKind { kind, served, .. } = error else { return Diagnostic::error(error.to_string()).at(span) };
+    Diagnostic::error(error.to_string())
+        .at(span)
+        .help("check the spelling of `apiVersion` and `kind`, and that their definition is installed")
+        .suggest(kind, served.iter().map(String::as_str))
+}
+
+impl Window {
+    /// Its first moment is that of a fresh read.
+    pub(super) async fn open(
+        trial: &Trial,
+        cx: &Context,
+        mode: Mode,
+        tree: &Node,
+        until: Option<&Node>,
+        limit: Limit,
+    ) -> Result<Self, Diagnostic> {
+        let (setting, cluster) = (cx.setting(trial.began), cx.clusters.connect()?);
+        let held = Target::compile(tree, &setting)?;
+        let until = until.map(|node| Target::compile(node, &setting)).transpose()?;
+        let mut hold = Hold::new(mode, held.clone(), trial.began);
+        hold = until.iter().cloned().fold(hold, Hold::until);
+        let (mut sides, mut ledgers, mut subject) = (Vec::new(), Vec::new(), Subject::default());
+        let deadline = limit.deadline().max(Instant::now() + LAST_READ);
+        for (side, target) in [(Side::Held, held)].into_iter().chain(until.clone().map(|until| (Side::Until, until))) {
+            let (selection, span) = (&target.selection, target.span().clone());
+            let unseen = |why: String| unwatched(&selection.kind, &why, &span);
+            let feed = trial.recording.feed(&cluster, selection, &cx.namespace);
+            feed.ready(deadline).await.map_err(unseen)?;
+            let cursor = Cursor::at_end(&feed);
+            let (objects, after) = match super::lookout::target(&cluster, selection, &cx.namespace, Instant::now(), deadline).await {
+                Ok(selected) => {
+                    let touched = trial.recording.touch(&cluster, &selected, selection.labels.clone());
+                    subject = if side == Side::Held { touched } else { subject };
+                    let listing = cluster.list(&selected, deadline).await.map_err(|error| unseen(error.to_string()))?;
+                    let revision = listing.revision().unwrap_or(0);
+                    (listing.items, revision)
+                }
+                Err(ApiError::UnknownKind { .. }) if mode == Mode::Never || side == Side::Until => (Vec::new(), 0),
+                Err(error) => return Err(not_installed(&error, &span)),
+            };
+            objects.iter().for_each(|object| trial.run.masker.learn(object));
+            hold.begin(side, &objects, Moment::now());
+            if until.is_some() {
+                ledgers.push(feed.ledger(deadline).await.map_err(unseen)?);
+            }
+            sides.push(Watch { side, span, cursor, after, until: u64::MAX });
+        }
+        if let [held, until] = &ledgers[..] {
+            hold.set_ledgers(held, until);
+        }
+        Ok(Self { hold, subject, sides, limit, ticked: Instant::now() })
+    }
+
+    /// Reads what has arrived. A watch that was refused is an error.
+    fn drain(&mut self) -> Result<(), Diagnostic> {
+        for Watch { side, span, cursor, after, until } in &mut self.sides {
+            for entry in cursor.unread() {
+                if entry.revision().is_none_or(|revision| *after < revision && revision <= *until) {
+                    self.hold.observe(*side, &entry);
+                }
+            }
+            cursor.feed.health().map_err(|why| unwatched(&cursor.feed.scope.kind, &why, span))?;
+        }
+        Ok(())
+    }
+
+    /// Ends when it is broken or its `until` is met, and gives the verdict. It loses nothing if it is cancelled.
+    pub async fn settled(&mut self) -> Result<(), Diagnostic> {
+        self.drain()?;
+        while self.hold.is_open() {
+            let arrivals = self.sides.iter_mut().map(|watch| Box::pin(watch.cursor.changed()));
+            tokio::select! {
+                _ = futures::future::select_all(arrivals) => {}
+                () = tokio::time::sleep_until(self.ticked + TICK), if self.hold.is_volatile() => {
+                    self.hold.tick(Moment::now());
+                    self.ticked = Instant::now();
+                }
+            }
+            self.drain()?;
+        }
+        if let Some(side) = self.hold.awaited() {
+            self.catch_up(&[side]).await?;
+        }
+        self.hold.verdict()
+    }
+
+    /// Ends the window now, and gives the verdict once everything up to now has arrived.
+    pub async fn close(&mut self) -> Result<(), Diagnostic> {
+        self.drain()?;
+        if !self.hold.is_open() {
+            return self.settled().await;
+        }
+        self.hold.tick(Moment::now());
+        self.catch_up(&[Side::Held, Side::Until]).await?;
+        self.hold.verdict()
+    }
+
+    async fn catch_up(&mut self, sides: &[Side]) -> Result<(), Diagnostic> {
+        let deadline = catching_up(self.limit);
+        let chosen = self.sides.iter_mut().filter(|watch| sides.contains(&watch.side));
+        let caught = futures::future::join_all(chosen.map(async |watch| {
+            let feed = Arc::clone(&watch.cursor.feed);
+            match feed.catch_up(deadline).await {
+                Ok(revision) => watch.until = revision,
+                Err(ApiError::UnknownKind { .. }) if feed.was_served() || watch.side == Side::Until => {}
+                Err(error @ ApiError::UnknownKind { .. }) => return Err(not_installed(&error, &watch.span)),
+                Err(error) => return Err(unwatched(&feed.scope.kind, &error.to_string(), &watch.span)),
+            }
+            Ok(())
+        }));
+        let caught: Result<(), Diagnostic> = caught.await.into_iter().collect();
+        self.drain()?;
+        // What was seen to break it says more than what could not be seen.
+        caught.map_err(|doubt| self.hold.verdict().err().filter(|_| self.sides.len() == 1).unwrap_or(doubt))
+    }
+}
