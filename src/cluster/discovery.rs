@@ -140,6 +140,11 @@ impl Cluster {
         }
     }
 
+    /// For when a kind has turned out to be gone.
+    pub fn forget(&self, api_version: &str) {
+        self.discovery.forget(api_version);
+    }
+
     /// The kinds of one API version as they are now: none if it is not served.
     pub async fn served(&self, api_version: &str, deadline: Deadline) -> Result<Served, ApiError> {
         self.served_if(api_version, |_| false, deadline).await

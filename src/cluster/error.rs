@@ -44,6 +44,10 @@ impl ApiError {
         Self::NoAnswer(message)
     }
 
+    pub fn not_found(message: impl Into<String>) -> Self {
+        Self::Status { code: 404, reason: "NotFound".into(), message: message.into(), retry_after: None }
+    }
+
     pub fn code(&self) -> Option<u16> {
         if let Self::Status { code, .. } = self { Some(*code) } else { None }
     }

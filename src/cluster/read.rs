@@ -24,6 +24,14 @@ impl Cluster {
         }
     }
 
+    /// The selected objects, with no more than the right to `get` where they are selected by name.
+    pub async fn read(&self, target: &Target, deadline: Deadline) -> Result<Vec<Value>, ApiError> {
+        match target.name {
+            Some(_) => Ok(self.get(target, deadline).await?.into_iter().collect()),
+            None => Ok(self.list(target, deadline).await?.items),
+        }
+    }
+
     /// A kind whose definition has been removed has no objects and no version.
     pub async fn list(&self, target: &Target, deadline: Deadline) -> Result<Listing, ApiError> {
         self.list_with(target, "", deadline).await

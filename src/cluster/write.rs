@@ -48,6 +48,10 @@ impl Write<'_> {
         Self { dry_run: false, subresource: None, deadline }
     }
 
+    fn post(&self, target: &Target, object: &Value) -> Request {
+        Request::new(Method::POST, self.path(target.collection(), Cluster::manager())).body(JSON, object)
+    }
+
     fn path(&self, mut path: String, manager: &str) -> String {
         for segment in self.subresource.iter().flat_map(|subresource| subresource.split('/')) {
             path = format!("{path}/{}", encode(segment));
@@ -66,7 +70,7 @@ impl Cluster {
     /// Creates the named object. The caller must know that it was absent a moment ago, since after a lost answer an
     /// object of that name which nobody else has claimed is taken to be this one.
     pub async fn create(&self, target: &Target, object: &Value, write: Write<'_>) -> Result<Value, ApiError> {
-        let request = Request::new(Method::POST, write.path(target.collection(), Self::manager())).body(JSON, object);
+        let request = write.post(target, object);
         let error = match self.json(&request, write.deadline).await {
             Ok(created) => return Ok(created),
             Err(error) => error,
@@ -80,6 +84,11 @@ impl Cluster {
             return found.filter(|found| was_created_by(found, Self::manager())).ok_or(error);
         }
         Err(error)
+    }
+
+    /// Asks to create an object that was just seen to exist, for the server's own refusal.
+    pub async fn create_over(&self, target: &Target, object: &Value, write: Write<'_>) -> Result<Value, ApiError> {
+        self.json(&write.post(target, object), write.deadline).await
     }
 
     /// Replaces the object, whatever its version is by now.

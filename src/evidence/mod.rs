@@ -16,10 +16,10 @@ use serde::{Deserialize, Serialize};
 use crate::clock::Moment;
 use crate::event::{Attempt, TestInfo};
 use crate::timeline::diagnosis::{Log, Subject};
-use crate::timeline::{Scope, Stream};
+use crate::timeline::{Entry, Scope, Stream};
 use crate::value::Value;
 pub use format::load;
-pub use mask::Masker;
+pub use mask::{MASK, Masker, names_a_credential};
 pub use spool::Spool;
 pub use store::Store;
 pub use trim::trim;
@@ -45,6 +45,25 @@ pub struct Evidence {
     pub about: About,
     pub streams: Vec<Stream>,
     pub logs: Vec<Log>,
+}
+
+impl Evidence {
+    /// Masks all but the attempt, which is masked for the reports.
+    pub fn mask(&mut self, masker: &Masker) {
+        let text = |text: &mut String| *text = masker.text(text).into_owned();
+        for entry in self.streams.iter_mut().flat_map(|stream| &mut stream.entries) {
+            match entry {
+                Entry::Version(version) => version.object = masker.object(&version.object),
+                Entry::Gap(gap) => text(&mut gap.reason),
+            }
+        }
+        self.logs.iter_mut().map(|log| &mut log.text).chain(&mut self.about.omissions).for_each(text);
+        let Inputs { values, outputs } = &mut self.about.inputs;
+        *values = mask::without_credentials(values);
+        for value in outputs.iter_mut().flat_map(|outputs| outputs.values.values_mut()).chain([values]) {
+            *value = masker.object(value);
+        }
+    }
 }
 
 /// The part of the evidence that is small enough to read in one file.

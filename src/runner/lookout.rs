@@ -51,6 +51,10 @@ impl Lookout {
         Self { patience: Instant::now(), ..self }
     }
 
+    pub fn patient(self) -> Self {
+        Self { patience: self.deadline, ..self }
+    }
+
     /// Known once the kind has been found.
     pub fn watched(&self) -> Option<(&Arc<Cluster>, &Target)> {
         Some((&self.source.as_ref()?.0, &self.following.as_ref()?.0))

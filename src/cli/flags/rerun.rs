@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use clap::parser::ValueSource;
 use clap::{Arg, Command, CommandFactory};
 
+use crate::evidence::names_a_credential;
 use crate::report::{Words, quote};
 
 /// Flags that pick among the tests, or that would overwrite the whole run's reports with a part's.
@@ -59,15 +60,11 @@ fn spell(argument: &Arg, flag: &str, value: &str) -> String {
 
 /// The command is printed and stored in reports, so the user has to put a credential back.
 fn without_credentials(flag: &str, value: &str) -> String {
-    let secret = |name: &str| {
-        let name = name.to_lowercase();
-        ["password", "passwd", "token", "secret", "credential", "apikey"].iter().any(|word| name.contains(word))
-    };
-    if secret(flag) {
+    if names_a_credential(flag) {
         return "...".to_owned();
     }
     let pairs = value.split(',').map(|pair| match pair.split_once('=') {
-        Some((key, _)) if secret(key) => format!("{key}=..."),
+        Some((key, _)) if names_a_credential(key) => format!("{key}=..."),
         _ => match pair.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?.1))) {
             Some((scheme, host)) => format!("{scheme}://...@{host}"),
             None => pair.to_owned(),

@@ -143,6 +143,22 @@ impl std::fmt::Debug for Masker {
     }
 }
 
+/// Whether a flag or a key of `$values` is, by its name, for a credential.
+pub fn names_a_credential(name: &str) -> bool {
+    let name = name.to_lowercase();
+    ["password", "passwd", "token", "secret", "credential", "apikey"].iter().any(|word| name.contains(word))
+}
+
+/// `$values` without what it holds under such names, since kerf may never see those in a Secret.
+pub(super) fn without_credentials(values: &Value) -> Value {
+    let entry = |(key, value): (&str, &Value)| if names_a_credential(key) { MASK.into() } else { without_credentials(value) };
+    match values {
+        Value::Map(map) => Value::Map(map.iter().map(|pair| (pair.0, entry(pair))).collect()),
+        Value::List(items) => items.iter().map(without_credentials).collect(),
+        other => other.clone(),
+    }
+}
+
 /// A value that the API server would refuse, such as an unquoted number, is a secret all the same.
 fn scalar(value: &Value) -> Cow<'_, str> {
     value.as_str().map_or_else(|| value.to_string().into(), Cow::Borrowed)

@@ -6,6 +6,7 @@ mod leftovers;
 mod order;
 mod portrait;
 mod presence;
+mod rest;
 mod sequence;
 mod target;
 #[cfg(test)]
@@ -18,6 +19,7 @@ pub use leftovers::Leftovers;
 pub use order::Ledger;
 pub use portrait::{gap_line, mismatched, undecided};
 pub use presence::{Goal, Presence};
+pub use rest::Rest;
 pub use sequence::Sequence;
 pub use target::{Setting, Target};
 pub use transition::{Marks, Transition};

@@ -1,11 +1,12 @@
 //! `assert` and `error`: whether the objects that stand now match a tree. Only what changes is evaluated again.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use super::order::Point;
 use super::portrait::{mismatched, portrait};
 use crate::check::{Query, Selection, Tree};
-use crate::clock::Moment;
+use crate::clock::{Moment, brief};
 use crate::expr::Bindings;
 use crate::source::{Diagnostic, Span};
 use crate::spec::Count;
@@ -162,6 +163,15 @@ impl Presence {
                     .details(nearest.iter().flat_map(|it| [&it.message].into_iter().chain(&it.details)).cloned())
             }
         }
+    }
+
+    /// The failure of an `assert` whose `failWhen` this is, and has matched.
+    pub fn alarm(&self, waited: Duration) -> Diagnostic {
+        let object = self.first_match().filter(|_| self.selection.is_some());
+        let what = object.map_or_else(|| "`failWhen` holds".to_owned(), |object| format!("{} matches `failWhen`", object.title()));
+        let failure = Diagnostic::error(format!("{what}, after {}", brief(waited))).at(self.tree.span()).label("matched");
+        let failure = failure.details(object.into_iter().flat_map(portrait));
+        if self.is_secret() { failure.without_source() } else { failure }
     }
 
     fn matching_names(&self) -> String {

@@ -172,6 +172,10 @@ impl Transition {
         self.contenders().find(|candidate| self.is_through(candidate) && self.doubt(candidate).is_none())
     }
 
+    pub fn has_seen_any(&self) -> bool {
+        !self.candidates.is_empty()
+    }
+
     pub fn has_passed(&self) -> bool {
         self.winner().is_some()
     }

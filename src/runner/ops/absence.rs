@@ -1,0 +1,47 @@
+//! `error`: waits until no object matches a tree. Absence needs proof, so a read that fails is never a pass.
+
+use tokio::time::Instant;
+
+use super::Outcome;
+use super::assert::{begin, open, unread};
+use super::op::Op;
+use crate::spec::{Absence, TimeoutKind};
+use crate::timeline::checks::{Goal, Presence};
+use crate::yaml::Node;
+
+pub async fn run(op: &mut Op<'_>, absence: &Absence) -> Outcome {
+    let documents = op.documents(&absence.documents, TimeoutKind::Error).await?;
+    for (index, document) in documents.iter().enumerate() {
+        op.turn_to(index);
+        let outcome = check(op, document).await;
+        op.settle(outcome);
+    }
+    op.conclude(&documents)
+}
+
+async fn check(op: &mut Op<'_>, document: &Node) -> Outcome {
+    let mut presence = Presence::new(op.cx.query(document)?, &op.cx.bindings, Goal::Absent);
+    let (lookout, limit, deadline) = begin(op, &presence, TimeoutKind::Error)?;
+    let mut lookout = lookout.impatient();
+    open(op, &mut lookout, &presence).await.map_err(|error| unread(&presence, &error, limit))?;
+    let trouble = loop {
+        let advanced = lookout.advance(&mut [&mut presence]).await;
+        // Waiting an error out would pass the check as soon as the object went, unread. A failed read may mend.
+        if let Some(error) = presence.error().filter(|_| !presence.tree().reads_cluster()) {
+            return Err(error);
+        }
+        match advanced {
+            Ok(_) if presence.holds() => return Ok(()),
+            Ok(true) => {}
+            ended => break ended.err(),
+        }
+    };
+    let has_waited = op.done.failures.is_empty() && Instant::now() >= deadline;
+    let mut failure = presence.failure(&if has_waited { limit.after() } else { String::new() });
+    match trouble {
+        Some(error) if !presence.has_read() => return Err(unread(&presence, &error, limit)),
+        Some(error) => failure.message += &format!("; and then the cluster could not be read: {error}"),
+        None => {}
+    }
+    Err(failure.details(has_waited.then(|| limit.explain())))
+}

@@ -1,0 +1,148 @@
+//! `delete`: removes objects, and waits until they are gone.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use tokio::time::Instant;
+
+use super::op::{Op, cannot};
+use super::{Outcome, expect, write};
+use crate::check::Selection;
+use crate::cluster::{ApiError, Backoff, Cluster, Deadline, LAST_READ, Removal, Target};
+use crate::runner::context::Limit;
+use crate::runner::lookout;
+use crate::runner::removal::await_gone;
+use crate::runner::window::not_installed;
+use crate::source::{Diagnostic, Span};
+use crate::spec::{Delete, DeleteTarget, Documents, Reference, TimeoutKind};
+use crate::timeline::KubeObject;
+use crate::value::Value;
+use crate::yaml::Node;
+
+pub async fn run(op: &mut Op<'_>, delete: &Delete) -> Outcome {
+    let file = match &delete.target {
+        DeleteTarget::File(file) => Documents::File(file.clone()),
+        DeleteTarget::Reference(reference) => {
+            let selection = of_reference(op, reference)?;
+            return remove(op, delete, selection, &reference.object_type.kind.span).await;
+        }
+    };
+    let documents = op.documents(&file, TimeoutKind::Delete).await?;
+    for (index, document) in documents.iter().enumerate() {
+        op.turn_to(index);
+        let outcome = match of_document(op, document) {
+            Ok(selection) => remove(op, delete, selection, &document.span).await,
+            Err(problem) => Err(problem),
+        };
+        op.settle(outcome);
+    }
+    op.conclude(&documents)
+}
+
+/// A name that comes out empty must not widen a deletion to every object.
+fn nameless(node: &Node) -> Diagnostic {
+    Diagnostic::error("the name comes out empty").at(&node.span).help("check the bindings that it reads; to delete every object, leave the name out")
+}
+
+fn of_reference(op: &Op<'_>, reference: &Reference) -> Result<Selection, Diagnostic> {
+    let text = |node: &Node| if op.cx.template { op.cx.text(node) } else { Ok(node.as_str().unwrap_or_default().to_owned()) };
+    let name = reference.name.as_ref().map(|node| text(node).and_then(|name| if name.is_empty() { Err(nameless(node)) } else { Ok(name) }));
+    let labels = reference.labels.iter().flat_map(Node::entries).filter(|(_, value)| !value.is_null());
+    Ok(Selection {
+        api_version: text(&reference.object_type.api_version)?,
+        kind: text(&reference.object_type.kind)?,
+        namespace: reference.namespace.as_ref().map(text).transpose()?.filter(|namespace| !namespace.is_empty()),
+        name: name.transpose()?,
+        labels: labels.map(|(key, value)| Ok((key.name.to_string(), text(value)?))).collect::<Result<_, Diagnostic>>()?,
+    })
+}
+
+fn of_document(op: &Op<'_>, document: &Node) -> Result<Selection, Diagnostic> {
+    let object = write::identified(op, document, &[&["apiVersion"], &["kind"]])?;
+    if let Some(name) = document.get("metadata").and_then(|metadata| metadata.get("name")).filter(|_| object.name().is_empty()) {
+        return Err(nameless(name));
+    }
+    Ok(Selection {
+        api_version: object.api_version().to_owned(),
+        kind: object.kind().to_owned(),
+        namespace: object.namespace().map(str::to_owned),
+        name: Some(object.name().to_owned()).filter(|name| !name.is_empty()),
+        labels: object["metadata"]["labels"].entries().map(|(key, value)| (key.to_owned(), value.text().to_owned())).collect(),
+    })
+}
+
+async fn remove(op: &mut Op<'_>, delete: &Delete, mut selection: Selection, span: &Span) -> Outcome {
+    if selection.name.is_some() {
+        selection.labels = BTreeMap::new();
+    }
+    let (cluster, (limit, deadline)) = (op.cluster()?, op.begin_asking(&selection.to_string(), TimeoutKind::Delete));
+    let namespace = if op.cx.namespace.is_empty() { "default" } else { &op.cx.namespace };
+    let target = match lookout::target(&cluster, &selection, namespace, Instant::now(), deadline).await {
+        Ok(target) => target,
+        Err(error @ ApiError::UnknownKind { .. }) => return Err(not_installed(&error, span)),
+        Err(error) => return Err(cannot(format!("delete {selection}"), &error, limit)),
+    };
+    op.touch(&cluster, &target, selection.labels);
+    // One that is named and has no expectation to meet need not be read first.
+    let objects: Vec<(Target, Option<Value>)> = if target.name.is_some() && delete.expect.is_empty() {
+        vec![(target, None)]
+    } else {
+        let found = cluster.read(&target, deadline).await.map_err(|error| cannot(format!("read {target}"), &error, limit))?;
+        found.into_iter().map(|object| (Target::of(target.resource.clone(), &object), Some(object))).collect()
+    };
+    if objects.is_empty() && !delete.expect.is_empty() {
+        op.trial.notice(&Diagnostic::warning("there was nothing to delete, so `expect` checked nothing").at(span));
+    }
+    let (mut lingering, mut failure) = (Vec::new(), None);
+    for (target, object) in objects {
+        match ask(op, delete, &cluster, &target, object, (limit, deadline)).await {
+            Ok(object) => lingering.extend(object.map(|object| (target, object))),
+            Err(problem) => failure = failure.or(Some(problem)),
+        }
+    }
+    for (target, object) in lingering {
+        let gone = await_gone(&cluster, &target, object, deadline).await;
+        gone.map_err(|stuck| stuck.describe(&target, &limit.after()).detail(limit.explain()))?;
+    }
+    failure.map_or(Ok(()), Err)
+}
+
+/// Gives the object if its deletion has begun and it may linger.
+async fn ask(
+    op: &Op<'_>,
+    delete: &Delete,
+    cluster: &Arc<Cluster>,
+    target: &Target,
+    object: Option<Value>,
+    (limit, deadline): (Limit, Deadline),
+) -> Result<Option<Value>, Diagnostic> {
+    let (propagation, mut backoff) = (delete.propagation.unwrap_or(op.cx.propagation).to_string(), Backoff::default());
+    loop {
+        let answer = cluster.delete(target, object.as_ref().map(KubeObject::uid), &propagation, deadline).await;
+        let refused = |error| cannot(format!("delete {target}"), error, limit);
+        if let Some(error) = answer.as_ref().err().filter(|error| !error.is_refusal()) {
+            return Err(refused(error));
+        }
+        let bindings = op.cx.bindings.with("error", answer.as_ref().err().map(ToString::to_string).into());
+        let verdict = object.as_ref().and_then(|object| expect::expectations(op, &delete.expect, object, &bindings));
+        let failure = match (verdict, &answer) {
+            (Some(Err(failure)), Ok(_)) => return Err(failure),
+            (_, Ok(Removal::Begun(object))) => return Ok(Some(object.clone())),
+            (_, Ok(Removal::Gone)) => {
+                // It would go with its namespace in any case, so cleanup need not ask again.
+                let mut state = op.trial.state();
+                if state.sole_goes && state.is_in_sole(cluster, target) {
+                    let path = target.path();
+                    state.made.retain(|(_, made)| made.target.name != target.name || made.target.path() != path);
+                }
+                return Ok(None);
+            }
+            (Some(Ok(())), Err(_)) => return Ok(None),
+            (Some(Err(failure)), Err(_)) => failure,
+            (None, Err(error)) => refused(error),
+        };
+        if !backoff.pause(deadline - LAST_READ / 4).await {
+            return Err(failure.detail(format!("it was tried until its time was up: {}", limit.explain())));
+        }
+    }
+}

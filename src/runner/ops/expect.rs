@@ -1,0 +1,68 @@
+//! Checks that decide an operation's verdict in place of its own success: `expect` and `check`.
+
+use super::Outcome;
+use super::op::Op;
+use crate::check::Tree;
+use crate::expr::Bindings;
+use crate::process::Captured;
+use crate::source::Diagnostic;
+use crate::spec::Expectation;
+use crate::timeline::KubeObject;
+use crate::timeline::checks::mismatched;
+use crate::value::Value;
+use crate::yaml::Node;
+
+/// `None` if no expectation covers the object. `$error` must be bound.
+pub fn expectations(op: &Op<'_>, all: &[Expectation], object: &Value, bindings: &Bindings) -> Option<Outcome> {
+    let mut verdict = None;
+    for Expectation { matching, check: tree } in all {
+        let covers = matching.as_ref().map(|tree| Tree::compile(tree, op.cx.language)?.matches(object, bindings));
+        match covers.unwrap_or(Ok(true)) {
+            Ok(false) => {}
+            Ok(true) => {
+                let headline = format!("the expectation for {} does not hold", object.title());
+                verdict = verdict.filter(Result::is_err).or_else(|| Some(check(op, &headline, tree, object, bindings)));
+            }
+            Err(error) => return Some(Err(error)),
+        }
+    }
+    let answer = match bindings.get("error").and_then(Value::as_str) {
+        Some(refusal) => format!("the server refused: {refusal}"),
+        None => "the server accepted it".to_owned(),
+    };
+    verdict.map(|verdict| verdict.map_err(|failure| failure.detail(answer)))
+}
+
+pub fn check(op: &Op<'_>, headline: &str, tree: &Node, current: &Value, bindings: &Bindings) -> Outcome {
+    let checked = Tree::compile(tree, op.cx.language)?.check(current, bindings)?;
+    if !checked.is_match() {
+        return Err(mismatched(headline, &checked.mismatches, current.kind() == "Secret" || op.done.is_private));
+    }
+    op.warn_of_vacuous(&checked.vacuous);
+    Ok(())
+}
+
+/// Output that was cut is bound so that any use of it is an error.
+pub fn bind_output(bindings: &Bindings, name: &str, output: &Captured) -> Bindings {
+    match output.dropped {
+        0 => bindings.with(name, output.text.as_str().into()),
+        dropped => bindings.with_unusable(name, format!("the output was truncated by {dropped} bytes, so it cannot be checked")),
+    }
+}
+
+/// The verdict on a program, here or in a Pod, and then its outputs. `failure` has `$error` and how to say it.
+pub fn conclude(op: &mut Op<'_>, tree: Option<&Node>, [stdout, stderr]: [&Captured; 2], failure: Option<(String, Diagnostic)>) -> Outcome {
+    if !op.done.is_private {
+        op.print(&stdout.text);
+        op.print(&stderr.text);
+    }
+    let (error, failure) = failure.unzip();
+    let bindings = bind_output(&bind_output(&op.cx.bindings, "stdout", stdout), "stderr", stderr).with("error", error.into());
+    match (tree, failure) {
+        (None, Some(failure)) => return Err(failure),
+        (None, None) => {}
+        (Some(tree), failure) => check(op, "the check does not hold", tree, &Value::Null, &bindings)
+            .map_err(|mismatch| mismatch.details(failure.map(|failure| failure.message.clone())))?,
+    }
+    op.bind_outputs(&Value::Null, &bindings)
+}

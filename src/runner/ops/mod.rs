@@ -1,0 +1,201 @@
+//! The operations, one file for each, and what they have in common: conditions, retries, outputs and stopping.
+
+mod absence;
+mod assert;
+mod delete;
+mod describe;
+pub mod documents;
+mod exec;
+mod expect;
+mod get;
+mod hold;
+mod http;
+pub mod leftovers;
+mod logs;
+mod op;
+mod pod_logs;
+mod pods;
+mod proxy;
+mod script;
+mod sequence;
+mod transition;
+mod wait;
+mod write;
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use tokio::time::{Instant, sleep, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+use super::context::Context;
+use super::reader::DEADLINE;
+use super::trial::Trial;
+use super::unwinding;
+use crate::clock::brief;
+use crate::source::Diagnostic;
+use crate::spec::{Action, Operation, Retry, Scope, TimeoutKind};
+use crate::timeline::checks::Mode;
+use crate::timeline::diagnosis::Subject;
+use crate::value::Value;
+use op::Op;
+
+/// Of an operation's output, this much of each end is kept.
+const OUTPUT_END: usize = 64 << 10;
+
+type Outcome = Result<(), Diagnostic>;
+
+#[derive(Clone, Copy)]
+pub struct Position {
+    /// An index into the attempt's steps.
+    pub step: usize,
+    /// `$operation.id`.
+    pub id: usize,
+}
+
+/// What an operation came to. It passed if it has no failure and was not skipped.
+#[derive(Default)]
+pub struct Done {
+    pub title: String,
+    pub output: String,
+    /// One for each document that failed.
+    pub failures: Vec<Diagnostic>,
+    pub skipped: Option<String>,
+    pub outputs: Vec<(String, Value, Scope)>,
+    /// What the failures are about.
+    pub blamed: Vec<Subject>,
+    /// `skipLogOutput`: its outputs are not to be stored.
+    pub is_private: bool,
+}
+
+pub fn interrupted() -> Diagnostic {
+    Diagnostic::error("the run was interrupted")
+}
+
+pub(super) async fn perform(trial: &Trial, cx: &Context, operation: &Operation, position: Position, stop: CancellationToken) -> Done {
+    if !trial.run.options.pace.is_zero() {
+        stop.run_until_cancelled(sleep(trial.run.options.pace)).await;
+    }
+    let mut done = match &operation.retry {
+        None => once(trial, cx, operation, position, stop).await,
+        Some(retry) => repeatedly(retry, cx, &stop, |stop| once(trial, cx, operation, position, stop)).await,
+    };
+    done.failures = done.failures.into_iter().map(|failure| failure.or_at(&operation.span)).collect();
+    if !done.failures.is_empty() {
+        done.outputs.clear();
+    }
+    done.output = abridged(&trial.run.masker.text(&done.output));
+    done
+}
+
+async fn repeatedly<Once: Future<Output = Done>>(
+    retry: &Retry,
+    cx: &Context,
+    stop: &CancellationToken,
+    once: impl Fn(CancellationToken) -> Once,
+) -> Done {
+    let (limit, interval) = (cx.limit(TimeoutKind::Assert, retry.timeout), retry.interval.unwrap_or(Duration::from_secs(1)));
+    let (deadline, mut last, mut tries) = (limit.deadline(), None::<Done>, 0);
+    while last.is_none() || (Instant::now() < deadline && !stop.is_cancelled()) {
+        let cut = stop.child_token();
+        let mut trying = Box::pin(once(cut.clone()));
+        let (mut done, was_cut) = tokio::select! {
+            biased;
+            done = &mut trying => (done, false),
+            () = sleep_until(deadline), if !limit.duration.is_zero() => {
+                cut.cancel();
+                (trying.await, true)
+            }
+        };
+        if done.failures.is_empty() {
+            return done;
+        }
+        if was_cut {
+            done.failures = vec![Diagnostic::error(format!("`{}` was still running when `retry` ran out", done.title))];
+        }
+        // A try that was cut short says less than the one before it.
+        if !was_cut || last.is_none() {
+            (last, tries) = (Some(done), tries + 1);
+        }
+        stop.run_until_cancelled(sleep_until(deadline.min(Instant::now() + interval))).await;
+    }
+    let mut done = last.unwrap_or_default();
+    let told = format!("tried {tries} time{} within the {} of `retry`", if tries == 1 { "" } else { "s" }, brief(limit.duration));
+    done.failures.iter_mut().take(1).for_each(|failure| failure.details.push(told.clone()));
+    done
+}
+
+async fn once(trial: &Trial, cx: &Context, operation: &Operation, position: Position, stop: CancellationToken) -> Done {
+    let done = Done { title: operation.action.name().to_owned(), ..Done::default() };
+    let mut op = Op { trial, cx: cx.clone(), operation, position, stop: stop.clone(), done, touched: Vec::new() };
+    // A write gets a moment for its answer, and a script the time to end its children.
+    let grace = match operation.action {
+        Action::Script(_) | Action::Command(_) | Action::Describe(_) => Duration::from_secs(3),
+        Action::Apply(_) | Action::Create(_) => Duration::from_millis(500),
+        _ => Duration::ZERO,
+    };
+    let outcome = if stop.is_cancelled() {
+        Err(interrupted())
+    } else {
+        tokio::select! {
+            biased;
+            outcome = DEADLINE.scope(Cell::new(None), unwinding(enter(&mut op))) => outcome.flatten(),
+            () = stop.cancelled().then(|()| sleep(grace)) => Err(interrupted()),
+        }
+    };
+    op.settle(outcome);
+    op.done
+}
+
+async fn enter(op: &mut Op<'_>) -> Outcome {
+    // There is no other way to test what a bug in kerf does to a run.
+    #[cfg(debug_assertions)]
+    if let (Some(description), Ok(chosen)) = (&op.operation.description, std::env::var("KERF_PANIC_AT")) {
+        assert!(*description != chosen, "KERF_PANIC_AT asked for this");
+    }
+    op.done.skipped = op.cx.enter_operation(op.operation, op.position.id)?;
+    if op.done.skipped.is_some() { Ok(()) } else { dispatch(op).await }
+}
+
+fn dispatch<'a>(op: &'a mut Op<'_>) -> BoxFuture<'a, Outcome> {
+    use write::Verb;
+    match &op.operation.action {
+        Action::Apply(apply) => write::run(op, Verb::Apply(apply), &apply.documents, &apply.options).boxed(),
+        Action::Create(create) => write::run(op, Verb::Create, &create.documents, &create.options).boxed(),
+        Action::Patch(patch) => write::run(op, Verb::Patch(patch), &patch.documents, &patch.options).boxed(),
+        Action::Update(update) => write::run(op, Verb::Update, &update.documents, &update.options).boxed(),
+        Action::Delete(delete) => delete::run(op, delete).boxed(),
+        Action::Assert(assert) => assert::run(op, assert).boxed(),
+        Action::Error(absence) => absence::run(op, absence).boxed(),
+        Action::Script(script) => script::script(op, script).boxed(),
+        Action::Command(command) => script::command(op, command).boxed(),
+        Action::Sleep(pause) => {
+            op.announce(&brief(pause.duration), pause.duration);
+            sleep(pause.duration).map(Ok).boxed()
+        }
+        Action::Wait(wait) => wait::run(op, wait).boxed(),
+        Action::Get(get) => get::run(op, get).boxed(),
+        Action::Describe(describe) => describe::run(op, describe).boxed(),
+        Action::Events(events) => get::events(op, events).boxed(),
+        Action::PodLogs(logs) => pod_logs::run(op, logs).boxed(),
+        Action::Proxy(proxy) => proxy::run(op, proxy).boxed(),
+        Action::Transition(transition) => transition::run(op, transition).boxed(),
+        Action::Never(hold) => hold::run(op, Mode::Never, hold).boxed(),
+        Action::Always(hold) => hold::run(op, Mode::Always, hold).boxed(),
+        Action::Sequence(sequence) => sequence::run(op, sequence).boxed(),
+        Action::Leftovers(leftovers) => leftovers::run(op, leftovers).boxed(),
+        Action::Logs(logs) => logs::run(op, logs).boxed(),
+        Action::Exec(exec) => exec::run(op, exec).boxed(),
+        Action::Http(http) => http::run(op, http).boxed(),
+    }
+}
+
+fn abridged(output: &str) -> String {
+    if output.len() <= 2 * OUTPUT_END {
+        return output.to_owned();
+    }
+    let (head, tail) = (output.floor_char_boundary(OUTPUT_END), output.ceil_char_boundary(output.len() - OUTPUT_END));
+    format!("{}\n[output truncated: its middle is left out here]\n{}", &output[..head], &output[tail..])
+}

@@ -1,0 +1,156 @@
+//! `script` and `command`.
+
+use std::ffi::OsString;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::op::Op;
+use super::{Outcome, expect, interrupted};
+use crate::clock::brief;
+use crate::cluster::{Follower, Resource, Target, Update};
+use crate::process::{self, Ending, Launch};
+use crate::runner::DefaultCluster;
+use crate::source::Diagnostic;
+use crate::spec::{Command, Process, Script, TimeoutKind};
+use crate::value::Value;
+
+/// How long a new namespace's default ServiceAccount is waited for.
+const ACCOUNT: Duration = Duration::from_secs(2);
+
+type Environment = Vec<(String, OsString)>;
+
+pub async fn script(op: &mut Op<'_>, script: &Script) -> Outcome {
+    let content = script.content.as_deref().unwrap_or_default();
+    let mut args = script.shell_args.clone().unwrap_or_else(|| vec!["-c".to_owned()]);
+    args.push(content.to_owned());
+    let is_telling = |line: &&str| !line.is_empty() && !line.starts_with('#') && !line.starts_with("set ");
+    let mut lines = content.lines().map(str::trim).filter(is_telling);
+    let shown = format!("{}{}", lines.next().unwrap_or_default(), if lines.next().is_some() { " …" } else { "" });
+    let env = environment(op, &script.process)?;
+    run(op, &script.process, script.shell.as_deref().unwrap_or("sh"), args, env, &shown).await
+}
+
+pub async fn command(op: &mut Op<'_>, command: &Command) -> Outcome {
+    let env = environment(op, &command.process)?;
+    let is_users_own = op.cx.cluster_name().is_empty() && op.trial.run.options.tools.is_empty() && op.trial.run.options.env.is_empty()
+        && matches!(op.trial.run.options.cluster, DefaultCluster::Lasting(_));
+    let lookup = |name: &str| {
+        let own = env.iter().rfind(|(known, _)| known == name).map(|(_, value)| value.clone());
+        // As in Chainsaw, this one is the user's file, which has all of their contexts.
+        let inherited = std::env::var_os(name);
+        let value = if name == "KUBECONFIG" && is_users_own { inherited.or(own) } else { own.or(inherited) };
+        value.map(|value| value.to_string_lossy().into_owned()).filter(|value| !value.is_empty())
+    };
+    let args: Vec<String> = command.args.iter().map(|arg| expand(arg, lookup)).collect();
+    // As written, since a variable may hold a credential.
+    let shown = [&command.entrypoint].into_iter().chain(&command.args).map(|word| word.value.as_str()).collect::<Vec<_>>().join(" ");
+    run(op, &command.process, &command.entrypoint, args, env, &shown).await
+}
+
+/// Replaces `$NAME` and `${NAME}`. `$$` is a dollar, and a name with no value stays as `$NAME`.
+fn expand(text: &str, lookup: impl Fn(&str) -> Option<String>) -> String {
+    let (mut expanded, mut rest) = (String::new(), text);
+    while let Some((before, after)) = rest.split_once('$') {
+        expanded.push_str(before);
+        let (name, tail) = match after.strip_prefix('{').and_then(|inside| inside.split_once('}')) {
+            Some(braced) => braced,
+            None if after.starts_with('$') => ("", &after[1..]),
+            None => after.split_at(after.find(|it: char| !it.is_ascii_alphanumeric() && it != '_').unwrap_or(after.len())),
+        };
+        expanded.push_str(&Some(name).filter(|name| !name.is_empty()).and_then(&lookup).unwrap_or_else(|| format!("${name}")));
+        rest = tail;
+    }
+    expanded + rest
+}
+
+/// What every program gets: the cluster's tools, the namespace, and a kubeconfig of its own.
+pub fn surroundings(op: &Op<'_>, own: Environment) -> Result<Environment, Diagnostic> {
+    let options = &op.trial.run.options;
+    let mut env = options.env.clone();
+    if !options.tools.is_empty() {
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let path = std::env::join_paths(options.tools.iter().cloned().chain(std::env::split_paths(&inherited)));
+        env.push(("PATH".to_owned(), path.unwrap_or(inherited)));
+    }
+    env.push(("NAMESPACE".to_owned(), (*op.cx.namespace).into()));
+    env.extend(own);
+    if let Some(cluster) = op.cx.clusters.connect_if_any()? {
+        let unwritable = |error| Diagnostic::error(format!("cannot write a kubeconfig for it: {error}")).help("check TMPDIR");
+        env.push(("KUBECONFIG".to_owned(), op.trial.kubeconfig(&cluster).map_err(unwritable)?.into()));
+    }
+    Ok(env)
+}
+
+fn environment(op: &Op<'_>, process: &Process) -> Result<Environment, Diagnostic> {
+    let variables = process.env.iter().map(|variable| match op.cx.evaluate(variable, &Value::Null)? {
+        (name, Value::Text(text)) => Ok((name, (*text).into())),
+        (name, other) => Err(Diagnostic::error(format!("the variable {name} must be a string, but its type is {}", other.type_name()))
+            .at(&variable.value.span)
+            .help("quote it, or convert it with `to_string()`")),
+    });
+    surroundings(op, variables.collect::<Result<_, _>>()?)
+}
+
+/// A script that creates a Pod cannot be tried again, so the account must be there before it starts.
+async fn await_account(op: &Op<'_>) {
+    let is_first = !std::mem::replace(&mut op.trial.state().has_scripted, true);
+    let home = op.trial.recording.home().filter(|home| is_first && home.is_new);
+    let Some(home) = home.filter(|_| !op.trial.run.lacks_accounts.load(Ordering::Relaxed)) else { return };
+    let account = Target::all(Resource::core("ServiceAccount"), Some(&home.namespace)).named("default");
+    let mut follower = Follower::new(&home.cluster, account, Instant::now() + ACCOUNT);
+    loop {
+        match follower.next().await {
+            Ok(Some(Update::Snapshot(found))) if found.is_empty() => {}
+            Ok(None) => return op.trial.run.lacks_accounts.store(true, Ordering::Relaxed),
+            _ => return,
+        }
+    }
+}
+
+async fn run(op: &mut Op<'_>, process: &Process, program: &str, args: Vec<String>, env: Environment, shown: &str) -> Outcome {
+    op.done.is_private = process.skip_log_output;
+    op.stop.run_until_cancelled(await_account(op)).await;
+    let shown = op.trial.run.masker.text(if process.skip_command_output { "" } else { shown }).into_owned();
+    let (limit, _) = op.begin(&console::truncate_str(&shown, 80, "…"), TimeoutKind::Exec);
+    let dir = op.cx.path(process.work_dir.as_deref().unwrap_or_default());
+    let finished = process::run(&Launch { program: program.to_owned(), args, env, dir }, limit.duration, &op.stop).await;
+    op.trial.state().groups.extend(finished.group);
+    let what = format!("the {}", op.operation.action.name());
+    let failed = |error: String, message: String| Some((error, Diagnostic::error(message)));
+    let (failure, check) = match finished.ending {
+        Ending::Exited(0) => (None, process.check.as_ref()),
+        Ending::Exited(code) => (failed(format!("exit status {code}"), format!("{what} failed with exit status {code}")), process.check.as_ref()),
+        Ending::Signalled(number) => {
+            let name = signal_name(number);
+            (failed(format!("signal: {name}"), format!("{what} was ended by a signal: {name}")), process.check.as_ref())
+        }
+        Ending::TimedOut => {
+            let failure = Diagnostic::error(format!("{what} timed out after {}, and was killed", brief(limit.duration)));
+            (Some(("signal: killed".to_owned(), failure.detail(limit.explain()))), process.check.as_ref())
+        }
+        Ending::NotStarted(error) => (failed(format!("exec: \"{program}\": {error}"), format!("cannot start {program}: {error}")), process.check.as_ref()),
+        Ending::Stopped => (Some((String::new(), interrupted())), None),
+    };
+    let outcome = expect::conclude(op, check, [&finished.stdout, &finished.stderr], failure);
+    let hides = |failure: Diagnostic| if process.skip_command_output { failure.or_at(&op.operation.span).without_source() } else { failure };
+    outcome.map_err(hides)
+}
+
+/// As Go spells them, since tests compare `$error` with these.
+fn signal_name(number: i32) -> String {
+    let names = [(1, "hangup"), (2, "interrupt"), (3, "quit"), (6, "aborted"), (9, "killed"), (11, "segmentation fault"), (13, "broken pipe"), (15, "terminated")];
+    names.iter().find(|(known, _)| *known == number).map_or_else(|| format!("signal {number}"), |(_, name)| (*name).to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_known_names_are_expanded() {
+        let expand = |text| expand(text, |name| (name == "A").then(|| "1".to_owned()));
+        assert_eq!(expand("$A-${A}b $Ab ${B} $$A $ é$"), "1-1b $Ab $B $A $ é$");
+    }
+}

@@ -1,0 +1,78 @@
+//! `transition`, on the live recording.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout_at};
+
+use super::Outcome;
+use super::op::Op;
+use crate::cluster::{ApiError, LAST_READ};
+use crate::runner::lookout;
+use crate::runner::recording::Cursor;
+use crate::runner::window::{catching_up, not_installed, unwatched};
+use crate::spec::{self, TimeoutKind};
+use crate::timeline::checks::Transition;
+use crate::yaml::Node;
+
+pub async fn run(op: &mut Op<'_>, transition: &spec::Transition) -> Outcome {
+    let documents = op.documents(&transition.documents, TimeoutKind::Assert).await?;
+    for (index, document) in documents.iter().enumerate() {
+        op.turn_to(index);
+        check(op, transition, document).await?;
+        op.settle(Ok(()));
+    }
+    op.conclude(&documents)
+}
+
+async fn check(op: &mut Op<'_>, written: &spec::Transition, tree: &Node) -> Outcome {
+    let (setting, marks) = (op.cx.setting(op.trial.began), op.trial.state().marks.clone());
+    let mut transition = Transition::compile(written, tree, &setting, &op.trial.run.suite.lifecycles, &marks)?;
+    let (selection, span) = (transition.target().selection.clone(), transition.target().span().clone());
+    let (cluster, started) = (op.cluster()?, Instant::now());
+    let (limit, deadline) = op.begin(&selection.to_string(), TimeoutKind::Assert);
+    let feed = op.trial.recording.feed(&cluster, &selection, &op.cx.namespace);
+    let mut cursor = Cursor::at_start(&feed);
+    let unseen = |error: ApiError| match error {
+        ApiError::UnknownKind { .. } => not_installed(&error, &span),
+        other => unwatched(&selection.kind, &other.to_string(), &span),
+    };
+    let reading = deadline.max(started + LAST_READ);
+    let target = lookout::target(&cluster, &selection, &op.cx.namespace, deadline - LAST_READ / 10, reading).await.map_err(unseen)?;
+    op.touch(&cluster, &target, selection.labels.clone());
+
+    // No verdict may come from a recording that is older than the operation: the object may have been made anew.
+    let mut is_current = true;
+    if target.name.is_some() {
+        let found = cluster.read(&target, reading).await.map_err(unseen)?;
+        feed.reach(&found, Instant::now() + Duration::from_millis(500), catching_up(limit)).await.map_err(unseen)?;
+        cursor.unread().for_each(|entry| transition.observe(&entry));
+        is_current = !found.is_empty() || !transition.has_seen_any();
+    }
+    let mut trouble = None;
+    loop {
+        cursor.unread().for_each(|entry| transition.observe(&entry));
+        feed.health().map_err(|why| unwatched(&selection.kind, &why, &span))?;
+        let is_decided = transition.has_passed() || transition.is_hopeless();
+        if is_decided && !std::mem::replace(&mut is_current, true) {
+            feed.catch_up(catching_up(limit)).await.map_err(unseen)?;
+        } else if is_decided {
+            break;
+        } else if Instant::now() >= deadline || timeout_at(deadline, cursor.changed()).await.is_err() {
+            // As for `assert`, one more read comes before a timeout is reported, in case the watch went silent.
+            let now = Instant::now();
+            let last = async { feed.reach(&cluster.read(&target, now + LAST_READ).await?, now, now + 2 * LAST_READ).await };
+            trouble = last.await.err();
+            cursor.unread().for_each(|entry| transition.observe(&entry));
+            break;
+        }
+    }
+    if transition.has_passed() {
+        transition.mark(&mut op.trial.state().marks);
+        return Ok(());
+    }
+    let mut failure = transition.failure(started.elapsed(), limit.duration);
+    if let Some(error) = trouble {
+        failure.message += &format!("; and then the cluster could not be read: {error}");
+    }
+    Err(failure.details((!transition.is_hopeless()).then(|| limit.explain())))
+}

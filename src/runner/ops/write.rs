@@ -1,0 +1,249 @@
+//! `apply`, `create`, `patch` and `update`.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::op::{NEW_KIND, Op, cannot};
+use super::{Outcome, expect};
+use crate::check;
+use crate::clock::Moment;
+use crate::cluster::{ApiError, Backoff, Cluster, PatchKind, Target, Write};
+use crate::runner::cleanup::Made;
+use crate::runner::window::not_installed;
+use crate::source::Diagnostic;
+use crate::spec::{Apply, Documents, Patch, PatchType, TimeoutKind, WriteOptions};
+use crate::timeline::KubeObject;
+use crate::value::Value;
+use crate::yaml::Node;
+
+/// The last try starts this long before the deadline, so that it is the server's answer that is reported.
+const LAST_TRY: Duration = Duration::from_millis(150);
+
+#[derive(Clone, Copy)]
+pub enum Verb<'a> {
+    Apply(&'a Apply),
+    Create,
+    Patch(&'a Patch),
+    Update,
+}
+
+struct Writing<'a> {
+    verb: Verb<'a>,
+    cluster: Arc<Cluster>,
+    target: Target,
+    manifest: Value,
+    /// Those of a JSON patch.
+    operations: Option<Value>,
+    write: Write<'a>,
+}
+
+enum Answer {
+    Stored(Value),
+    Refused(ApiError),
+    /// The request could not be judged yet: its object, its kind or a ServiceAccount is not there.
+    Premature(ApiError),
+}
+
+pub async fn run(op: &mut Op<'_>, verb: Verb<'_>, documents: &Documents, options: &WriteOptions) -> Outcome {
+    let documents = op.documents(documents, TimeoutKind::Apply).await?;
+    for (index, document) in documents.iter().enumerate() {
+        op.turn_to(index);
+        let outcome = write(op, verb, document, options).await;
+        let is_secret = document.get("kind").and_then(Node::as_str) == Some("Secret");
+        let placed = |failure: Diagnostic| failure.or_at(&document.span);
+        op.settle(outcome.map_err(placed).map_err(|failure| if is_secret { failure.without_source() } else { failure }));
+    }
+    op.conclude(&documents)
+}
+
+async fn write(op: &mut Op<'_>, verb: Verb<'_>, document: &Node, options: &WriteOptions) -> Outcome {
+    let mut manifest = manifest(op, document)?;
+    op.trial.run.masker.learn(&manifest);
+    let (cluster, (limit, deadline)) = (op.cluster()?, op.begin_asking(&manifest.title(), TimeoutKind::Apply));
+    let what = format!("{} {}", op.operation.action.name(), manifest.title());
+    let new_kind = Instant::now() + NEW_KIND;
+    let patience = if matches!(verb, Verb::Apply(_)) { deadline - LAST_TRY } else { new_kind.min(deadline - LAST_TRY) };
+    let resource = match cluster.await_resource(manifest.api_version(), manifest.kind(), patience, deadline).await {
+        Ok(resource) => resource,
+        Err(error @ ApiError::UnknownKind { .. }) => return Err(not_installed(&error, &document.get("kind").unwrap_or(document).span)),
+        Err(error) => return Err(cannot(what, &error, limit)),
+    };
+    if resource.namespaced && manifest.namespace().is_none() {
+        manifest = manifest.with(&["metadata", "namespace"], if op.cx.namespace.is_empty() { "default" } else { &op.cx.namespace });
+    }
+    let target = Target::of(resource, &manifest);
+    op.touch(&cluster, &target, Default::default());
+    let (subresource, operations) = match verb {
+        Verb::Patch(patch) => (op.cx.optional(patch.subresource.as_ref())?, patch.operations.as_ref().map(|node| json_patch(op, node)).transpose()?),
+        _ => (None, None),
+    };
+    let write = Write { dry_run: options.dry_run, subresource: subresource.as_deref(), deadline };
+    let (writing, mut backoff) = (Writing { verb, cluster, target, manifest, operations, write }, Backoff::default());
+    let mut earlier = None;
+    loop {
+        let (failure, may_pass) = match writing.send(op).await {
+            // After a refusal, running out of time says less than the refusal.
+            Err(error) => return Err(earlier.filter(|_| error.code().is_none()).unwrap_or_else(|| cannot(&what, &error, limit))),
+            Ok(Answer::Premature(error)) => {
+                let is_patient = !matches!(verb, Verb::Create) || !error.is_not_found() || Instant::now() < new_kind;
+                (cannot(&what, &error, limit), is_patient)
+            }
+            Ok(Answer::Stored(object)) => match judge(op, options, &object, None) {
+                Some(Err(failure)) => (failure, !matches!(verb, Verb::Create) && writing.operations.is_none()),
+                _ => return op.bind_outputs(&object, &op.cx.bindings.with("error", Value::Null)),
+            },
+            Ok(Answer::Refused(error)) => match judge(op, options, &writing.manifest, Some(&error)) {
+                Some(Ok(())) => return op.bind_outputs(&writing.manifest, &op.cx.bindings.with("error", error.to_string().into())),
+                Some(Err(failure)) => (failure, !matches!(verb, Verb::Create)),
+                None => (cannot(&what, &error, limit), !matches!(verb, Verb::Create)),
+            },
+        };
+        if !may_pass || op.stop.is_cancelled() {
+            return Err(failure);
+        }
+        let failure = failure.detail(format!("it was tried until its time was up: {}", limit.explain()));
+        if !backoff.pause(deadline - LAST_TRY).await {
+            return Err(failure);
+        }
+        earlier = Some(failure);
+    }
+}
+
+fn judge(op: &Op<'_>, options: &WriteOptions, object: &Value, refusal: Option<&ApiError>) -> Option<Outcome> {
+    expect::expectations(op, &options.expect, object, &op.cx.bindings.with("error", refusal.map(ToString::to_string).into()))
+}
+
+fn json_patch(op: &Op<'_>, node: &Node) -> Result<Value, Diagnostic> {
+    let operations = if op.cx.template || node.as_str().is_some() { op.cx.value(node)? } else { node.to_value() };
+    if operations.as_list().is_none() {
+        return Err(Diagnostic::error("this does not give a list").at(&node.span).help("give a list of JSON Patch operations"));
+    }
+    Ok(operations)
+}
+
+/// A document as it is to be sent, with the three fields that say where to.
+pub fn identified(op: &Op<'_>, document: &Node, fields: &[&[&str]]) -> Result<Value, Diagnostic> {
+    let manifest = if op.cx.template { check::render_resource(document, op.cx.language, &op.cx.bindings)? } else { document.to_value() };
+    for path in fields {
+        if path.iter().fold(&manifest, |value, key| &value[*key]).text().is_empty() {
+            let help = match manifest["metadata"].get("generateName") {
+                Some(_) => "`generateName` will not do: write a name, as in (join('-', ['web', random('[a-z]{5}')]))",
+                None => "add it, as text",
+            };
+            return Err(Diagnostic::error(format!("the object has no `{}`", path.join("."))).at(&document.span).help(help));
+        }
+    }
+    Ok(manifest)
+}
+
+fn manifest(op: &Op<'_>, document: &Node) -> Result<Value, Diagnostic> {
+    let manifest = identified(op, document, &[&["apiVersion"], &["kind"], &["metadata", "name"]])?;
+    let pod_spec: &[&str] = match manifest.kind() {
+        "Pod" => &["spec"],
+        "Deployment" | "StatefulSet" | "DaemonSet" | "Job" => &["spec", "template", "spec"],
+        "CronJob" => &["spec", "jobTemplate", "spec", "template", "spec"],
+        _ => return Ok(manifest),
+    };
+    let Some(grace) = op.trial.grace.filter(|grace| grace.as_secs() > 0) else { return Ok(manifest) };
+    Ok(manifest.with(&[pod_spec, &["terminationGracePeriodSeconds"]].concat(), grace.as_secs().cast_signed()))
+}
+
+impl Writing<'_> {
+    /// An error is no answer, and never what a test expected.
+    async fn send(&self, op: &Op<'_>) -> Result<Answer, ApiError> {
+        let Self { cluster, target, manifest, write, .. } = self;
+        let (asked, created_before) = (Moment::now(), op.trial.state().created.len());
+        let sent = match (self.verb, &self.operations) {
+            (Verb::Apply(_) | Verb::Create, _) => self.create_or_merge(op).await?,
+            (Verb::Update, _) => cluster.replace(target, manifest, *write).await,
+            (Verb::Patch(_), Some(operations)) => cluster.json_patch(target, operations.items(), *write).await,
+            (Verb::Patch(patch), None) => {
+                let kind = if patch.patch_type == Some(PatchType::Strategic) { PatchKind::Strategic } else { PatchKind::Merge };
+                cluster.patch(target, kind, manifest, *write).await
+            }
+        };
+        match sent {
+            Ok(object) => {
+                op.trial.run.masker.learn(&object);
+                if !write.dry_run {
+                    // Any other write may have changed nothing, and then gives an old version.
+                    let is_new = op.trial.state().created.len() > created_before;
+                    op.trial.recording.sight(cluster, &object, asked, is_new);
+                }
+                Ok(Answer::Stored(object))
+            }
+            Err(error) if !error.is_refusal() => Err(error),
+            Err(error) if self.is_premature(&error) => Ok(Answer::Premature(error)),
+            Err(error) => Ok(Answer::Refused(error)),
+        }
+    }
+
+    fn is_premature(&self, error: &ApiError) -> bool {
+        let message = error.to_string();
+        let is_missing = matches!(self.verb, Verb::Patch(_) | Verb::Update) || message.contains("could not find the requested resource");
+        (error.is_not_found() && is_missing) || message.contains("serviceaccount \"default\" not found")
+    }
+
+    /// The outer error is that of the read, which says nothing of the write.
+    async fn create_or_merge(&self, op: &Op<'_>) -> Result<Result<Value, ApiError>, ApiError> {
+        let Self { cluster, target, manifest, write, .. } = self;
+        let server_side = matches!(self.verb, Verb::Apply(apply) if apply.server_side);
+        let merge = if server_side { PatchKind::Apply } else { PatchKind::Merge };
+        // Nothing can be in a new namespace that the test did not put there, but for what Kubernetes adds.
+        let mut is_absent = !server_side && {
+            let mut state = op.trial.state();
+            state.is_in_sole(cluster, target) && !state.has_scripted && state.written.insert(target.path())
+        };
+        loop {
+            let existing = if is_absent { None } else { cluster.get(target, write.deadline).await? };
+            let sent = match (existing, self.verb) {
+                (None, _) => self.create(op, server_side).await,
+                (Some(_), Verb::Apply(_)) => cluster.patch(target, merge, manifest, *write).await,
+                (Some(_), _) => self.own(op, None, cluster.create_over(target, manifest, *write).await),
+            };
+            match sent {
+                Err(error) if error.already_exists() && matches!(self.verb, Verb::Apply(_)) && Instant::now() < write.deadline => is_absent = false,
+                sent => return Ok(sent),
+            }
+        }
+    }
+
+    async fn create(&self, op: &Op<'_>, server_side: bool) -> Result<Value, ApiError> {
+        let Self { cluster, target, manifest, write, .. } = self;
+        let place = self.intend(op);
+        let sent = match server_side {
+            true => cluster.patch(target, PatchKind::Apply, manifest, *write).await,
+            false => cluster.create(target, manifest, *write).await,
+        };
+        self.own(op, place, sent)
+    }
+
+    /// Notes the object as the test's before the create is sent, since its answer can be lost.
+    fn intend(&self, op: &Op<'_>) -> Option<usize> {
+        if self.write.dry_run || op.cx.skip_delete {
+            return None;
+        }
+        let mut state = op.trial.state();
+        let goes_anyway = state.sole_goes && state.is_in_sole(&self.cluster, &self.target);
+        let mut made = Made::intend(&op.trial.run, &self.cluster, &self.target, !goes_anyway);
+        made.propagation = op.cx.propagation;
+        state.made.push((op.position.step, made));
+        Some(state.made.len() - 1)
+    }
+
+    fn own(&self, op: &Op<'_>, place: Option<usize>, sent: Result<Value, ApiError>) -> Result<Value, ApiError> {
+        let place = place.or_else(|| sent.as_ref().ok().and_then(|_| self.intend(op)));
+        let mut state = op.trial.state();
+        match (&sent, place) {
+            (Ok(object), _) => {
+                place.into_iter().for_each(|place| state.made[place].1.confirm(object));
+                state.created.insert(object.uid().to_owned());
+            }
+            (Err(error), Some(place)) if !error.is_transient() => state.made.remove(place).1.release(),
+            _ => {}
+        }
+        sent
+    }
+}

@@ -1,0 +1,296 @@
+//! What one attempt records. The kinds that its time-aware checks name are watched from before its first operation.
+//! The rest is for diagnosis, and costs no request until the attempt is two seconds old or fails.
+
+mod feed;
+mod plan;
+mod pump;
+mod stream;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
+
+use tokio::task::JoinHandle;
+
+use super::namespace::{Lease, Sharing};
+use super::{Run, locked};
+use crate::check::Selection;
+use crate::clock::Moment;
+use crate::cluster::{Cluster, Resource, Target};
+use crate::evidence::When;
+use crate::timeline::diagnosis::Subject;
+use crate::timeline::{KubeObject, Scope};
+use crate::value::Value;
+pub use feed::{Cursor, Feed, Order, Start};
+pub use plan::prepare;
+pub use stream::read_all;
+
+/// The server can replay about a minute, so nothing is lost by waiting this long.
+const GRACE: Duration = Duration::from_secs(2);
+/// Beyond this many, what a test touches is read only when it fails.
+const MOST_FEEDS: usize = 24;
+const MOST_SUBJECTS: usize = 5_000;
+const MOST_SIGHTINGS: usize = 2_000;
+const RENEWAL_FOR_CHECKS: Duration = Duration::from_secs(15);
+const RENEWAL_FOR_DIAGNOSIS: Duration = Duration::from_secs(120);
+
+/// The server, the scope and the one name, if a feed is for a single object.
+type Key = (String, Scope, Option<String>);
+
+/// The feeds for diagnosis, which tests in one namespace share.
+#[derive(Default)]
+pub struct Shared(Mutex<HashMap<Key, Weak<Feed>>>);
+
+pub struct Recording(Arc<Inner>);
+
+struct Inner {
+    run: Arc<Run>,
+    began: Moment,
+    state: Mutex<State>,
+}
+
+/// A test's own namespace.
+#[derive(Clone)]
+pub struct Home {
+    pub cluster: Arc<Cluster>,
+    pub namespace: String,
+    pub is_sole: bool,
+    pub is_new: bool,
+}
+
+#[derive(Clone)]
+pub struct Touched {
+    pub cluster: Arc<Cluster>,
+    pub target: Target,
+    pub subject: Subject,
+}
+
+/// An object was in some version between two moments, which helps to date the versions that are replayed late.
+struct Sighting {
+    cluster: String,
+    uid: String,
+    revision: u64,
+    between: (Moment, Moment),
+    /// It was also written between them.
+    is_write: bool,
+}
+
+#[derive(Default)]
+struct State {
+    home: Option<Home>,
+    /// By cluster: a revision from before the first operation.
+    bases: HashMap<String, u64>,
+    /// By cluster: the UIDs that were there before the first operation, for `leftovers`.
+    baselines: HashMap<String, Result<Arc<HashSet<String>>, String>>,
+    touched: Vec<Touched>,
+    sightings: Vec<Sighting>,
+    for_checks: BTreeMap<Key, Arc<Feed>>,
+    for_diagnosis: BTreeMap<Key, Arc<Feed>>,
+    mode: Mode,
+}
+
+#[derive(Default)]
+enum Mode {
+    #[default]
+    Idle,
+    Waiting(JoinHandle<()>),
+    Diagnosing,
+    Stopped,
+}
+
+pub fn scope(cluster: &Cluster, target: &Target) -> Scope {
+    let Resource { api_version, kind, .. } = &*target.resource;
+    let (cluster, namespace) = (cluster.name().to_owned(), target.namespace.clone());
+    Scope { cluster, api_version: api_version.clone(), kind: kind.clone(), namespace }
+}
+
+impl Recording {
+    pub(super) fn new(run: &Arc<Run>, began: Moment) -> Self {
+        Self(Arc::new(Inner { run: run.clone(), began, state: Mutex::default() }))
+    }
+
+    /// Takes the test's namespace. Its creation is a revision to replay from that costs no request.
+    pub fn settle_in(&self, lease: &Lease) {
+        let mut state = locked(&self.0.state);
+        let (cluster, namespace) = (lease.cluster.clone(), lease.name().to_owned());
+        state.bases.extend(lease.born.map(|revision| (cluster.name().to_owned(), revision)));
+        state.home = Some(Home { cluster, namespace, is_sole: lease.sharing == Sharing::Sole, is_new: lease.born.is_some() });
+        self.arm(&mut state);
+    }
+
+    pub fn home(&self) -> Option<Home> {
+        locked(&self.0.state).home.clone()
+    }
+
+    pub fn touched(&self) -> Vec<Touched> {
+        locked(&self.0.state).touched.clone()
+    }
+
+    /// Whether the attempt has had nothing to do with a cluster.
+    pub fn is_untouched(&self) -> bool {
+        let state = locked(&self.0.state);
+        state.home.is_none() && state.touched.is_empty()
+    }
+
+    /// Notes that an operation is about these objects.
+    pub fn touch(&self, cluster: &Arc<Cluster>, target: &Target, labels: BTreeMap<String, String>) -> Subject {
+        let subject = Subject { scope: scope(cluster, target), name: target.name.clone(), labels, blamed: false };
+        let mut state = locked(&self.0.state);
+        let is_known = state.touched.iter().rev().any(|known| known.subject.name == subject.name && known.subject == subject);
+        if !is_known {
+            if state.touched.len() >= MOST_SUBJECTS {
+                state.touched.remove(MOST_SUBJECTS / 2);
+            }
+            let touched = Touched { cluster: cluster.clone(), target: target.clone(), subject: subject.clone() };
+            if matches!(state.mode, Mode::Diagnosing) {
+                self.0.cover(&mut state, &touched.cluster, &touched.target);
+            }
+            state.touched.push(touched);
+            self.arm(&mut state);
+        }
+        subject
+    }
+
+    /// Notes that the first failure is about these.
+    pub fn blame(&self, subjects: &[Subject]) {
+        let mut state = locked(&self.0.state);
+        if !state.touched.iter().any(|touched| touched.subject.blamed) {
+            state.touched.iter_mut().for_each(|touched| touched.subject.blamed = subjects.contains(&touched.subject));
+        }
+    }
+
+    /// Notes a version that a request got, which was sent at `asked`.
+    pub fn sight(&self, cluster: &Cluster, object: &Value, asked: Moment, is_write: bool) {
+        let mut state = locked(&self.0.state);
+        if let Some(revision) = object.revision().filter(|_| state.sightings.len() < MOST_SIGHTINGS) {
+            let (cluster, uid) = (cluster.name().to_owned(), object.uid().to_owned());
+            state.sightings.push(Sighting { cluster, uid, revision, between: (asked, Moment::now()), is_write });
+        }
+    }
+
+    /// The feed for a time-aware check, from the start of the test. `namespace` is the test's.
+    pub fn feed(&self, cluster: &Arc<Cluster>, selection: &Selection, namespace: &str) -> Arc<Feed> {
+        self.feed_from(None, cluster, selection, namespace)
+    }
+
+    fn feed_from(&self, start: Option<Start>, cluster: &Arc<Cluster>, selection: &Selection, namespace: &str) -> Arc<Feed> {
+        let namespace = Some(selection.namespace.as_deref().unwrap_or(namespace).to_owned()).filter(|name| !name.is_empty());
+        let (api_version, kind) = (selection.api_version.clone(), selection.kind.clone());
+        let scope = Scope { cluster: cluster.name().to_owned(), api_version, kind, namespace };
+        let mut state = locked(&self.0.state);
+        let start = start.or_else(|| state.replay(&scope)).unwrap_or(Start::Late);
+        let feed = state.for_checks.entry((cluster.access().server().to_owned(), scope.clone(), None)).or_insert_with(|| {
+            let order = Order { cluster: cluster.clone(), scope, name: None, start, from: self.0.began, renewal: RENEWAL_FOR_CHECKS };
+            Feed::open(order, &self.0.run.masker)
+        });
+        feed.clone()
+    }
+
+    pub fn baseline(&self, cluster: &Cluster) -> Result<Arc<HashSet<String>>, String> {
+        let known = locked(&self.0.state).baselines.get(cluster.name()).cloned();
+        known.unwrap_or_else(|| Err("its cluster could not be read when the test began".to_owned()))
+    }
+
+    /// Every feed, those for checks first. Those for diagnosis are opened if they are not yet.
+    pub fn feeds(&self) -> Vec<Arc<Feed>> {
+        let mut state = locked(&self.0.state);
+        let was_stopped = matches!(state.mode, Mode::Stopped);
+        self.0.diagnose(&mut state);
+        let feeds = state.for_checks.values().chain(state.for_diagnosis.values()).cloned().collect();
+        if was_stopped {
+            state.stop();
+        }
+        feeds
+    }
+
+    /// What happens from here on is cleanup, which is of no interest.
+    pub fn stop_diagnosing(&self) {
+        locked(&self.0.state).stop();
+    }
+
+    fn arm(&self, state: &mut State) {
+        let delay = match self.0.run.options.evidence.when {
+            When::Never => return,
+            When::Always => Duration::ZERO,
+            When::Failure => GRACE.saturating_sub(Moment::now().since(self.0.began)),
+        };
+        if matches!(state.mode, Mode::Idle) {
+            let inner = Arc::downgrade(&self.0);
+            state.mode = Mode::Waiting(tokio::spawn(async move {
+                tokio::time::sleep(delay).await;
+                if let Some(inner) = inner.upgrade() {
+                    let mut state = locked(&inner.state);
+                    if matches!(state.mode, Mode::Waiting(_)) {
+                        inner.diagnose(&mut state);
+                    }
+                }
+            }));
+        }
+    }
+}
+
+impl State {
+    fn stop(&mut self) {
+        if let Mode::Waiting(timer) = std::mem::replace(&mut self.mode, Mode::Stopped) {
+            timer.abort();
+        }
+        self.for_diagnosis.clear();
+    }
+
+    fn replay(&self, scope: &Scope) -> Option<Start> {
+        let is_new = |home: &Home| home.is_new && home.cluster.name() == scope.cluster && Some(&home.namespace) == scope.namespace.as_ref();
+        Some(Start::Since { revision: *self.bases.get(&scope.cluster)?, is_empty: self.home.as_ref().is_some_and(is_new) })
+    }
+}
+
+impl Inner {
+    fn diagnose(&self, state: &mut State) {
+        state.mode = Mode::Diagnosing;
+        if let Some(Home { cluster, namespace, .. }) = state.home.clone() {
+            self.cover(state, &cluster, &Target::all(Resource::core("Pod"), Some(&namespace)));
+        }
+        let mut touched = state.touched.clone();
+        touched.sort_by_key(|touched| !touched.subject.blamed);
+        touched.iter().for_each(|touched| self.cover(state, &touched.cluster, &touched.target));
+    }
+
+    /// Records the target's kind, and the Pods and Events around it.
+    fn cover(&self, state: &mut State, cluster: &Arc<Cluster>, target: &Target) {
+        let is_home = state.home.as_ref().is_some_and(|home| Some(&home.namespace) == target.namespace.as_ref());
+        // Outside the test's namespace a kind can be vast, as the CustomResourceDefinitions are.
+        let own = (scope(cluster, target), target.name.clone().filter(|_| !is_home));
+        let around = target.namespace.iter().flat_map(|namespace| {
+            ["Pod", "Event"].map(|kind| (scope(cluster, &Target::all(Resource::core(kind), Some(namespace))), None))
+        });
+        for (scope, name) in [own].into_iter().chain(around) {
+            let whole = (cluster.access().server().to_owned(), scope.clone(), None);
+            let key = (whole.0.clone(), scope, name);
+            let is_covered = state.for_checks.contains_key(&whole) || [&whole, &key].iter().any(|key| state.for_diagnosis.contains_key(key));
+            if !is_covered && state.for_diagnosis.len() < MOST_FEEDS {
+                let feed = self.share(state, cluster, &key);
+                state.for_diagnosis.insert(key, feed);
+            }
+        }
+    }
+
+    fn share(&self, state: &State, cluster: &Arc<Cluster>, key: &Key) -> Arc<Feed> {
+        let mut shared = locked(&self.run.feeds.0);
+        if let Some(feed) = shared.get(key).and_then(Weak::upgrade).filter(|feed| feed.from <= self.began + GRACE / 2) {
+            return feed;
+        }
+        let (_, scope, name) = key.clone();
+        // In a namespace that was there before, what the test first wrote is the oldest revision that it knows.
+        let first = state.sightings.iter().find(|sighting| sighting.cluster == scope.cluster && sighting.is_write);
+        let before_first = first.map(|first| Start::Since { revision: first.revision.saturating_sub(1), is_empty: false });
+        let (start, from) = match (state.replay(&scope), first.zip(before_first)) {
+            (Some(start), _) => (start, self.began),
+            (None, Some((first, start))) => (start, first.between.0),
+            (None, None) => (Start::Late, self.began),
+        };
+        let order = Order { cluster: cluster.clone(), scope, name, start, from, renewal: RENEWAL_FOR_DIAGNOSIS };
+        let feed = Feed::open(order, &self.run.masker);
+        shared.retain(|_, feed| feed.strong_count() > 0);
+        shared.insert(key.clone(), Arc::downgrade(&feed));
+        feed
+    }
+}
