@@ -1,6 +1,6 @@
 //! How a key or a value is spelt: plain, escaped or an expression, with the modifiers around it.
 
-use crate::expr::{ExprError, Expression, Language};
+use crate::expr::{Expression, Language};
 use crate::source::{Diagnostic, Span};
 
 /// A key or a value, less its modifiers.
@@ -92,19 +92,13 @@ impl<'a> Code<'a> {
                     .help("write `jp;` for JMESPath or `cel;` for CEL"));
             }
         };
-        Expression::parse(self.text, language).map_err(|error| explain("invalid expression", &error, span))
+        Expression::parse(self.text, language).map_err(|error| error.diagnostic("invalid expression", span))
     }
 }
 
 /// Whether the whole of `text` is an expression: in parentheses, and on one line.
 pub fn is_expression(text: &str) -> bool {
     Code::of(text).is_some()
-}
-
-pub fn explain(title: &str, error: &ExprError, span: &Span) -> Diagnostic {
-    let mut problem = Diagnostic::error(format!("{title}: {error}")).at(span);
-    problem.help = error.help();
-    problem
 }
 
 fn is_word_character(character: char) -> bool {

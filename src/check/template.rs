@@ -1,7 +1,7 @@
 //! Templates: each value that is an expression is replaced by its result. Keys and all other text stay as written.
 
 use super::fault::with_article;
-use super::syntax::{Code, explain};
+use super::syntax::Code;
 use crate::expr::{Bindings, Language};
 use crate::source::{Diagnostic, Span};
 use crate::value::{Map, Value};
@@ -74,5 +74,5 @@ fn evaluate(
     bindings: &Bindings,
 ) -> Result<Value, Diagnostic> {
     let expression = code.parse(language, span)?;
-    expression.evaluate(current, bindings).map_err(|error| explain("cannot evaluate the expression", &error, span))
+    expression.evaluate(current, bindings).map_err(|error| error.diagnostic("cannot evaluate the expression", span))
 }

@@ -4,6 +4,10 @@ mod cluster;
 mod exit;
 mod flags;
 mod output;
+mod report;
+mod signals;
+mod test;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -21,6 +25,11 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run tests
+    Test(Box<test::Args>),
+    /// Work on the reports of earlier runs
+    #[command(subcommand)]
+    Report(report::ReportCommand),
     /// Start, list and take down the clusters that kerf keeps between runs
     #[command(subcommand)]
     Cluster(cluster::Args),
@@ -42,6 +51,8 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command) -> Result<Exit, Problems> {
     match command {
+        Command::Test(args) => test::run(&args),
+        Command::Report(args) => report::run(args),
         Command::Cluster(args) => cluster::run(args),
         Command::Version => {
             output::print(&format!("Version: {}\n", env!("CARGO_PKG_VERSION")));

@@ -36,7 +36,8 @@ pub fn run(ReportCommand::Merge(args): ReportCommand) -> Result<Exit, Problems> 
     let mut summary = JobSummary::default();
     merge::rows(&report).for_each(|row| summary.add(row));
     let mut note = |path: &Path, written: io::Result<()>| {
-        problems.extend(written.err().map(|error| Diagnostic::error(format!("cannot write {}: {error}", path.display()))));
+        problems
+            .extend(written.err().map(|error| Diagnostic::error(format!("cannot write {}: {error}", path.display()))));
     };
     let written = create(&args.output).map(BufWriter::new).and_then(|mut file| {
         junit::write(report, &mut file)?;

@@ -96,16 +96,18 @@ pub fn load(path: &Path) -> Result<Evidence, Diagnostic> {
     }
     let Header { format } = serde_json::from_str(&text).map_err(|error| damaged(INDEX, error.line(), error))?;
     if format != VERSION {
-        let message = format!("{} is evidence of format {format}, and this kerf reads format {VERSION}", folder.display());
+        let message =
+            format!("{} is evidence of format {format}, and this kerf reads format {VERSION}", folder.display());
         return Err(Diagnostic::error(message).help("use the kerf that wrote it, or a newer one"));
     }
     let index: Index = serde_json::from_str(&text).map_err(|error| damaged(INDEX, error.line(), error))?;
     let mut evidence = Evidence { about: index.about, ..Evidence::default() };
     for Filed { source: scope, file } in index.streams {
         let text = if file.is_empty() { String::new() } else { read(folder, &file)? };
-        let entries = text.lines().zip(1..).map(|(line, number)| {
-            serde_json::from_str(line).map_err(|error| damaged(&file, number, error))
-        });
+        let entries = text
+            .lines()
+            .zip(1..)
+            .map(|(line, number)| serde_json::from_str(line).map_err(|error| damaged(&file, number, error)));
         evidence.streams.push(Stream { scope, entries: entries.collect::<Result<_, _>>()? });
     }
     for Filed { source, file } in index.logs {
@@ -127,7 +129,10 @@ fn stays_inside(file: &str) -> bool {
 
 fn read(folder: &Path, file: &str) -> Result<String, Diagnostic> {
     if !stays_inside(file) {
-        return Err(Diagnostic::error(format!("{} names `{file}`, which is outside its folder", folder.join(INDEX).display())));
+        return Err(Diagnostic::error(format!(
+            "{} names `{file}`, which is outside its folder",
+            folder.join(INDEX).display()
+        )));
     }
     let path = folder.join(file);
     fs::read_to_string(&path).map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))

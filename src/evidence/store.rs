@@ -8,10 +8,8 @@ use std::path::{Path, PathBuf};
 use super::{Evidence, format, page};
 use crate::event::TestInfo;
 use crate::source::Diagnostic;
-use crate::spec::Lifecycles;
+use crate::spec::{EVIDENCE_MARKER as MARKER, Lifecycles};
 
-/// Marks a folder as kerf's. Discovery skips such a folder, and kerf removes no other.
-pub const MARKER: &str = ".kerf-evidence";
 const PAGE: &str = "index.html";
 const GITIGNORE: &str = ".gitignore";
 const LONGEST_SLUG: usize = 100;

@@ -29,7 +29,12 @@ fn sample_streams() -> Vec<Stream> {
     let metadata = value!({"name": "web", "namespace": "test", "uid": "1"});
     let pod = |status| value!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "status": status});
     let crashing = value!([{"name": "app", "state": {"waiting": {"reason": "CrashLoopBackOff"}}}]);
-    let late = Version { at: at(100), earliest: Some(at(0)), change: Change::Added, object: pod(value!({"phase": "Pending"})) };
+    let late = Version {
+        at: at(100),
+        earliest: Some(at(0)),
+        change: Change::Added,
+        object: pod(value!({"phase": "Pending"})),
+    };
     let pods = vec![
         Entry::Version(late),
         version(800, Change::Modified, pod(value!({"phase": "Running"}))),
@@ -66,13 +71,28 @@ pub fn sample() -> Evidence {
         started,
         ended: at(4_000),
         namespace: Some("test".into()),
-        steps: vec![StepResult { name: "serve".into(), started, ended, skip_reason: None, operations: vec![operation] }],
+        steps: vec![StepResult {
+            name: "serve".into(),
+            started,
+            ended,
+            skip_reason: None,
+            operations: vec![operation],
+        }],
         failures: vec![Failure { at: ended, phase: Phase::Try, step: Some("serve".into()), diagnostic }],
-        causes: vec![Cause { summary: "Pod web is in a crash loop".into(), details: vec!["| cannot reach db(1)".into()] }],
+        causes: vec![Cause {
+            summary: "Pod web is in a crash loop".into(),
+            details: vec!["| cannot reach db(1)".into()],
+        }],
         ..Attempt::default()
     };
     let about = About {
-        test: TestInfo { name: "web".into(), folder: "web".into(), file: "web/kerf-test.yaml".into(), line: 1, ..TestInfo::default() },
+        test: TestInfo {
+            name: "web".into(),
+            folder: "web".into(),
+            file: "web/kerf-test.yaml".into(),
+            line: 1,
+            ..TestInfo::default()
+        },
         number: 1,
         attempt,
         until: ended,
@@ -86,7 +106,11 @@ pub fn sample() -> Evidence {
     };
     let (namespace, pod, container) = ("test".into(), "web".into(), "app".into());
     let source = LogSource { cluster: String::new(), namespace, pod, container, previous: true };
-    Evidence { about, streams: sample_streams(), logs: vec![Log { source, text: "starting\ncannot reach db(1)\n".into() }] }
+    Evidence {
+        about,
+        streams: sample_streams(),
+        logs: vec![Log { source, text: "starting\ncannot reach db(1)\n".into() }],
+    }
 }
 
 fn save(directory: &Path, evidence: &Evidence) -> std::path::PathBuf {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::source::closest;
+use crate::source::{Diagnostic, Span, closest};
 
 pub(super) type Result<T> = std::result::Result<T, ExprError>;
 
@@ -75,9 +75,11 @@ impl ExprError {
         self
     }
 
-    /// The fix, where one is known.
-    pub fn help(&self) -> Option<String> {
-        self.0.help.clone()
+    /// `title` says what could not be done.
+    pub fn diagnostic(&self, title: &str, span: &Span) -> Diagnostic {
+        let mut problem = Diagnostic::error(format!("{title}: {self}")).at(span);
+        problem.help = self.0.help.clone();
+        problem
     }
 
     /// Whether a read of the cluster failed, so that trying again may give a value.

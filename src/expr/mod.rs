@@ -5,6 +5,7 @@ mod cache;
 mod error;
 mod functions;
 mod jmespath;
+mod jsonpath;
 mod limits;
 mod quantity;
 mod re2;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 pub use bindings::{Bindings, ClusterReader, ReadError};
 use cache::Cache;
 pub use error::ExprError;
+pub use jsonpath::JsonPath;
 
 use crate::value::Value;
 

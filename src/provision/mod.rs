@@ -80,6 +80,11 @@ pub async fn provide(request: &Request, stop: &CancellationToken) -> Result<Prov
 }
 
 impl Provided {
+    /// Whether it is taken down after the run.
+    pub fn is_disposable(&self) -> bool {
+        self.held.as_ref().is_some_and(|held| held.guard.is_some())
+    }
+
     /// Takes the cluster down, unless it is kept or the user's own.
     pub async fn release(self) -> Result<(), Diagnostic> {
         let Some(Held { cluster, guard: Some(guard), _lease }) = self.held else { return Ok(()) };

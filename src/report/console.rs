@@ -52,7 +52,8 @@ impl Narrator {
             }
             EventKind::AttemptFailing { test, message } if self.detail > Detail::Quiet => {
                 let label = self.running.get(test).map_or_else(|| "setup".to_owned(), |test| label_in_run(test));
-                let line = format!("...   {label}  {}; cleaning up", console::truncate_str(&one_line(message), 160, "…"));
+                let line =
+                    format!("...   {label}  {}; cleaning up", console::truncate_str(&one_line(message), 160, "…"));
                 self.block(&self.look.paint(Style::new().dim(), &line))
             }
             EventKind::AttemptFailedWillRetry { test, attempt } if self.detail > Detail::Quiet => {

@@ -57,7 +57,8 @@ impl JobSummary {
                 Verdict::Flaky => "FLAKY",
                 Verdict::Passed | Verdict::Skipped => return None,
             };
-            let first = row.failure.lines().find_map(|line| line.strip_prefix("error: ")).or(row.failure.lines().next());
+            let first =
+                row.failure.lines().find_map(|line| line.strip_prefix("error: ")).or(row.failure.lines().next());
             Some(format!("{word} {}  {}\n", one_line(&row.label), one_line(first.unwrap_or_default())))
         });
         lines.chain([tally(&self.counts) + "\n"]).collect()

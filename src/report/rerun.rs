@@ -79,7 +79,8 @@ pub fn select<'a>(tests: impl IntoIterator<Item = &'a TestKey>, known: &[TestKey
 }
 
 fn contains(outer: &str, inner: &str) -> bool {
-    (outer == "." && Path::new(inner).is_relative() && !Path::new(inner).starts_with("..")) || Path::new(inner).starts_with(outer)
+    (outer == "." && Path::new(inner).is_relative() && !Path::new(inner).starts_with(".."))
+        || Path::new(inner).starts_with(outer)
 }
 
 pub fn quote_path(path: &str) -> String {

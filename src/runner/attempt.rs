@@ -33,7 +33,13 @@ struct Sitting<'a> {
 }
 
 /// `number` counts from 1. The worker is given up as soon as nothing is left that could disturb another test.
-pub(super) async fn attempt(run: &Arc<Run>, case: &Case, info: Arc<TestInfo>, number: usize, worker: &mut Worker) -> Ended {
+pub(super) async fn attempt(
+    run: &Arc<Run>,
+    case: &Case,
+    info: Arc<TestInfo>,
+    number: usize,
+    worker: &mut Worker,
+) -> Ended {
     let mut cx = super::setup::context(run);
     cx.enter_case(case);
     let flow = Flow::new(Trial::new(run, info, case.test.spec.force_termination_grace_period));
@@ -67,7 +73,9 @@ impl<'a> Sitting<'a> {
             let deadline = self.cx.limit(TimeoutKind::Apply, None).deadline();
             let lack = requires::lack(requires, cluster.as_deref(), deadline).await;
             match lack.map_err(|error| Diagnostic::error(format!("cannot check `requires`: {error}")))? {
-                Some(lack) if run.options.strict => return Err(Diagnostic::error(lack).help("--strict makes this a failure")),
+                Some(lack) if run.options.strict => {
+                    return Err(Diagnostic::error(lack).help("--strict makes this a failure"));
+                }
                 Some(lack) => return Ok(Some(lack)),
                 None => {}
             }
@@ -92,7 +100,8 @@ impl<'a> Sitting<'a> {
             let (manifest, sharing) = match shared {
                 Some(manifest) => (manifest.clone(), Sharing::WholeRun),
                 None => {
-                    let manifest = namespace::manifest(&name, template, language.unwrap_or(self.cx.language), &self.cx)?;
+                    let manifest =
+                        namespace::manifest(&name, template, language.unwrap_or(self.cx.language), &self.cx)?;
                     let is_sole = given.is_none() && manifest.name().contains(&name);
                     (manifest, if is_sole { Sharing::Sole } else { Sharing::Named })
                 }
@@ -108,7 +117,14 @@ impl<'a> Sitting<'a> {
         }
         let skipped = self.cx.enter(&spec.level, Place::Test)?;
         if skipped.is_none() {
-            run.stop.run_until_cancelled(recording::prepare(&self.flow.trial.recording, self.case, &self.cx, &run.suite.files)).await;
+            run.stop
+                .run_until_cancelled(recording::prepare(
+                    &self.flow.trial.recording,
+                    self.case,
+                    &self.cx,
+                    &run.suite.files,
+                ))
+                .await;
         }
         Ok(skipped)
     }
@@ -203,7 +219,9 @@ impl<'a> Sitting<'a> {
         self.flow.trial.end_scripts().await;
         self.flow.attempt.ended = Moment::now();
         match self.lease.take() {
-            Some(lease) if keeps || (self.cx.skip_delete && lease.sharing != Sharing::WholeRun) => lease.keep(&mut kept).await,
+            Some(lease) if keeps || (self.cx.skip_delete && lease.sharing != Sharing::WholeRun) => {
+                lease.keep(&mut kept).await
+            }
             Some(lease) => self.delete_namespace(lease, worker).await,
             None => {}
         }

@@ -156,7 +156,10 @@ impl Context {
     }
 
     pub(super) fn number_resource(&mut self, operation: usize, resource: usize) {
-        self.bind("operation", Value::Map([("id", operation.into()), ("resourceId", resource.into())].into_iter().collect()));
+        self.bind(
+            "operation",
+            Value::Map([("id", operation.into()), ("resourceId", resource.into())].into_iter().collect()),
+        );
     }
 
     fn settle(&mut self, level: &Level, place: Place) {
@@ -211,10 +214,14 @@ impl Context {
     fn excuse(&self, condition: Option<&Node>) -> Result<Option<String>, Diagnostic> {
         let Some(condition) = condition else { return Ok(None) };
         match self.value(condition)? {
-            Value::Bool(holds) => Ok((!holds).then(|| format!("`if: {}` is false", condition.to_value().as_str().unwrap_or("false")))),
+            Value::Bool(holds) => {
+                Ok((!holds).then(|| format!("`if: {}` is false", condition.to_value().as_str().unwrap_or("false"))))
+            }
             other => Err(Diagnostic::error(format!("`if` needs true or false, and this gives {}", other.type_name()))
                 .at(&condition.span)
-                .help("compare it, as in ($values.mode == 'kueue'), or give a default, as in ($values.slow || `false`)")),
+                .help(
+                    "compare it, as in ($values.mode == 'kueue'), or give a default, as in ($values.slow || `false`)",
+                )),
         }
     }
 

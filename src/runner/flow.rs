@@ -133,7 +133,14 @@ impl Flow {
         Course::Completed
     }
 
-    fn record(&mut self, block: Block, operation: &Operation, started: Moment, done: ops::Done, cx: &mut Context) -> Vec<Diagnostic> {
+    fn record(
+        &mut self,
+        block: Block,
+        operation: &Operation,
+        started: Moment,
+        done: ops::Done,
+        cx: &mut Context,
+    ) -> Vec<Diagnostic> {
         let (run, ended) = (&self.trial.run, Moment::now());
         let outcome = match (done.failures.first(), done.skipped) {
             (Some(failure), _) => Outcome::Failed(failure.clone()),
@@ -158,7 +165,12 @@ impl Flow {
     }
 
     /// Runs operations that no invariant covers, whatever becomes of each.
-    pub async fn aftercare(&mut self, block: Block, operations: impl IntoIterator<Item = &Operation>, cx: &mut Context) {
+    pub async fn aftercare(
+        &mut self,
+        block: Block,
+        operations: impl IntoIterator<Item = &Operation>,
+        cx: &mut Context,
+    ) {
         let operations: Vec<&Operation> = operations.into_iter().collect();
         self.run(block, &operations, cx, &mut Invariants::default()).await;
     }
@@ -178,7 +190,11 @@ impl Flow {
 
     /// Tells a terminal what is being waited for outside any operation.
     pub fn announce(&self, title: String, limit: Limit) {
-        self.trial.run.emit(EventKind::OperationStarted { test: self.trial.info.id, title, timeout: Some(limit.duration) });
+        self.trial.run.emit(EventKind::OperationStarted {
+            test: self.trial.info.id,
+            title,
+            timeout: Some(limit.duration),
+        });
     }
 
     /// The attempt as it is reported, with its evidence saved. `number` counts from 1.

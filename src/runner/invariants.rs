@@ -28,7 +28,13 @@ struct Invariant {
 }
 
 impl Invariants {
-    pub(super) async fn declare(&mut self, trial: &Trial, declared: &[Operation], cx: &Context, place: Place) -> Result<(), Diagnostic> {
+    pub(super) async fn declare(
+        &mut self,
+        trial: &Trial,
+        declared: &[Operation],
+        cx: &Context,
+        place: Place,
+    ) -> Result<(), Diagnostic> {
         for (operation, id) in declared.iter().zip(1..) {
             let (mode, hold) = match &operation.action {
                 Action::Never(hold) => (Mode::Never, hold),

@@ -20,12 +20,23 @@ const FORMAT: u32 = 1;
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 enum Line {
-    Run { format: u32, manager: String },
+    Run {
+        format: u32,
+        manager: String,
+    },
     Scratch(PathBuf),
     /// Written before the create is sent.
-    Creating { id: u64, claim: Claim },
-    Created { id: u64, uid: String },
-    Released { id: u64 },
+    Creating {
+        id: u64,
+        claim: Claim,
+    },
+    Created {
+        id: u64,
+        uid: String,
+    },
+    Released {
+        id: u64,
+    },
 }
 
 /// An object that a run made, or may have made.
@@ -167,10 +178,14 @@ fn read(path: &Path, file: File) -> io::Result<Abandoned> {
     for line in text.split_inclusive('\n').filter(|line| line.ends_with('\n')) {
         match serde_json::from_str(line)? {
             Line::Run { format: FORMAT, manager: name } => manager = name,
-            Line::Run { format, .. } => return Err(io::Error::other(format!("its format, {format}, is a newer kerf's"))),
+            Line::Run { format, .. } => {
+                return Err(io::Error::other(format!("its format, {format}, is a newer kerf's")));
+            }
             Line::Scratch(folder) => scratch = Some(folder),
             Line::Creating { id, claim } => drop(claims.insert(id, claim)),
-            Line::Created { id, uid } => claims.get_mut(&id).into_iter().for_each(|claim| claim.uid = Some(uid.clone())),
+            Line::Created { id, uid } => {
+                claims.get_mut(&id).into_iter().for_each(|claim| claim.uid = Some(uid.clone()))
+            }
             Line::Released { id } => drop(claims.remove(&id)),
         }
     }
@@ -186,7 +201,8 @@ mod tests {
         let path = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/journal-v1.jsonl"));
         let journal = read(path, File::open(path).unwrap()).unwrap();
         assert_eq!((journal.manager.as_str(), journal.scratch), ("kerf-0a1b2c3d", Some("/tmp/kerf-0a1b2c3d-x".into())));
-        let claims: Vec<_> = journal.claims.iter().map(|claim| (claim.object.in_full(), claim.uid.as_deref())).collect();
+        let claims: Vec<_> =
+            journal.claims.iter().map(|claim| (claim.object.in_full(), claim.uid.as_deref())).collect();
         assert_eq!(claims, [("Namespace a".into(), Some("1")), ("ConfigMap c in default".into(), None)]);
     }
 }

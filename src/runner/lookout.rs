@@ -64,7 +64,14 @@ impl Lookout {
     pub async fn open(&mut self) -> Result<(), ApiError> {
         if let (Some((cluster, selection)), None) = (&self.source, &self.following) {
             let deadline = self.deadline.max(Instant::now() + LAST_READ);
-            let target = target(cluster, selection, &self.namespace, self.patience.min(self.deadline - LAST_READ / 10), deadline).await?;
+            let target = target(
+                cluster,
+                selection,
+                &self.namespace,
+                self.patience.min(self.deadline - LAST_READ / 10),
+                deadline,
+            )
+            .await?;
             self.following = Some((target.clone(), Follower::new(cluster, target, self.deadline)));
         }
         Ok(())

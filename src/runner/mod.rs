@@ -114,7 +114,20 @@ pub async fn run(
     let masker = Masker::default();
     let clusters = Arc::new(clusters::Pool::new(&options.cluster, masker.clone()));
     let (namespaces, feeds, setup_outputs, has_failed, lacks_accounts) = Default::default();
-    let run = Run { suite, options, masker, journal, clusters, namespaces, feeds, events, stop, setup_outputs, has_failed, lacks_accounts };
+    let run = Run {
+        suite,
+        options,
+        masker,
+        journal,
+        clusters,
+        namespaces,
+        feeds,
+        events,
+        stop,
+        setup_outputs,
+        has_failed,
+        lacks_accounts,
+    };
     schedule::run(Arc::new(run)).await
 }
 

@@ -92,7 +92,10 @@ impl Lease {
     pub(super) fn new(run: &Run, cluster: Arc<Cluster>, name: &str, sharing: Sharing) -> Self {
         let slot = match sharing {
             Sharing::Sole => Slot::default(),
-            _ => locked(&run.namespaces.named).entry((cluster.access().server().into(), name.into())).or_default().clone(),
+            _ => locked(&run.namespaces.named)
+                .entry((cluster.access().server().into(), name.into()))
+                .or_default()
+                .clone(),
         };
         Self { cluster, target: Target::all(Resource::core("Namespace"), None).named(name), sharing, born: None, slot }
     }
@@ -136,7 +139,13 @@ impl Lease {
         }
     }
 
-    async fn create(&mut self, run: &Run, tenancy: &mut Tenancy, manifest: &Value, cx: &Context) -> Result<(), Diagnostic> {
+    async fn create(
+        &mut self,
+        run: &Run,
+        tenancy: &mut Tenancy,
+        manifest: &Value,
+        cx: &Context,
+    ) -> Result<(), Diagnostic> {
         let limit = cx.limit(TimeoutKind::Apply, None);
         let made = tenancy.made.get_or_insert_with(|| Made::intend(run, &self.cluster, &self.target, !cx.skip_delete));
         match self.cluster.create(&self.target, manifest, Write::by(at_least_a_read(limit))).await {

@@ -14,7 +14,12 @@ pub enum Stuck {
 }
 
 /// Ends once there is no object of the target's name with this UID.
-pub async fn await_gone(cluster: &Arc<Cluster>, target: &Target, object: Value, deadline: Deadline) -> Result<(), Stuck> {
+pub async fn await_gone(
+    cluster: &Arc<Cluster>,
+    target: &Target,
+    object: Value,
+    deadline: Deadline,
+) -> Result<(), Stuck> {
     let (mut follower, mut last) = (Follower::new(cluster, target.clone(), deadline), object);
     while let Some(update) = follower.next().await.map_err(Stuck::Unknown)? {
         let standing = match update {

@@ -4,7 +4,11 @@ use crate::cluster::{ApiError, Cluster, Deadline, Resource, Target};
 use crate::spec::Requires;
 
 /// The first thing that the cluster lacks.
-pub async fn lack(requires: &Requires, cluster: Option<&Cluster>, deadline: Deadline) -> Result<Option<String>, ApiError> {
+pub async fn lack(
+    requires: &Requires,
+    cluster: Option<&Cluster>,
+    deadline: Deadline,
+) -> Result<Option<String>, ApiError> {
     let Some(cluster) = cluster else { return Ok(Some("it requires a cluster, and the run has none".to_owned())) };
     for api in &requires.apis {
         if cluster.served(api, deadline).await?.is_empty() {

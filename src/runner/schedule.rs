@@ -62,12 +62,17 @@ pub(super) async fn run(run: Arc<Run>) -> Summary {
     let schedule = Schedule {
         run: run.clone(),
         workers: Arc::new(Semaphore::new(run.parallel())),
-        locks: cases.iter().flat_map(|case| &case.test.spec.locks).map(|name| (name.clone(), Lock::default())).collect(),
+        locks: cases
+            .iter()
+            .flat_map(|case| &case.test.spec.locks)
+            .map(|name| (name.clone(), Lock::default()))
+            .collect(),
         turns: cases.iter().map(|_| Lock::default()).collect(),
         summary: Mutex::new(Summary { started, ..Summary::default() }),
         setup_failed: frame.as_ref().is_some_and(Frame::has_failed),
     };
-    let (concurrent, serial): (Vec<usize>, Vec<usize>) = (0..cases.len()).partition(|index| cases[*index].is_concurrent());
+    let (concurrent, serial): (Vec<usize>, Vec<usize>) =
+        (0..cases.len()).partition(|index| cases[*index].is_concurrent());
     let mut running = FuturesUnordered::new();
     for round in 1..=rounds {
         for index in &serial {
@@ -103,7 +108,11 @@ impl Schedule {
         let mut attempts: Vec<Arc<Attempt>> = Vec::new();
         loop {
             let held = (self.turns[index].clone().lock_owned().await, self.workers.clone().acquire_owned().await);
-            let worker = Worker { run: self.run.clone(), held: held.1.ok().map(|permit| (held.0, permit)), is_last_chance: attempts.len() >= retries };
+            let worker = Worker {
+                run: self.run.clone(),
+                held: held.1.ok().map(|permit| (held.0, permit)),
+                is_last_chance: attempts.len() >= retries,
+            };
             let ended = match self.excuse() {
                 Some(reason) => Ended::Skipped(reason.to_owned()),
                 None => self.attempt(case, &info, attempts.len() + 1, worker).await,
@@ -132,7 +141,8 @@ impl Schedule {
             ended
         });
         task.await.unwrap_or_else(|error| {
-            let (ended, diagnostic) = (Moment::now(), Diagnostic::error(format!("a bug in kerf stopped this test: {error}")));
+            let (ended, diagnostic) =
+                (Moment::now(), Diagnostic::error(format!("a bug in kerf stopped this test: {error}")));
             let failures = vec![Failure { at: ended, phase: Phase::Cleanup, step: None, diagnostic }];
             Ended::Ran(Box::new(Attempt { started, ended, failures, ..Attempt::default() }))
         })

@@ -15,7 +15,8 @@ use crate::spec::TimeoutKind;
 use crate::timeline::KubeObject;
 
 pub(super) fn context(run: &Run) -> Context {
-    let mut cx = Context::of_run(&run.suite.settings, &run.suite.values, run.clusters.clone(), run.options.timeout_scale);
+    let mut cx =
+        Context::of_run(&run.suite.settings, &run.suite.values, run.clusters.clone(), run.options.timeout_scale);
     run.setup_outputs.get().into_iter().flatten().for_each(|(name, value)| cx.bind(name, value.clone()));
     cx
 }
@@ -30,7 +31,8 @@ impl Frame {
     /// Runs `setup`. The tests may run only if it has not [failed](Self::has_failed).
     pub async fn open(run: &Arc<Run>) -> Self {
         let file = run.suite.settings.file.as_ref().map(|file| file.display().to_string()).unwrap_or_default();
-        let info = TestInfo { id: TestId(0), name: "setup".into(), file, line: 1, concurrent: true, ..TestInfo::default() };
+        let info =
+            TestInfo { id: TestId(0), name: "setup".into(), file, line: 1, concurrent: true, ..TestInfo::default() };
         let mut frame = Self { flow: Flow::new(Trial::new(run, Arc::new(info), None)), cx: context(run) };
         let step = frame.flow.begin_step("setup".into());
         match unwinding(frame.share_namespace(run)).await.flatten() {

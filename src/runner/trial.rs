@@ -66,7 +66,8 @@ impl Trial {
     }
 
     pub fn notice(&self, diagnostic: &Diagnostic) {
-        self.run.emit(EventKind::Notice { test: Some(self.info.id), diagnostic: self.run.masker.diagnostic(diagnostic) });
+        self.run
+            .emit(EventKind::Notice { test: Some(self.info.id), diagnostic: self.run.masker.diagnostic(diagnostic) });
     }
 
     /// A kubeconfig for one script, which it may edit. It lasts until the attempt ends.

@@ -46,7 +46,9 @@ pub fn unwatched(kind: &str, why: &str, span: &Span) -> Diagnostic {
 }
 
 pub fn not_installed(error: &ApiError, span: &Span) -> Diagnostic {
-    let ApiError::UnknownKind { kind, served, .. } = error else { return Diagnostic::error(error.to_string()).at(span) };
+    let ApiError::UnknownKind { kind, served, .. } = error else {
+        return Diagnostic::error(error.to_string()).at(span);
+    };
     Diagnostic::error(error.to_string())
         .at(span)
         .help("check the spelling of `apiVersion` and `kind`, and that their definition is installed")
@@ -76,17 +78,19 @@ impl Window {
             let feed = trial.recording.feed(&cluster, selection, &cx.namespace);
             feed.ready(deadline).await.map_err(unseen)?;
             let cursor = Cursor::at_end(&feed);
-            let (objects, after) = match super::lookout::target(&cluster, selection, &cx.namespace, Instant::now(), deadline).await {
-                Ok(selected) => {
-                    let touched = trial.recording.touch(&cluster, &selected, selection.labels.clone());
-                    subject = if side == Side::Held { touched } else { subject };
-                    let listing = cluster.list(&selected, deadline).await.map_err(|error| unseen(error.to_string()))?;
-                    let revision = listing.revision().unwrap_or(0);
-                    (listing.items, revision)
-                }
-                Err(ApiError::UnknownKind { .. }) if mode == Mode::Never || side == Side::Until => (Vec::new(), 0),
-                Err(error) => return Err(not_installed(&error, &span)),
-            };
+            let (objects, after) =
+                match super::lookout::target(&cluster, selection, &cx.namespace, Instant::now(), deadline).await {
+                    Ok(selected) => {
+                        let touched = trial.recording.touch(&cluster, &selected, selection.labels.clone());
+                        subject = if side == Side::Held { touched } else { subject };
+                        let listing =
+                            cluster.list(&selected, deadline).await.map_err(|error| unseen(error.to_string()))?;
+                        let revision = listing.revision().unwrap_or(0);
+                        (listing.items, revision)
+                    }
+                    Err(ApiError::UnknownKind { .. }) if mode == Mode::Never || side == Side::Until => (Vec::new(), 0),
+                    Err(error) => return Err(not_installed(&error, &span)),
+                };
             objects.iter().for_each(|object| trial.run.masker.learn(object));
             hold.begin(side, &objects, Moment::now());
             if until.is_some() {

@@ -11,8 +11,8 @@ use crate::source::{Diagnostic, closest};
 
 const DEFAULT_STEMS: [&str; 2] = ["chainsaw-test", "kerf-test"];
 
-/// Evidence holds objects as YAML files, which could be taken for tests.
-const EVIDENCE_MARKER: &str = ".kerf-evidence";
+/// Marks a folder of evidence as kerf's. Discovery skips such a folder, and kerf removes no other.
+pub const EVIDENCE_MARKER: &str = ".kerf-evidence";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Found {

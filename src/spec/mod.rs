@@ -19,6 +19,7 @@ mod suite;
 mod values;
 mod version;
 
+pub use discovery::EVIDENCE_MARKER;
 pub use field::Text;
 pub use files::Files;
 pub use lifecycle::{HistoryEntry, Lifecycle, Lifecycles};

@@ -127,6 +127,11 @@ impl Suite {
         (Self { settings, values, cases, lifecycles, files, warnings, selected }, once_each(problems))
     }
 
+    /// Each test once, however many scenarios it has.
+    pub fn tests(&self) -> impl Iterator<Item = &Test> {
+        self.cases.iter().filter(|case| case.scenario.unwrap_or(0) == 0).map(|case| &*case.test)
+    }
+
     /// Keeps one of `count` consecutive slices. The scenarios of a test stay together.
     pub fn keep_shard(&mut self, Shard { index, count }: Shard) {
         let bound = |index: usize| (index as u128 * self.selected as u128 / count as u128) as usize;

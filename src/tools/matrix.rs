@@ -43,7 +43,8 @@ impl Pool<'_> {
         }
         let groups = groups.into_iter().map(|(folder, tests)| {
             let name = if folder.as_os_str().is_empty() { ".".to_owned() } else { folder.display().to_string() };
-            let whole = self.tests.iter().filter(|test| plain(&test.folder).starts_with(&folder)).count() == tests.len();
+            let whole =
+                self.tests.iter().filter(|test| plain(&test.folder).starts_with(&folder)).count() == tests.len();
             let words = if whole { vec![quote_path(&name)] } else { select(tests.iter().copied(), self.tests) };
             Group { name, words, tests: tests.len() }
         });
@@ -59,7 +60,9 @@ impl Pool<'_> {
         let groups = groups.into_iter().map(|(value, tests)| {
             let words = match value {
                 None => self.roots_with(format!("--selector {}", quote(&format!("!{key}")))),
-                Some(value) if fits_a_selector(value) => self.roots_with(format!("--selector {}", quote(&format!("{key}={value}")))),
+                Some(value) if fits_a_selector(value) => {
+                    self.roots_with(format!("--selector {}", quote(&format!("{key}={value}"))))
+                }
                 Some(_) => select(tests.iter().copied(), self.tests),
             };
             Group { name: value.unwrap_or("unlabelled").to_owned(), words, tests: tests.len() }
@@ -186,7 +189,9 @@ pub fn render(groups: &[Group], axes: &[Axis], flags: &[String]) -> Result<Strin
 fn check(groups: &[Group], axes: &[Axis]) -> Result<(), Diagnostic> {
     let mut names = BTreeSet::new();
     if let Some(axis) = axes.iter().find(|axis| !names.insert(axis.name.to_ascii_lowercase())) {
-        return Err(Diagnostic::error(format!("the axis `{}` is given twice", axis.name)).help("separate its values by commas"));
+        return Err(
+            Diagnostic::error(format!("the axis `{}` is given twice", axis.name)).help("separate its values by commas")
+        );
     }
     match axes.iter().fold(groups.len(), |jobs, axis| jobs.saturating_mul(axis.values.len())) {
         0 => Err(Diagnostic::error("there are no tests, and GitHub refuses an empty matrix")

@@ -43,7 +43,8 @@ pub fn merge(paths: &[PathBuf], output: &Path, expected: Option<usize>) -> Merge
                 .help("a job that ends before `kerf test` starts leaves no report: see the jobs' logs"),
         ),
         None if found == 0 && problems.is_empty() => problems.push(
-            Diagnostic::error("there is no JUnit report to merge").help("`kerf test --report-format JUNIT-TEST` writes one"),
+            Diagnostic::error("there is no JUnit report to merge")
+                .help("`kerf test --report-format JUNIT-TEST` writes one"),
         ),
         _ => {}
     }
@@ -89,8 +90,14 @@ fn join(parts: Vec<(PathBuf, Report)>) -> Report {
             joined.time = joined.time.into_iter().chain(suite.time).reduce(|sum, time| sum.saturating_add(time));
             joined.extra.extend(suite.extra);
             joined.add_properties(suite.properties);
-            for (ours, theirs) in [(&mut joined.system_out, suite.system_out), (&mut joined.system_err, suite.system_err)] {
-                *ours = ours.take().into_iter().chain(theirs).reduce(|first, next| format!("{}\n{}", &*first, &*next).into());
+            for (ours, theirs) in
+                [(&mut joined.system_out, suite.system_out), (&mut joined.system_err, suite.system_err)]
+            {
+                *ours = ours
+                    .take()
+                    .into_iter()
+                    .chain(theirs)
+                    .reduce(|first, next| format!("{}\n{}", &*first, &*next).into());
             }
             for mut case in suite.test_cases {
                 if runs.get(&(key.clone(), case.name.clone())).is_some_and(|jobs| jobs.len() > 1) {
@@ -106,7 +113,8 @@ fn join(parts: Vec<(PathBuf, Report)>) -> Report {
 
 /// What tells apart the runs of one test in several jobs: the reports' names, or else their paths.
 fn job_names(parts: &[(PathBuf, Report)]) -> Vec<String> {
-    let names: Vec<_> = parts.iter().filter_map(|(_, report)| Some(report.name.as_ref()?.as_str().to_owned())).collect();
+    let names: Vec<_> =
+        parts.iter().filter_map(|(_, report)| Some(report.name.as_ref()?.as_str().to_owned())).collect();
     if names.iter().collect::<BTreeSet<_>>().len() == parts.len() {
         return names;
     }
@@ -122,7 +130,9 @@ pub fn rows(report: &Report) -> impl Iterator<Item = Row> {
     cases(report).map(|(suite, case)| {
         let (verdict, text) = match &case.status {
             TestCaseStatus::Skipped { .. } => (Verdict::Skipped, None),
-            TestCaseStatus::NonSuccess { description, message, .. } => (Verdict::Failed, description.as_ref().or(message.as_ref())),
+            TestCaseStatus::NonSuccess { description, message, .. } => {
+                (Verdict::Failed, description.as_ref().or(message.as_ref()))
+            }
             TestCaseStatus::Success { flaky_runs } => match flaky_runs.last() {
                 Some(run) => (Verdict::Flaky, run.stack_trace.as_ref().or(run.message.as_ref())),
                 None => (Verdict::Passed, None),

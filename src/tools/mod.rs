@@ -1,1 +1,6 @@
-//! What the other subcommands do.
+//! What the subcommands other than `test` do.
+
+pub mod matrix;
+pub mod merge;
+mod stored;
+pub mod timings;

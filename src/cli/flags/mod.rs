@@ -1,5 +1,7 @@
 //! Groups of flags that subcommands share.
 
+pub mod evidence;
+pub mod kube;
 pub mod provision;
 pub mod report;
 mod rerun;

@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::ArgAction;
-
 use super::rerun;
+use super::settings::Switch;
 use crate::report::{Destination, Detail, Format, Options, Reporters, Rerun, TestKey};
 use crate::source::Diagnostic;
 use crate::spec::Settings;
@@ -25,20 +24,20 @@ pub struct ReportFlags {
     #[arg(long, value_name = "FILE")]
     events: Option<PathBuf>,
     /// Show only failures and the summary
-    #[arg(long, short, action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, short, switch = ())]
     quiet: Option<bool>,
     /// Show every operation, with its output
-    #[arg(long, short, action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, short, switch = ())]
     verbose: Option<bool>,
     /// Use no colours, as does setting NO_COLOR
-    #[arg(long, action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, switch = ())]
     no_color: Option<bool>,
 }
 
 /// What the reports need to know of a run beyond its events.
 pub struct Run {
-    /// The folder and name of each test that is to run.
-    pub tests: Vec<(String, String)>,
+    /// The tests that are to run.
+    pub tests: Vec<TestKey>,
     pub fail_on_flaky: bool,
     /// Whether the run may stop to ask something on the terminal.
     pub pauses: bool,
@@ -55,7 +54,7 @@ impl ReportFlags {
 
     /// From now until they finish, the report files say that the run is unfinished.
     pub fn reporters(&self, settings: &Settings, run: Run) -> Result<Reporters, Diagnostic> {
-        let tests: Vec<_> = run.tests.into_iter().map(|(folder, name)| TestKey { folder, name }).collect();
+        let tests = run.tests;
         let detail = match (self.verbose, self.quiet) {
             (Some(true), _) => Detail::Verbose,
             (_, Some(true)) => Detail::Quiet,

@@ -3,8 +3,12 @@
 use std::path::PathBuf;
 
 use super::settings::{SettingsFlags, Switch};
+use crate::report::TestKey;
+use crate::report::outstanding::Outstanding;
 use crate::source::Diagnostic;
-use crate::spec::{Search, Selector, Settings, Shard, Suite};
+use crate::spec::{Search, Selector, Settings, Shard, Suite, Test};
+use crate::tools::timings::Timings;
+use std::io::ErrorKind;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Choosing tests")]
@@ -33,15 +37,33 @@ pub struct SelectionFlags {
     /// Patterns see chainsaw/FOLDER[NAME] in place of chainsaw/NAME
     #[arg(long, switch = ())]
     pub full_name: Option<bool>,
+    /// Only the test of this name. Repeat it for several, and write FOLDER:NAME where names repeat
+    #[arg(long, value_name = "NAME")]
+    pub only: Vec<String>,
+    /// Only the tests that failed, or were not reached, when last run from this folder
+    #[arg(long, switch = ())]
+    pub rerun_failed: Option<bool>,
     /// Split the tests into this many shards
     #[arg(long, value_name = "N")]
     pub shard_count: Option<usize>,
     /// The shard to take, counted from 0
     #[arg(long, value_name = "N")]
     pub shard_index: Option<usize>,
+    /// Balance shards by the durations in these JUnit or JSON reports, or in folders of them
+    #[arg(long, value_name = "REPORTS", value_delimiter = ',')]
+    pub timings: Vec<PathBuf>,
     /// Let a key of a test override one that a merge key (<<) brings in
     #[arg(long, switch = ())]
     pub remarshal: Option<bool>,
+}
+
+pub fn key(test: &Test) -> TestKey {
+    TestKey::new(test.folder.display().to_string(), &test.name)
+}
+
+/// One for each test, however many scenarios it has.
+pub fn keys(suite: &Suite) -> Vec<TestKey> {
+    suite.tests().map(key).collect()
 }
 
 impl SelectionFlags {
@@ -49,16 +71,58 @@ impl SelectionFlags {
     pub fn load(&self, settings: &SettingsFlags) -> Result<Suite, Vec<Diagnostic>> {
         let shard = self.shard().map_err(|problem| vec![problem])?;
         let mut suite = self.load_unsharded(settings)?;
-        shard.into_iter().for_each(|shard| suite.keep_shard(shard));
+        match (shard, self.timings()?) {
+            (Some(Shard { index, count }), Some(timings)) => {
+                let all = keys(&suite);
+                let shard =
+                    timings.balance(&all, count).into_iter().nth(index).map(|shard| shard.tests).unwrap_or_default();
+                suite.cases.retain(|case| shard.contains(&key(&case.test)));
+            }
+            (Some(shard), None) => suite.keep_shard(shard),
+            (None, _) => {}
+        }
         Ok(suite)
+    }
+
+    pub fn timings(&self) -> Result<Option<Timings>, Vec<Diagnostic>> {
+        (!self.timings.is_empty()).then(|| Timings::read(&self.timings)).transpose().map_err(|problem| vec![problem])
+    }
+
+    fn narrow(&self, suite: &mut Suite) -> Result<(), Diagnostic> {
+        let names = |test: &Test, word: &String| {
+            *word == test.name || *word == format!("{}:{}", test.folder.display(), test.name)
+        };
+        if let Some(stray) = self.only.iter().find(|word| !suite.cases.iter().any(|case| names(&case.test, word))) {
+            return Err(Diagnostic::error(format!("no test is called `{stray}`"))
+                .help("`kerf list` shows the tests that there are")
+                .suggest(stray, suite.cases.iter().map(|case| case.test.name.as_str())));
+        }
+        suite.cases.retain(|case| self.only.is_empty() || self.only.iter().any(|word| names(&case.test, word)));
+        if self.rerun_failed == Some(true) {
+            let outstanding = Outstanding::read().map_err(|error| {
+                let reason = if error.kind() == ErrorKind::NotFound {
+                    "no run was made from this folder".into()
+                } else {
+                    error.to_string()
+                };
+                Diagnostic::error(format!("cannot tell which tests failed: {reason}"))
+                    .help("run once without --rerun-failed")
+            })?;
+            suite.cases.retain(|case| outstanding.contains(&key(&case.test)));
+            suite
+                .warnings
+                .extend(suite.cases.is_empty().then(|| Diagnostic::note("none of these tests failed in its last run")));
+        }
+        Ok(())
     }
 
     pub fn load_unsharded(&self, flags: &SettingsFlags) -> Result<Suite, Vec<Diagnostic>> {
         let search = Search { values: flags.values(), ..self.search().map_err(|problem| vec![problem])? };
-        Suite::load(&search, |settings| {
+        let mut suite = Suite::load(&search, |settings| {
             self.overlay(settings);
             flags.overlay(settings);
-        })
+        })?;
+        self.narrow(&mut suite).map(|()| suite).map_err(|problem| vec![problem])
     }
 
     pub fn shard(&self) -> Result<Option<Shard>, Diagnostic> {

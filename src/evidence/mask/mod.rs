@@ -151,7 +151,8 @@ pub fn names_a_credential(name: &str) -> bool {
 
 /// `$values` without what it holds under such names, since kerf may never see those in a Secret.
 pub(super) fn without_credentials(values: &Value) -> Value {
-    let entry = |(key, value): (&str, &Value)| if names_a_credential(key) { MASK.into() } else { without_credentials(value) };
+    let entry =
+        |(key, value): (&str, &Value)| if names_a_credential(key) { MASK.into() } else { without_credentials(value) };
     match values {
         Value::Map(map) => Value::Map(map.iter().map(|pair| (pair.0, entry(pair))).collect()),
         Value::List(items) => items.iter().map(without_credentials).collect(),

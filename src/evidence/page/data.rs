@@ -175,9 +175,10 @@ fn gaps<'a>(evidence: &'a Evidence, axis: &Axis) -> HashMap<&'a Scope, Vec<Gap>>
 }
 
 fn events<'a>(lives: &Lives<'a>, ordered: &[(&Life<'a>, usize)], axis: &Axis) -> Vec<Event> {
-    let lanes = ordered.iter().enumerate().flat_map(|(lane, (life, _))| {
-        lives.events_about(life).into_iter().map(move |event| (event.uid(), lane))
-    });
+    let lanes = ordered
+        .iter()
+        .enumerate()
+        .flat_map(|(lane, (life, _))| lives.events_about(life).into_iter().map(move |event| (event.uid(), lane)));
     let lanes: HashMap<&str, usize> = lanes.collect();
     let versions = lives.iter().filter(|life| life.is_event()).flat_map(|life| &life.versions);
     let events = versions.filter(|version| version.change != Change::Deleted).map(|version| {
@@ -205,7 +206,14 @@ fn step(step: &StepResult, axis: &Axis) -> Work {
         None => (Tone::Good, "passed"),
     };
     let text = printable(step.skip_reason.as_deref().unwrap_or_default());
-    Work { title: printable(&step.name), at: axis.seconds(step.started), to: axis.seconds(step.ended), tone, note, text }
+    Work {
+        title: printable(&step.name),
+        at: axis.seconds(step.started),
+        to: axis.seconds(step.ended),
+        tone,
+        note,
+        text,
+    }
 }
 
 fn operation(operation: &OperationResult, axis: &Axis) -> Work {

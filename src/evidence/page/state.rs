@@ -42,7 +42,8 @@ fn stuck(object: &Value) -> Option<(String, Tone)> {
     let troubles = states.flat_map(|state| [&state["waiting"], &state["terminated"]]);
     let troubles = troubles.chain(conditions.filter_map(|(kind, status)| condition(object, kind, status)));
     let mut reasons = troubles.map(|trouble| trouble["reason"].text());
-    let reason = reasons.find(|reason| !matches!(*reason, "" | "ContainerCreating" | "PodInitializing" | "Completed"))?;
+    let reason =
+        reasons.find(|reason| !matches!(*reason, "" | "ContainerCreating" | "PodInitializing" | "Completed"))?;
     Some((reason.to_owned(), if reason == "SchedulingGated" { Tone::Waiting } else { Tone::Bad }))
 }
 

@@ -35,7 +35,8 @@ fn hostile() -> Evidence {
 fn the_failure_comes_first_and_needs_no_script() {
     let page = page(&sample());
     let body = page.split_once("<body>").unwrap().1;
-    let places = ["Pod web is not ready", "is in a crash loop", "Timeline", "<script"].map(|text| body.find(text).unwrap());
+    let places =
+        ["Pod web is not ready", "is in a crash loop", "Timeline", "<script"].map(|text| body.find(text).unwrap());
     assert!(places.is_sorted());
 }
 

@@ -15,11 +15,17 @@ const LONGEST_LOG: usize = 512 << 10;
 pub async fn read_logs(pods: Vec<(&Cluster, &Value)>, deadline: Deadline, omissions: &mut Vec<String>) -> Vec<Log> {
     let mut wanted = Vec::new();
     for (cluster, pod) in pods {
-        for status in ["initContainerStatuses", "containerStatuses"].iter().flat_map(|list| pod["status"][*list].items()) {
-            let runs = [(false, status["state"].get("waiting").is_none()), (true, status["lastState"].get("terminated").is_some())];
+        for status in
+            ["initContainerStatuses", "containerStatuses"].iter().flat_map(|list| pod["status"][*list].items())
+        {
+            let runs = [
+                (false, status["state"].get("waiting").is_none()),
+                (true, status["lastState"].get("terminated").is_some()),
+            ];
             wanted.extend(runs.into_iter().filter(|(_, exists)| *exists).map(|(previous, _)| {
                 let [cluster_name, namespace, name, container] =
-                    [cluster.name(), pod.namespace().unwrap_or_default(), pod.name(), status["name"].text()].map(str::to_owned);
+                    [cluster.name(), pod.namespace().unwrap_or_default(), pod.name(), status["name"].text()]
+                        .map(str::to_owned);
                 (cluster, pod, LogSource { cluster: cluster_name, namespace, pod: name, container, previous })
             }));
         }
@@ -30,7 +36,8 @@ pub async fn read_logs(pods: Vec<(&Cluster, &Value)>, deadline: Deadline, omissi
         Cluster::log_request(pod, &source.container, &format!("{OPTIONS}&previous={}", source.previous))
     });
     let requests: Vec<_> = requests.collect();
-    let answers = join_all(wanted.iter().zip(&requests).map(|((cluster, ..), request)| cluster.send(request, deadline))).await;
+    let answers =
+        join_all(wanted.iter().zip(&requests).map(|((cluster, ..), request)| cluster.send(request, deadline))).await;
     let mut logs = Vec::new();
     for ((.., source), answer) in wanted.into_iter().zip(answers) {
         match answer {

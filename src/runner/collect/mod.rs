@@ -69,7 +69,8 @@ pub(super) async fn gather(trial: &Trial) -> Gathered {
     let mut pods: Vec<_> = lives.iter().filter(|life| life.last().kind() == "Pod" && !life.is_gone()).collect();
     pods.sort_by_key(|life| (relevance.get(life.uid()).is_none(), relevance.get(life.uid()).copied()));
     let clusters = || home.iter().map(|home| &home.cluster).chain(touched.iter().map(|touched| &touched.cluster));
-    let pods = pods.iter().filter_map(|life| Some((&**clusters().find(|it| it.name() == life.scope.cluster)?, life.last())));
+    let pods =
+        pods.iter().filter_map(|life| Some((&**clusters().find(|it| it.name() == life.scope.cluster)?, life.last())));
     let logs = read_logs(pods.collect(), Instant::now() + PATIENCE, &mut about.omissions).await;
     Gathered { evidence: Evidence { about, streams, logs }, sole }
 }
@@ -91,7 +92,9 @@ async fn read_the_rest(
     }
     let is_elsewhere = |it: &&Touched| home.is_none_or(|home| it.target.namespace.as_ref() != Some(&home.namespace));
     let elsewhere = touched.iter().rev().filter(is_elsewhere).filter(|it| !is_recorded(&it.cluster, &it.target));
-    wanted.extend(elsewhere.take(MOST_SINGLE_READS).map(|it| (it.cluster.clone(), Target { labels: None, ..it.target.clone() })));
+    wanted.extend(
+        elsewhere.take(MOST_SINGLE_READS).map(|it| (it.cluster.clone(), Target { labels: None, ..it.target.clone() })),
+    );
     wanted.retain(|(cluster, target)| !is_recorded(cluster, target));
     let reads = wanted.into_iter().map(async |(cluster, target)| {
         let objects = cluster.read(&target, deadline).await;
@@ -103,14 +106,28 @@ async fn read_the_rest(
 impl Gathered {
     pub fn causes(&self, failure: &Failure, lifecycles: &Lifecycles) -> Vec<Cause> {
         let Evidence { about, streams, logs } = &self.evidence;
-        diagnose(&Scene { failure, subjects: &about.subjects, own_namespace: self.sole.as_deref(), streams, logs, lifecycles })
+        diagnose(&Scene {
+            failure,
+            subjects: &about.subjects,
+            own_namespace: self.sole.as_deref(),
+            streams,
+            logs,
+            lifecycles,
+        })
     }
 
     /// Masks it, writes it, and gives its folder. `attempt` is masked already.
-    pub(super) async fn save(self, trial: &Trial, number: usize, attempt: Attempt, outputs: Vec<Outputs>) -> Result<PathBuf, Diagnostic> {
+    pub(super) async fn save(
+        self,
+        trial: &Trial,
+        number: usize,
+        attempt: Attempt,
+        outputs: Vec<Outputs>,
+    ) -> Result<PathBuf, Diagnostic> {
         let (run, Evidence { about, streams, logs }) = (trial.run.clone(), self.evidence);
         let inputs = Inputs { values: run.suite.values.clone(), outputs };
-        let mut evidence = Evidence { about: About { test: (*trial.info).clone(), number, attempt, inputs, ..about }, streams, logs };
+        let mut evidence =
+            Evidence { about: About { test: (*trial.info).clone(), number, attempt, inputs, ..about }, streams, logs };
         let saving = tokio::task::spawn_blocking(move || {
             evidence.mask(&run.masker);
             run.options.evidence.store.save(&evidence, &run.suite.lifecycles)

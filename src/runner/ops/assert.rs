@@ -15,8 +15,8 @@ use crate::runner::context::Limit;
 use crate::runner::window::not_installed;
 use crate::source::Diagnostic;
 use crate::spec::{Assert, Count, TimeoutKind};
-use crate::timeline::checks::{Goal, Presence, Rest};
 use crate::timeline::KubeObject;
+use crate::timeline::checks::{Goal, Presence, Rest};
 use crate::yaml::Node;
 
 /// How long an object must stay in a final state before it is taken to be there for good.
@@ -37,14 +37,19 @@ pub async fn run(op: &mut Op<'_>, assert: &Assert) -> Outcome {
 }
 
 /// Starts the clock for one document. Once one has failed the verdict is known, so the others get a single read.
-pub fn begin(op: &mut Op<'_>, presence: &Presence, kind: TimeoutKind) -> Result<(Lookout, Limit, Deadline), Diagnostic> {
+pub fn begin(
+    op: &mut Op<'_>,
+    presence: &Presence,
+    kind: TimeoutKind,
+) -> Result<(Lookout, Limit, Deadline), Diagnostic> {
     let (limit, deadline) = op.begin(&presence.selection().map(ToString::to_string).unwrap_or_default(), kind);
     let deadline = if op.done.failures.is_empty() { deadline } else { Instant::now() };
     Ok((lookout(op, presence, deadline)?, limit, deadline))
 }
 
 fn lookout(op: &Op<'_>, presence: &Presence, deadline: Deadline) -> Result<Lookout, Diagnostic> {
-    let source = presence.selection().map(|selection| Ok::<_, Diagnostic>((op.cluster()?, selection.clone()))).transpose()?;
+    let source =
+        presence.selection().map(|selection| Ok::<_, Diagnostic>((op.cluster()?, selection.clone()))).transpose()?;
     Ok(Lookout::new(source, &op.cx.namespace, op.trial.run.masker.clone(), deadline))
 }
 
@@ -98,7 +103,9 @@ async fn check(op: &mut Op<'_>, assert: &Assert, document: &Node, goal: Goal) ->
         let doubt = alarming.error().map(|error| error.message.clone());
         let doubt = doubt.or_else(|| (!alarming.has_read()).then(|| "its kind is not installed".to_owned()));
         if let Some(doubt) = doubt {
-            op.trial.notice(&Diagnostic::warning(format!("`failWhen` could not be checked: {doubt}")).at(alarming.tree().span()));
+            op.trial.notice(
+                &Diagnostic::warning(format!("`failWhen` could not be checked: {doubt}")).at(alarming.tree().span()),
+            );
         }
     }
     outcome
@@ -140,7 +147,8 @@ async fn wait(
         if alarm.as_ref().is_some_and(|alarm| alarm.first_match().is_some()) {
             return Ok(());
         }
-        if let (Some((cluster, _)), Some(object), true) = (lookout.watched(), presence.first_match(), presence.holds()) {
+        if let (Some((cluster, _)), Some(object), true) = (lookout.watched(), presence.first_match(), presence.holds())
+        {
             op.trial.recording.sight(cluster, object, asked, false);
         }
         match advanced {
@@ -174,7 +182,8 @@ fn give_up_or_tell(op: &Op<'_>, presence: &Presence, state: Option<&str>, deadli
     if op.trial.run.options.fail_early {
         return Err(presence.failure("").detail(format!("{rested}, so the remaining {left} were not waited for")));
     }
-    let note = Diagnostic::note(format!("{rested}, and the assertion waits for {left} more")).at(presence.tree().span());
+    let note =
+        Diagnostic::note(format!("{rested}, and the assertion waits for {left} more")).at(presence.tree().span());
     op.trial.notice(&note.help("--fail-early gives up here"));
     Ok(())
 }

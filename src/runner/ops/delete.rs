@@ -41,25 +41,35 @@ pub async fn run(op: &mut Op<'_>, delete: &Delete) -> Outcome {
 
 /// A name that comes out empty must not widen a deletion to every object.
 fn nameless(node: &Node) -> Diagnostic {
-    Diagnostic::error("the name comes out empty").at(&node.span).help("check the bindings that it reads; to delete every object, leave the name out")
+    Diagnostic::error("the name comes out empty")
+        .at(&node.span)
+        .help("check the bindings that it reads; to delete every object, leave the name out")
 }
 
 fn of_reference(op: &Op<'_>, reference: &Reference) -> Result<Selection, Diagnostic> {
-    let text = |node: &Node| if op.cx.template { op.cx.text(node) } else { Ok(node.as_str().unwrap_or_default().to_owned()) };
-    let name = reference.name.as_ref().map(|node| text(node).and_then(|name| if name.is_empty() { Err(nameless(node)) } else { Ok(name) }));
+    let text =
+        |node: &Node| if op.cx.template { op.cx.text(node) } else { Ok(node.as_str().unwrap_or_default().to_owned()) };
+    let name = reference
+        .name
+        .as_ref()
+        .map(|node| text(node).and_then(|name| if name.is_empty() { Err(nameless(node)) } else { Ok(name) }));
     let labels = reference.labels.iter().flat_map(Node::entries).filter(|(_, value)| !value.is_null());
     Ok(Selection {
         api_version: text(&reference.object_type.api_version)?,
         kind: text(&reference.object_type.kind)?,
         namespace: reference.namespace.as_ref().map(text).transpose()?.filter(|namespace| !namespace.is_empty()),
         name: name.transpose()?,
-        labels: labels.map(|(key, value)| Ok((key.name.to_string(), text(value)?))).collect::<Result<_, Diagnostic>>()?,
+        labels: labels
+            .map(|(key, value)| Ok((key.name.to_string(), text(value)?)))
+            .collect::<Result<_, Diagnostic>>()?,
     })
 }
 
 fn of_document(op: &Op<'_>, document: &Node) -> Result<Selection, Diagnostic> {
     let object = write::identified(op, document, &[&["apiVersion"], &["kind"]])?;
-    if let Some(name) = document.get("metadata").and_then(|metadata| metadata.get("name")).filter(|_| object.name().is_empty()) {
+    if let Some(name) =
+        document.get("metadata").and_then(|metadata| metadata.get("name")).filter(|_| object.name().is_empty())
+    {
         return Err(nameless(name));
     }
     Ok(Selection {
@@ -67,7 +77,10 @@ fn of_document(op: &Op<'_>, document: &Node) -> Result<Selection, Diagnostic> {
         kind: object.kind().to_owned(),
         namespace: object.namespace().map(str::to_owned),
         name: Some(object.name().to_owned()).filter(|name| !name.is_empty()),
-        labels: object["metadata"]["labels"].entries().map(|(key, value)| (key.to_owned(), value.text().to_owned())).collect(),
+        labels: object["metadata"]["labels"]
+            .entries()
+            .map(|(key, value)| (key.to_owned(), value.text().to_owned()))
+            .collect(),
     })
 }
 
@@ -87,7 +100,8 @@ async fn remove(op: &mut Op<'_>, delete: &Delete, mut selection: Selection, span
     let objects: Vec<(Target, Option<Value>)> = if target.name.is_some() && delete.expect.is_empty() {
         vec![(target, None)]
     } else {
-        let found = cluster.read(&target, deadline).await.map_err(|error| cannot(format!("read {target}"), &error, limit))?;
+        let found =
+            cluster.read(&target, deadline).await.map_err(|error| cannot(format!("read {target}"), &error, limit))?;
         found.into_iter().map(|object| (Target::of(target.resource.clone(), &object), Some(object))).collect()
     };
     if objects.is_empty() && !delete.expect.is_empty() {

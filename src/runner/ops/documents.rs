@@ -15,7 +15,9 @@ pub async fn load(files: &Files, cx: &Context, documents: &Documents, limit: Lim
     let found: Arc<[Node]> = match documents {
         Documents::Inline(document) => Files::unlist(document).into(),
         Documents::File(node) => match cx.text(node)? {
-            url if Files::is_url(&url) => files.parse(&url, fetch(&url, limit).await.map_err(|it| it.at(&node.span))?, &node.span)?,
+            url if Files::is_url(&url) => {
+                files.parse(&url, fetch(&url, limit).await.map_err(|it| it.at(&node.span))?, &node.span)?
+            }
             path => files.load(&cx.folder, &path, &node.span)?,
         },
     };
@@ -36,6 +38,7 @@ async fn fetch(url: &str, limit: Limit) -> Result<Vec<u8>, Diagnostic> {
             Ok(Err(error)) => error.to_string(),
             Err(error) => error.to_string(),
         };
-        return Err(Diagnostic::error(format!("cannot download {url}: {reason}")).help("check the URL, or keep a copy beside the test"));
+        return Err(Diagnostic::error(format!("cannot download {url}: {reason}"))
+            .help("check the URL, or keep a copy beside the test"));
     }
 }

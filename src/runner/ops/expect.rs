@@ -46,18 +46,25 @@ pub fn check(op: &Op<'_>, headline: &str, tree: &Node, current: &Value, bindings
 pub fn bind_output(bindings: &Bindings, name: &str, output: &Captured) -> Bindings {
     match output.dropped {
         0 => bindings.with(name, output.text.as_str().into()),
-        dropped => bindings.with_unusable(name, format!("the output was truncated by {dropped} bytes, so it cannot be checked")),
+        dropped => bindings
+            .with_unusable(name, format!("the output was truncated by {dropped} bytes, so it cannot be checked")),
     }
 }
 
 /// The verdict on a program, here or in a Pod, and then its outputs. `failure` has `$error` and how to say it.
-pub fn conclude(op: &mut Op<'_>, tree: Option<&Node>, [stdout, stderr]: [&Captured; 2], failure: Option<(String, Diagnostic)>) -> Outcome {
+pub fn conclude(
+    op: &mut Op<'_>,
+    tree: Option<&Node>,
+    [stdout, stderr]: [&Captured; 2],
+    failure: Option<(String, Diagnostic)>,
+) -> Outcome {
     if !op.done.is_private {
         op.print(&stdout.text);
         op.print(&stderr.text);
     }
     let (error, failure) = failure.unzip();
-    let bindings = bind_output(&bind_output(&op.cx.bindings, "stdout", stdout), "stderr", stderr).with("error", error.into());
+    let bindings =
+        bind_output(&bind_output(&op.cx.bindings, "stdout", stdout), "stderr", stderr).with("error", error.into());
     match (tree, failure) {
         (None, Some(failure)) => return Err(failure),
         (None, None) => {}

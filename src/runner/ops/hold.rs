@@ -13,7 +13,8 @@ use crate::timeline::checks::Mode;
 pub async fn run(op: &mut Op<'_>, mode: Mode, hold: &Hold) -> Outcome {
     let (documents, limit) = (op.documents(&hold.documents, TimeoutKind::Assert).await?, op.limit(TimeoutKind::Assert));
     let length = hold.duration.unwrap_or(limit.duration);
-    let about = documents.first().and_then(|first| op.cx.query(first).ok()?.selection).map(|selection| selection.to_string());
+    let about =
+        documents.first().and_then(|first| op.cx.query(first).ok()?.selection).map(|selection| selection.to_string());
     op.announce(&about.unwrap_or_default(), length);
     let opening = documents.iter().map(|tree| Window::open(op.trial, &op.cx, mode, tree, hold.until.as_ref(), limit));
     let mut windows = try_join_all(opening).await?;

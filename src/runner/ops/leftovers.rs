@@ -22,14 +22,21 @@ const BURST: Duration = Duration::from_millis(150);
 const MOST_WATCHED: usize = 8;
 
 /// Every object in the namespace or of a cluster-scoped kind, but for Events. Kinds that are `named` come in that version.
-pub async fn census(cluster: &Cluster, namespace: &str, named: &[&Selection], deadline: Deadline) -> Result<Vec<(Arc<Resource>, Value)>, String> {
+pub async fn census(
+    cluster: &Cluster,
+    namespace: &str,
+    named: &[&Selection],
+    deadline: Deadline,
+) -> Result<Vec<(Arc<Resource>, Value)>, String> {
     let catalogue = cluster.catalogue(Age::Fresh, deadline).await.map_err(|error| error.to_string())?;
     if let Some((api, error)) = catalogue.silent.first() {
         return Err(format!("{api} did not say which kinds it has: {error}"));
     }
-    let kinds = catalogue.kinds.into_iter().filter(|kind| (kind.api_version.as_str(), kind.kind.as_str()) != ("v1", "Event"));
+    let kinds =
+        catalogue.kinds.into_iter().filter(|kind| (kind.api_version.as_str(), kind.kind.as_str()) != ("v1", "Event"));
     let lists = kinds.map(async |mut kind| {
-        let group = |selection: &Selection| selection.api_version.rsplit_once('/').map_or("", |(group, _)| group).to_owned();
+        let group =
+            |selection: &Selection| selection.api_version.rsplit_once('/').map_or("", |(group, _)| group).to_owned();
         if let Some(named) = named.iter().find(|named| named.kind == kind.kind && group(named) == kind.group()) {
             kind = cluster.resource(&named.api_version, &named.kind, deadline).await.unwrap_or(kind);
         }
@@ -45,14 +52,19 @@ pub(super) async fn run(op: &mut Op<'_>, written: &spec::Leftovers) -> Outcome {
     let leftovers = Leftovers::compile(written, &op.cx.setting(op.trial.began), &op.cx.namespace)?;
     let (cluster, (limit, deadline)) = (op.cluster()?, op.begin("", TimeoutKind::Assert));
     let unknown = |why: String| undecided(format!("not everything could be looked for: {why}"));
-    let (before, named) = (op.trial.recording.baseline(&cluster).map_err(unknown)?, Vec::from_iter(leftovers.selections()));
+    let (before, named) =
+        (op.trial.recording.baseline(&cluster).map_err(unknown)?, Vec::from_iter(leftovers.selections()));
     loop {
         let is_last = Instant::now() >= deadline;
-        let found = census(&cluster, &op.cx.namespace, &named, deadline.max(Instant::now() + CENSUS)).await.map_err(unknown)?;
+        let found =
+            census(&cluster, &op.cx.namespace, &named, deadline.max(Instant::now() + CENSUS)).await.map_err(unknown)?;
         let new = found.iter().map(|(_, object)| object).filter(|object| !before.contains(object.uid()));
         let left = leftovers.among(new, &op.trial.state().created);
         let targets = left.iter().take(MOST_WATCHED).filter_map(|left| {
-            found.iter().find(|(_, object)| object.uid() == left.uid()).map(|(kind, object)| Target::of(kind.clone(), object))
+            found
+                .iter()
+                .find(|(_, object)| object.uid() == left.uid())
+                .map(|(kind, object)| Target::of(kind.clone(), object))
         });
         let targets: Vec<Target> = targets.collect();
         if left.is_empty() {
@@ -63,7 +75,10 @@ pub(super) async fn run(op: &mut Op<'_>, written: &spec::Leftovers) -> Outcome {
             return Err(Leftovers::failure(&left, limit.duration).detail(limit.explain()));
         }
         // Nothing can pass while these stand as they are.
-        select_all(targets.into_iter().zip(&left).map(|(target, object)| Box::pin(change(&cluster, target, object, deadline)))).await;
+        select_all(
+            targets.into_iter().zip(&left).map(|(target, object)| Box::pin(change(&cluster, target, object, deadline))),
+        )
+        .await;
         sleep(BURST).await;
     }
 }

@@ -74,7 +74,13 @@ pub fn interrupted() -> Diagnostic {
     Diagnostic::error("the run was interrupted")
 }
 
-pub(super) async fn perform(trial: &Trial, cx: &Context, operation: &Operation, position: Position, stop: CancellationToken) -> Done {
+pub(super) async fn perform(
+    trial: &Trial,
+    cx: &Context,
+    operation: &Operation,
+    position: Position,
+    stop: CancellationToken,
+) -> Done {
     if !trial.run.options.pace.is_zero() {
         stop.run_until_cancelled(sleep(trial.run.options.pace)).await;
     }
@@ -96,7 +102,8 @@ async fn repeatedly<Once: Future<Output = Done>>(
     stop: &CancellationToken,
     once: impl Fn(CancellationToken) -> Once,
 ) -> Done {
-    let (limit, interval) = (cx.limit(TimeoutKind::Assert, retry.timeout), retry.interval.unwrap_or(Duration::from_secs(1)));
+    let (limit, interval) =
+        (cx.limit(TimeoutKind::Assert, retry.timeout), retry.interval.unwrap_or(Duration::from_secs(1)));
     let (deadline, mut last, mut tries) = (limit.deadline(), None::<Done>, 0);
     while last.is_none() || (Instant::now() < deadline && !stop.is_cancelled()) {
         let cut = stop.child_token();
@@ -122,7 +129,11 @@ async fn repeatedly<Once: Future<Output = Done>>(
         stop.run_until_cancelled(sleep_until(deadline.min(Instant::now() + interval))).await;
     }
     let mut done = last.unwrap_or_default();
-    let told = format!("tried {tries} time{} within the {} of `retry`", if tries == 1 { "" } else { "s" }, brief(limit.duration));
+    let told = format!(
+        "tried {tries} time{} within the {} of `retry`",
+        if tries == 1 { "" } else { "s" },
+        brief(limit.duration)
+    );
     done.failures.iter_mut().take(1).for_each(|failure| failure.details.push(told.clone()));
     done
 }

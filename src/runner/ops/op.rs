@@ -137,7 +137,13 @@ impl Op<'_> {
     }
 
     /// The objects of an operation that stands for a `kubectl` command.
-    pub async fn target(&self, cluster: &Cluster, of: &ObjectType, selection: &Selection, deadline: Deadline) -> Result<Target, Diagnostic> {
+    pub async fn target(
+        &self,
+        cluster: &Cluster,
+        of: &ObjectType,
+        selection: &Selection,
+        deadline: Deadline,
+    ) -> Result<Target, Diagnostic> {
         let (api_version, kind) = (self.cx.text(&of.api_version)?, self.cx.text(&of.kind)?);
         let resource = cluster.await_resource(&api_version, &kind, Instant::now() + NEW_KIND, deadline).await;
         let resource = resource.map_err(|error| not_installed(&error, &of.kind.span))?;
@@ -145,12 +151,14 @@ impl Op<'_> {
     }
 
     pub fn select(&self, kind: Target, selection: &Selection) -> Result<Target, Diagnostic> {
-        let namespace = self.cx.optional(selection.namespace.as_ref())?.unwrap_or_else(|| self.cx.namespace.to_string());
+        let namespace =
+            self.cx.optional(selection.namespace.as_ref())?.unwrap_or_else(|| self.cx.namespace.to_string());
         let all = Target::all(kind.resource, Some(namespace.as_str()).filter(|namespace| *namespace != "*"));
         let [name, labels] = [&selection.name, &selection.selector].map(|node| self.cx.optional(node.as_ref()));
         let target = Target { name: name?, labels: labels?, ..all };
         if target.name.is_some() && target.resource.namespaced && target.namespace.is_none() {
-            return Err(Diagnostic::error("a name cannot be looked for in every namespace").help("name the namespace, or use `selector`"));
+            return Err(Diagnostic::error("a name cannot be looked for in every namespace")
+                .help("name the namespace, or use `selector`"));
         }
         Ok(target)
     }

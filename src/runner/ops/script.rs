@@ -34,7 +34,9 @@ pub async fn script(op: &mut Op<'_>, script: &Script) -> Outcome {
 
 pub async fn command(op: &mut Op<'_>, command: &Command) -> Outcome {
     let env = environment(op, &command.process)?;
-    let is_users_own = op.cx.cluster_name().is_empty() && op.trial.run.options.tools.is_empty() && op.trial.run.options.env.is_empty()
+    let is_users_own = op.cx.cluster_name().is_empty()
+        && op.trial.run.options.tools.is_empty()
+        && op.trial.run.options.env.is_empty()
         && matches!(op.trial.run.options.cluster, DefaultCluster::Lasting(_));
     let lookup = |name: &str| {
         let own = env.iter().rfind(|(known, _)| known == name).map(|(_, value)| value.clone());
@@ -45,7 +47,12 @@ pub async fn command(op: &mut Op<'_>, command: &Command) -> Outcome {
     };
     let args: Vec<String> = command.args.iter().map(|arg| expand(arg, lookup)).collect();
     // As written, since a variable may hold a credential.
-    let shown = [&command.entrypoint].into_iter().chain(&command.args).map(|word| word.value.as_str()).collect::<Vec<_>>().join(" ");
+    let shown = [&command.entrypoint]
+        .into_iter()
+        .chain(&command.args)
+        .map(|word| word.value.as_str())
+        .collect::<Vec<_>>()
+        .join(" ");
     run(op, &command.process, &command.entrypoint, args, env, &shown).await
 }
 
@@ -57,9 +64,13 @@ fn expand(text: &str, lookup: impl Fn(&str) -> Option<String>) -> String {
         let (name, tail) = match after.strip_prefix('{').and_then(|inside| inside.split_once('}')) {
             Some(braced) => braced,
             None if after.starts_with('$') => ("", &after[1..]),
-            None => after.split_at(after.find(|it: char| !it.is_ascii_alphanumeric() && it != '_').unwrap_or(after.len())),
+            None => {
+                after.split_at(after.find(|it: char| !it.is_ascii_alphanumeric() && it != '_').unwrap_or(after.len()))
+            }
         };
-        expanded.push_str(&Some(name).filter(|name| !name.is_empty()).and_then(&lookup).unwrap_or_else(|| format!("${name}")));
+        expanded.push_str(
+            &Some(name).filter(|name| !name.is_empty()).and_then(&lookup).unwrap_or_else(|| format!("${name}")),
+        );
         rest = tail;
     }
     expanded + rest
@@ -77,7 +88,8 @@ pub fn surroundings(op: &Op<'_>, own: Environment) -> Result<Environment, Diagno
     env.push(("NAMESPACE".to_owned(), (*op.cx.namespace).into()));
     env.extend(own);
     if let Some(cluster) = op.cx.clusters.connect_if_any()? {
-        let unwritable = |error| Diagnostic::error(format!("cannot write a kubeconfig for it: {error}")).help("check TMPDIR");
+        let unwritable =
+            |error| Diagnostic::error(format!("cannot write a kubeconfig for it: {error}")).help("check TMPDIR");
         env.push(("KUBECONFIG".to_owned(), op.trial.kubeconfig(&cluster).map_err(unwritable)?.into()));
     }
     Ok(env)
@@ -86,9 +98,12 @@ pub fn surroundings(op: &Op<'_>, own: Environment) -> Result<Environment, Diagno
 fn environment(op: &Op<'_>, process: &Process) -> Result<Environment, Diagnostic> {
     let variables = process.env.iter().map(|variable| match op.cx.evaluate(variable, &Value::Null)? {
         (name, Value::Text(text)) => Ok((name, (*text).into())),
-        (name, other) => Err(Diagnostic::error(format!("the variable {name} must be a string, but its type is {}", other.type_name()))
-            .at(&variable.value.span)
-            .help("quote it, or convert it with `to_string()`")),
+        (name, other) => Err(Diagnostic::error(format!(
+            "the variable {name} must be a string, but its type is {}",
+            other.type_name()
+        ))
+        .at(&variable.value.span)
+        .help("quote it, or convert it with `to_string()`")),
     });
     surroundings(op, variables.collect::<Result<_, _>>()?)
 }
@@ -109,39 +124,68 @@ async fn await_account(op: &Op<'_>) {
     }
 }
 
-async fn run(op: &mut Op<'_>, process: &Process, program: &str, args: Vec<String>, env: Environment, shown: &str) -> Outcome {
+async fn run(
+    op: &mut Op<'_>,
+    process: &Process,
+    program: &str,
+    args: Vec<String>,
+    env: Environment,
+    shown: &str,
+) -> Outcome {
     op.done.is_private = process.skip_log_output;
     op.stop.run_until_cancelled(await_account(op)).await;
     let shown = op.trial.run.masker.text(if process.skip_command_output { "" } else { shown }).into_owned();
     let (limit, _) = op.begin(&console::truncate_str(&shown, 80, "…"), TimeoutKind::Exec);
     let dir = op.cx.path(process.work_dir.as_deref().unwrap_or_default());
-    let finished = process::run(&Launch { program: program.to_owned(), args, env, dir }, limit.duration, &op.stop).await;
+    let finished =
+        process::run(&Launch { program: program.to_owned(), args, env, dir }, limit.duration, &op.stop).await;
     op.trial.state().groups.extend(finished.group);
     let what = format!("the {}", op.operation.action.name());
     let failed = |error: String, message: String| Some((error, Diagnostic::error(message)));
     let (failure, check) = match finished.ending {
         Ending::Exited(0) => (None, process.check.as_ref()),
-        Ending::Exited(code) => (failed(format!("exit status {code}"), format!("{what} failed with exit status {code}")), process.check.as_ref()),
+        Ending::Exited(code) => (
+            failed(format!("exit status {code}"), format!("{what} failed with exit status {code}")),
+            process.check.as_ref(),
+        ),
         Ending::Signalled(number) => {
             let name = signal_name(number);
             (failed(format!("signal: {name}"), format!("{what} was ended by a signal: {name}")), process.check.as_ref())
         }
         Ending::TimedOut => {
-            let failure = Diagnostic::error(format!("{what} timed out after {}, and was killed", brief(limit.duration)));
+            let failure =
+                Diagnostic::error(format!("{what} timed out after {}, and was killed", brief(limit.duration)));
             (Some(("signal: killed".to_owned(), failure.detail(limit.explain()))), process.check.as_ref())
         }
-        Ending::NotStarted(error) => (failed(format!("exec: \"{program}\": {error}"), format!("cannot start {program}: {error}")), process.check.as_ref()),
+        Ending::NotStarted(error) => (
+            failed(format!("exec: \"{program}\": {error}"), format!("cannot start {program}: {error}")),
+            process.check.as_ref(),
+        ),
         Ending::Stopped => (Some((String::new(), interrupted())), None),
     };
     let outcome = expect::conclude(op, check, [&finished.stdout, &finished.stderr], failure);
-    let hides = |failure: Diagnostic| if process.skip_command_output { failure.or_at(&op.operation.span).without_source() } else { failure };
+    let hides = |failure: Diagnostic| {
+        if process.skip_command_output { failure.or_at(&op.operation.span).without_source() } else { failure }
+    };
     outcome.map_err(hides)
 }
 
 /// As Go spells them, since tests compare `$error` with these.
 fn signal_name(number: i32) -> String {
-    let names = [(1, "hangup"), (2, "interrupt"), (3, "quit"), (6, "aborted"), (9, "killed"), (11, "segmentation fault"), (13, "broken pipe"), (15, "terminated")];
-    names.iter().find(|(known, _)| *known == number).map_or_else(|| format!("signal {number}"), |(_, name)| (*name).to_owned())
+    let names = [
+        (1, "hangup"),
+        (2, "interrupt"),
+        (3, "quit"),
+        (6, "aborted"),
+        (9, "killed"),
+        (11, "segmentation fault"),
+        (13, "broken pipe"),
+        (15, "terminated"),
+    ];
+    names
+        .iter()
+        .find(|(known, _)| *known == number)
+        .map_or_else(|| format!("signal {number}"), |(_, name)| (*name).to_owned())
 }
 
 #[cfg(test)]

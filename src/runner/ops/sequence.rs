@@ -23,7 +23,9 @@ pub async fn run(op: &mut Op<'_>, written: &spec::Sequence) -> Outcome {
     for (index, target) in targets.iter().enumerate() {
         let feed = op.trial.recording.feed(&cluster, &target.selection, &op.cx.namespace);
         sequence.set_ledger(index, feed.ledger(reading).await.map_err(|why| unseen(target, why))?);
-        if let Ok(selected) = lookout::target(&cluster, &target.selection, &op.cx.namespace, Instant::now(), reading).await {
+        if let Ok(selected) =
+            lookout::target(&cluster, &target.selection, &op.cx.namespace, Instant::now(), reading).await
+        {
             op.touch(&cluster, &selected, target.selection.labels.clone());
         }
         cursors.push(Cursor::at_start(&feed));

@@ -37,7 +37,9 @@ async fn check(op: &mut Op<'_>, written: &spec::Transition, tree: &Node) -> Outc
         other => unwatched(&selection.kind, &other.to_string(), &span),
     };
     let reading = deadline.max(started + LAST_READ);
-    let target = lookout::target(&cluster, &selection, &op.cx.namespace, deadline - LAST_READ / 10, reading).await.map_err(unseen)?;
+    let target = lookout::target(&cluster, &selection, &op.cx.namespace, deadline - LAST_READ / 10, reading)
+        .await
+        .map_err(unseen)?;
     op.touch(&cluster, &target, selection.labels.clone());
 
     // No verdict may come from a recording that is older than the operation: the object may have been made anew.
@@ -60,7 +62,8 @@ async fn check(op: &mut Op<'_>, written: &spec::Transition, tree: &Node) -> Outc
         } else if Instant::now() >= deadline || timeout_at(deadline, cursor.changed()).await.is_err() {
             // As for `assert`, one more read comes before a timeout is reported, in case the watch went silent.
             let now = Instant::now();
-            let last = async { feed.reach(&cluster.read(&target, now + LAST_READ).await?, now, now + 2 * LAST_READ).await };
+            let last =
+                async { feed.reach(&cluster.read(&target, now + LAST_READ).await?, now, now + 2 * LAST_READ).await };
             trouble = last.await.err();
             cursor.unread().for_each(|entry| transition.observe(&entry));
             break;

@@ -53,7 +53,9 @@ pub async fn run(op: &mut Op<'_>, verb: Verb<'_>, documents: &Documents, options
         let outcome = write(op, verb, document, options).await;
         let is_secret = document.get("kind").and_then(Node::as_str) == Some("Secret");
         let placed = |failure: Diagnostic| failure.or_at(&document.span);
-        op.settle(outcome.map_err(placed).map_err(|failure| if is_secret { failure.without_source() } else { failure }));
+        op.settle(
+            outcome.map_err(placed).map_err(|failure| if is_secret { failure.without_source() } else { failure }),
+        );
     }
     op.conclude(&documents)
 }
@@ -67,16 +69,22 @@ async fn write(op: &mut Op<'_>, verb: Verb<'_>, document: &Node, options: &Write
     let patience = if matches!(verb, Verb::Apply(_)) { deadline - LAST_TRY } else { new_kind.min(deadline - LAST_TRY) };
     let resource = match cluster.await_resource(manifest.api_version(), manifest.kind(), patience, deadline).await {
         Ok(resource) => resource,
-        Err(error @ ApiError::UnknownKind { .. }) => return Err(not_installed(&error, &document.get("kind").unwrap_or(document).span)),
+        Err(error @ ApiError::UnknownKind { .. }) => {
+            return Err(not_installed(&error, &document.get("kind").unwrap_or(document).span));
+        }
         Err(error) => return Err(cannot(what, &error, limit)),
     };
     if resource.namespaced && manifest.namespace().is_none() {
-        manifest = manifest.with(&["metadata", "namespace"], if op.cx.namespace.is_empty() { "default" } else { &op.cx.namespace });
+        manifest = manifest
+            .with(&["metadata", "namespace"], if op.cx.namespace.is_empty() { "default" } else { &op.cx.namespace });
     }
     let target = Target::of(resource, &manifest);
     op.touch(&cluster, &target, Default::default());
     let (subresource, operations) = match verb {
-        Verb::Patch(patch) => (op.cx.optional(patch.subresource.as_ref())?, patch.operations.as_ref().map(|node| json_patch(op, node)).transpose()?),
+        Verb::Patch(patch) => (
+            op.cx.optional(patch.subresource.as_ref())?,
+            patch.operations.as_ref().map(|node| json_patch(op, node)).transpose()?,
+        ),
         _ => (None, None),
     };
     let write = Write { dry_run: options.dry_run, subresource: subresource.as_deref(), deadline };
@@ -85,7 +93,9 @@ async fn write(op: &mut Op<'_>, verb: Verb<'_>, document: &Node, options: &Write
     loop {
         let (failure, may_pass) = match writing.send(op).await {
             // After a refusal, running out of time says less than the refusal.
-            Err(error) => return Err(earlier.filter(|_| error.code().is_none()).unwrap_or_else(|| cannot(&what, &error, limit))),
+            Err(error) => {
+                return Err(earlier.filter(|_| error.code().is_none()).unwrap_or_else(|| cannot(&what, &error, limit)));
+            }
             Ok(Answer::Premature(error)) => {
                 let is_patient = !matches!(verb, Verb::Create) || !error.is_not_found() || Instant::now() < new_kind;
                 (cannot(&what, &error, limit), is_patient)
@@ -95,7 +105,9 @@ async fn write(op: &mut Op<'_>, verb: Verb<'_>, document: &Node, options: &Write
                 _ => return op.bind_outputs(&object, &op.cx.bindings.with("error", Value::Null)),
             },
             Ok(Answer::Refused(error)) => match judge(op, options, &writing.manifest, Some(&error)) {
-                Some(Ok(())) => return op.bind_outputs(&writing.manifest, &op.cx.bindings.with("error", error.to_string().into())),
+                Some(Ok(())) => {
+                    return op.bind_outputs(&writing.manifest, &op.cx.bindings.with("error", error.to_string().into()));
+                }
                 Some(Err(failure)) => (failure, !matches!(verb, Verb::Create)),
                 None => (cannot(&what, &error, limit), !matches!(verb, Verb::Create)),
             },
@@ -112,27 +124,40 @@ async fn write(op: &mut Op<'_>, verb: Verb<'_>, document: &Node, options: &Write
 }
 
 fn judge(op: &Op<'_>, options: &WriteOptions, object: &Value, refusal: Option<&ApiError>) -> Option<Outcome> {
-    expect::expectations(op, &options.expect, object, &op.cx.bindings.with("error", refusal.map(ToString::to_string).into()))
+    expect::expectations(
+        op,
+        &options.expect,
+        object,
+        &op.cx.bindings.with("error", refusal.map(ToString::to_string).into()),
+    )
 }
 
 fn json_patch(op: &Op<'_>, node: &Node) -> Result<Value, Diagnostic> {
     let operations = if op.cx.template || node.as_str().is_some() { op.cx.value(node)? } else { node.to_value() };
     if operations.as_list().is_none() {
-        return Err(Diagnostic::error("this does not give a list").at(&node.span).help("give a list of JSON Patch operations"));
+        return Err(Diagnostic::error("this does not give a list")
+            .at(&node.span)
+            .help("give a list of JSON Patch operations"));
     }
     Ok(operations)
 }
 
 /// A document as it is to be sent, with the three fields that say where to.
 pub fn identified(op: &Op<'_>, document: &Node, fields: &[&[&str]]) -> Result<Value, Diagnostic> {
-    let manifest = if op.cx.template { check::render_resource(document, op.cx.language, &op.cx.bindings)? } else { document.to_value() };
+    let manifest = if op.cx.template {
+        check::render_resource(document, op.cx.language, &op.cx.bindings)?
+    } else {
+        document.to_value()
+    };
     for path in fields {
         if path.iter().fold(&manifest, |value, key| &value[*key]).text().is_empty() {
             let help = match manifest["metadata"].get("generateName") {
                 Some(_) => "`generateName` will not do: write a name, as in (join('-', ['web', random('[a-z]{5}')]))",
                 None => "add it, as text",
             };
-            return Err(Diagnostic::error(format!("the object has no `{}`", path.join("."))).at(&document.span).help(help));
+            return Err(Diagnostic::error(format!("the object has no `{}`", path.join(".")))
+                .at(&document.span)
+                .help(help));
         }
     }
     Ok(manifest)
@@ -160,7 +185,11 @@ impl Writing<'_> {
             (Verb::Update, _) => cluster.replace(target, manifest, *write).await,
             (Verb::Patch(_), Some(operations)) => cluster.json_patch(target, operations.items(), *write).await,
             (Verb::Patch(patch), None) => {
-                let kind = if patch.patch_type == Some(PatchType::Strategic) { PatchKind::Strategic } else { PatchKind::Merge };
+                let kind = if patch.patch_type == Some(PatchType::Strategic) {
+                    PatchKind::Strategic
+                } else {
+                    PatchKind::Merge
+                };
                 cluster.patch(target, kind, manifest, *write).await
             }
         };
@@ -182,7 +211,8 @@ impl Writing<'_> {
 
     fn is_premature(&self, error: &ApiError) -> bool {
         let message = error.to_string();
-        let is_missing = matches!(self.verb, Verb::Patch(_) | Verb::Update) || message.contains("could not find the requested resource");
+        let is_missing = matches!(self.verb, Verb::Patch(_) | Verb::Update)
+            || message.contains("could not find the requested resource");
         (error.is_not_found() && is_missing) || message.contains("serviceaccount \"default\" not found")
     }
 
@@ -204,7 +234,13 @@ impl Writing<'_> {
                 (Some(_), _) => self.own(op, None, cluster.create_over(target, manifest, *write).await),
             };
             match sent {
-                Err(error) if error.already_exists() && matches!(self.verb, Verb::Apply(_)) && Instant::now() < write.deadline => is_absent = false,
+                Err(error)
+                    if error.already_exists()
+                        && matches!(self.verb, Verb::Apply(_))
+                        && Instant::now() < write.deadline =>
+                {
+                    is_absent = false
+                }
                 sent => return Ok(sent),
             }
         }

@@ -21,7 +21,10 @@ use crate::value::Value;
 pub enum Start {
     Now,
     /// At a revision of the past, from which the server replays. `is_empty` if nothing in the namespace is older.
-    Since { revision: u64, is_empty: bool },
+    Since {
+        revision: u64,
+        is_empty: bool,
+    },
     /// Now, although it is wanted from earlier.
     Late,
     /// At the installation of a kind that was seen to be absent.
@@ -81,7 +84,8 @@ impl Drop for Feed {
 
 impl Feed {
     pub fn open(order: Order, masker: &Masker) -> Arc<Self> {
-        let shared = Shared { spool: Mutex::default(), status: watch::Sender::default(), wanted: watch::Sender::default() };
+        let shared =
+            Shared { spool: Mutex::default(), status: watch::Sender::default(), wanted: watch::Sender::default() };
         let shared = Arc::new(shared);
         let pump = tokio::spawn(Pump::new(order.clone(), shared.clone(), masker.clone()).run());
         let Order { cluster, scope, name, from, .. } = order;
@@ -96,7 +100,8 @@ impl Feed {
     /// Whether it records these objects.
     pub fn covers(&self, cluster: &Cluster, target: &Target) -> bool {
         let Scope { api_version, kind, namespace, .. } = &self.scope;
-        (self.cluster.name(), api_version, kind) == (cluster.name(), &target.resource.api_version, &target.resource.kind)
+        (self.cluster.name(), api_version, kind)
+            == (cluster.name(), &target.resource.api_version, &target.resource.kind)
             && (!target.resource.namespaced || *namespace == target.namespace)
             && (self.name.is_none() || self.name == target.name)
     }

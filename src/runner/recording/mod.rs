@@ -114,7 +114,8 @@ impl Recording {
         let mut state = locked(&self.0.state);
         let (cluster, namespace) = (lease.cluster.clone(), lease.name().to_owned());
         state.bases.extend(lease.born.map(|revision| (cluster.name().to_owned(), revision)));
-        state.home = Some(Home { cluster, namespace, is_sole: lease.sharing == Sharing::Sole, is_new: lease.born.is_some() });
+        state.home =
+            Some(Home { cluster, namespace, is_sole: lease.sharing == Sharing::Sole, is_new: lease.born.is_some() });
         self.arm(&mut state);
     }
 
@@ -136,7 +137,8 @@ impl Recording {
     pub fn touch(&self, cluster: &Arc<Cluster>, target: &Target, labels: BTreeMap<String, String>) -> Subject {
         let subject = Subject { scope: scope(cluster, target), name: target.name.clone(), labels, blamed: false };
         let mut state = locked(&self.0.state);
-        let is_known = state.touched.iter().rev().any(|known| known.subject.name == subject.name && known.subject == subject);
+        let is_known =
+            state.touched.iter().rev().any(|known| known.subject.name == subject.name && known.subject == subject);
         if !is_known {
             if state.touched.len() >= MOST_SUBJECTS {
                 state.touched.remove(MOST_SUBJECTS / 2);
@@ -173,16 +175,31 @@ impl Recording {
         self.feed_from(None, cluster, selection, namespace)
     }
 
-    fn feed_from(&self, start: Option<Start>, cluster: &Arc<Cluster>, selection: &Selection, namespace: &str) -> Arc<Feed> {
-        let namespace = Some(selection.namespace.as_deref().unwrap_or(namespace).to_owned()).filter(|name| !name.is_empty());
+    fn feed_from(
+        &self,
+        start: Option<Start>,
+        cluster: &Arc<Cluster>,
+        selection: &Selection,
+        namespace: &str,
+    ) -> Arc<Feed> {
+        let namespace =
+            Some(selection.namespace.as_deref().unwrap_or(namespace).to_owned()).filter(|name| !name.is_empty());
         let (api_version, kind) = (selection.api_version.clone(), selection.kind.clone());
         let scope = Scope { cluster: cluster.name().to_owned(), api_version, kind, namespace };
         let mut state = locked(&self.0.state);
         let start = start.or_else(|| state.replay(&scope)).unwrap_or(Start::Late);
-        let feed = state.for_checks.entry((cluster.access().server().to_owned(), scope.clone(), None)).or_insert_with(|| {
-            let order = Order { cluster: cluster.clone(), scope, name: None, start, from: self.0.began, renewal: RENEWAL_FOR_CHECKS };
-            Feed::open(order, &self.0.run.masker)
-        });
+        let feed =
+            state.for_checks.entry((cluster.access().server().to_owned(), scope.clone(), None)).or_insert_with(|| {
+                let order = Order {
+                    cluster: cluster.clone(),
+                    scope,
+                    name: None,
+                    start,
+                    from: self.0.began,
+                    renewal: RENEWAL_FOR_CHECKS,
+                };
+                Feed::open(order, &self.0.run.masker)
+            });
         feed.clone()
     }
 
@@ -238,8 +255,13 @@ impl State {
     }
 
     fn replay(&self, scope: &Scope) -> Option<Start> {
-        let is_new = |home: &Home| home.is_new && home.cluster.name() == scope.cluster && Some(&home.namespace) == scope.namespace.as_ref();
-        Some(Start::Since { revision: *self.bases.get(&scope.cluster)?, is_empty: self.home.as_ref().is_some_and(is_new) })
+        let is_new = |home: &Home| {
+            home.is_new && home.cluster.name() == scope.cluster && Some(&home.namespace) == scope.namespace.as_ref()
+        };
+        Some(Start::Since {
+            revision: *self.bases.get(&scope.cluster)?,
+            is_empty: self.home.as_ref().is_some_and(is_new),
+        })
     }
 }
 
@@ -265,7 +287,8 @@ impl Inner {
         for (scope, name) in [own].into_iter().chain(around) {
             let whole = (cluster.access().server().to_owned(), scope.clone(), None);
             let key = (whole.0.clone(), scope, name);
-            let is_covered = state.for_checks.contains_key(&whole) || [&whole, &key].iter().any(|key| state.for_diagnosis.contains_key(key));
+            let is_covered = state.for_checks.contains_key(&whole)
+                || [&whole, &key].iter().any(|key| state.for_diagnosis.contains_key(key));
             if !is_covered && state.for_diagnosis.len() < MOST_FEEDS {
                 let feed = self.share(state, cluster, &key);
                 state.for_diagnosis.insert(key, feed);
@@ -281,7 +304,8 @@ impl Inner {
         let (_, scope, name) = key.clone();
         // In a namespace that was there before, what the test first wrote is the oldest revision that it knows.
         let first = state.sightings.iter().find(|sighting| sighting.cluster == scope.cluster && sighting.is_write);
-        let before_first = first.map(|first| Start::Since { revision: first.revision.saturating_sub(1), is_empty: false });
+        let before_first =
+            first.map(|first| Start::Since { revision: first.revision.saturating_sub(1), is_empty: false });
         let (start, from) = match (state.replay(&scope), first.zip(before_first)) {
             (Some(start), _) => (start, self.began),
             (None, Some((first, start))) => (start, first.between.0),

@@ -41,7 +41,8 @@ pub async fn prepare(recording: &Recording, case: &Case, cx: &Context, files: &F
             feeds.push(recording.feed_from(Some(Start::Now), &cluster, &selection, &cx.namespace));
         }
         let name = cluster.name().to_owned();
-        if matches!(operation.action, Action::Leftovers(_)) && !locked(&recording.0.state).baselines.contains_key(&name) {
+        if matches!(operation.action, Action::Leftovers(_)) && !locked(&recording.0.state).baselines.contains_key(&name)
+        {
             let found = census(&cluster, &cx.namespace, &[], deadline).await;
             let uids = found.map(|found| Arc::new(found.iter().map(|(_, object)| object.uid().to_owned()).collect()));
             locked(&recording.0.state).baselines.insert(name, uids);
@@ -67,9 +68,11 @@ pub async fn prepare(recording: &Recording, case: &Case, cx: &Context, files: &F
 fn trees(operation: &Operation, cx: &Context, files: &Files) -> Vec<Node> {
     let mut trees = match operation.action.documents() {
         Some(Documents::Inline(tree)) => Files::unlist(tree).to_vec(),
-        Some(Documents::File(file)) => {
-            cx.text(file).and_then(|path| files.load(&cx.folder, &path, &file.span)).map(|all| all.to_vec()).unwrap_or_default()
-        }
+        Some(Documents::File(file)) => cx
+            .text(file)
+            .and_then(|path| files.load(&cx.folder, &path, &file.span))
+            .map(|all| all.to_vec())
+            .unwrap_or_default(),
         None => Vec::new(),
     };
     match &operation.action {
@@ -85,5 +88,10 @@ fn identify(tree: &Node, cx: &Context) -> Option<crate::check::Selection> {
     let text = |node: &Node| if cx.template { cx.text(node).ok() } else { node.as_str().map(str::to_owned) };
     let namespace = tree.get("metadata").and_then(|metadata| metadata.get("namespace")).and_then(text);
     let (api_version, kind) = (text(tree.get("apiVersion")?)?, text(tree.get("kind")?)?);
-    Some(crate::check::Selection { api_version, kind, namespace: namespace.filter(|name| !name.is_empty()), ..Default::default() })
+    Some(crate::check::Selection {
+        api_version,
+        kind,
+        namespace: namespace.filter(|name| !name.is_empty()),
+        ..Default::default()
+    })
 }

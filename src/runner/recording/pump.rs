@@ -95,10 +95,15 @@ impl Pump {
     }
 
     /// Asks until there is an answer, for as long as the feed is held.
-    async fn persist<T, Asking: Future<Output = Result<T, ApiError>>>(&self, ask: impl Fn() -> Asking) -> Result<T, ApiError> {
+    async fn persist<T, Asking: Future<Output = Result<T, ApiError>>>(
+        &self,
+        ask: impl Fn() -> Asking,
+    ) -> Result<T, ApiError> {
         loop {
             match ask().await {
-                Err(error) if error.is_transient() => self.shared.status.send_modify(|status| status.trouble = Some(error)),
+                Err(error) if error.is_transient() => {
+                    self.shared.status.send_modify(|status| status.trouble = Some(error))
+                }
                 answer => return answer,
             }
         }
@@ -157,7 +162,10 @@ impl Pump {
                 let path = format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{}", encode(&name));
                 let request = Request::get(path);
                 let definition = self.persist(|| cluster.json(&request, soon())).await;
-                definition.ok().and_then(|definition| definition.revision()).map_or((1, true), |revision| (revision, false))
+                definition
+                    .ok()
+                    .and_then(|definition| definition.revision())
+                    .map_or((1, true), |revision| (revision, false))
             }
         };
         let is_new = matches!(self.order.start, Start::Installed);
@@ -226,12 +234,14 @@ impl Pump {
         if matches!(self.order.start, Start::Now) && !self.shared.status.borrow().is_ready {
             return self.relist(target).await;
         }
-        if let Some((asked, oldest)) = expiry(error).filter(|(asked, oldest)| *asked == self.revision && oldest > asked) {
+        if let Some((asked, oldest)) = expiry(error).filter(|(asked, oldest)| *asked == self.revision && oldest > asked)
+        {
             let is_short = oldest - asked <= LONGEST_BRIDGE && self.standing.len() <= WIDEST_BRIDGE;
             let is_new = matches!(self.order.start, Start::Installed) && locked(&self.shared.spool).len() == 0;
             let (cluster, first) = (&self.order.cluster, if is_short { asked + 1 } else { oldest });
             let revisions = futures::stream::iter((first..=oldest).filter(|_| is_short || is_new));
-            let lists = revisions.map(|revision| cluster.list_at(target, revision, soon())).buffered(8).try_collect::<Vec<_>>();
+            let lists =
+                revisions.map(|revision| cluster.list_at(target, revision, soon())).buffered(8).try_collect::<Vec<_>>();
             // A new kind's cache starts with its first request, so one that starts empty has missed nothing.
             let is_whole = |lists: &Vec<Listing>| is_short || lists.first().is_some_and(|list| list.items.is_empty());
             if let Some(lists) = lists.boxed().await.ok().filter(is_whole) {

@@ -33,8 +33,12 @@ pub async fn read_all(feed: &Arc<Feed>, began: Moment, deadline: Deadline) -> Re
     let (mut before, mut weight) = (BTreeMap::new(), 0);
     for entry in Cursor::at_start(feed).unread() {
         match entry {
-            Entry::Version(Version { at, change: Change::Deleted, object, .. }) if at < began => drop(before.remove(object.uid())),
-            Entry::Version(Version { at, object, .. }) if at < began => drop(before.insert(object.uid().to_owned(), object)),
+            Entry::Version(Version { at, change: Change::Deleted, object, .. }) if at < began => {
+                drop(before.remove(object.uid()))
+            }
+            Entry::Version(Version { at, object, .. }) if at < began => {
+                drop(before.insert(object.uid().to_owned(), object))
+            }
             Entry::Gap(gap) if gap.until < began => {}
             entry => {
                 stream[0].entries.extend(listed(std::mem::take(&mut before).into_values(), began));
@@ -66,7 +70,9 @@ pub async fn read_all(feed: &Arc<Feed>, began: Moment, deadline: Deadline) -> Re
 }
 
 fn listed(objects: impl IntoIterator<Item = Value>, at: Moment) -> impl Iterator<Item = Entry> {
-    objects.into_iter().map(move |object| Entry::Version(Version { at, earliest: None, change: Change::Listed, object }))
+    objects
+        .into_iter()
+        .map(move |object| Entry::Version(Version { at, earliest: None, change: Change::Listed, object }))
 }
 
 impl Recording {

@@ -122,7 +122,8 @@ impl History {
 
     /// Why states may be missing after the step `after`, up to the step `until`.
     pub(super) fn hole(&self, after: Option<usize>, until: usize) -> Option<&str> {
-        let lies_between = |(before, _): &&(usize, String)| after.is_none_or(|after| *before > after) && *before <= until;
+        let lies_between =
+            |(before, _): &&(usize, String)| after.is_none_or(|after| *before > after) && *before <= until;
         let open = self.doubt.as_deref().filter(|_| until >= self.steps.len());
         self.holes.iter().find(lies_between).map(|(_, why)| why.as_str()).or(open)
     }

@@ -268,9 +268,10 @@ impl Hold {
                 match (mode, version.change) {
                     (Mode::Never, _) => self.forbidden(object, line),
                     (Mode::Always, Change::Deleted) => self.lacking(point.offset(self.began)).detail(line),
-                    (Mode::Always, _) => {
-                        self.lacking(point.offset(self.began)).detail(line).details(self.held.target.differences(object))
-                    }
+                    (Mode::Always, _) => self
+                        .lacking(point.offset(self.began))
+                        .detail(line)
+                        .details(self.held.target.differences(object)),
                 }
             }
         };
@@ -279,8 +280,10 @@ impl Hold {
 
     /// A gap counts as a breach at the first moment at which it could hide one.
     fn lose(&mut self, gap: &Gap) {
-        let point = Point { revision: self.held.revision.map(|revision| revision + 1), earliest: gap.from, at: gap.from };
-        let point = if point.revision.is_some() || !self.same_ledger { point } else { Point { revision: Some(0), ..point } };
+        let point =
+            Point { revision: self.held.revision.map(|revision| revision + 1), earliest: gap.from, at: gap.from };
+        let point =
+            if point.revision.is_some() || !self.same_ledger { point } else { Point { revision: Some(0), ..point } };
         let failure = undecided(format!("the recording of {} has a gap", self.held.target.selection.kind))
             .at(self.held.target.span())
             .label("may have been broken unseen")

@@ -39,9 +39,8 @@ impl Leftovers {
         let mut seen = HashSet::new();
         let new: Vec<&Value> = new.filter(|object| !object.uid().is_empty() && seen.insert(object.uid())).collect();
         let excused = descendants(&new, made);
-        let is_left = |object: &&Value| {
-            !excused.contains(object.uid()) && !self.is_furniture(object) && !self.is_allowed(object)
-        };
+        let is_left =
+            |object: &&Value| !excused.contains(object.uid()) && !self.is_furniture(object) && !self.is_allowed(object);
         new.iter().copied().filter(is_left).collect()
     }
 
@@ -87,7 +86,8 @@ impl Leftovers {
 /// The UIDs in `made`, and of all that those own, however indirectly.
 fn descendants<'a>(objects: &[&'a Value], made: &'a HashSet<String>) -> HashSet<&'a str> {
     let services = objects.iter().filter(|object| object.api_version() == "v1" && object.kind() == "Service");
-    let services: HashMap<_, _> = services.map(|service| ((service.namespace(), service.name()), service.uid())).collect();
+    let services: HashMap<_, _> =
+        services.map(|service| ((service.namespace(), service.name()), service.uid())).collect();
     let mut owned: HashMap<&str, Vec<&str>> = HashMap::new();
     for object in objects {
         // Kubernetes makes these for a Service and removes them with it, but writes no owner reference.

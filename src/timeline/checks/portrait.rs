@@ -24,13 +24,23 @@ pub fn mismatched(headline: &str, mismatches: &[Mismatch], is_secret: bool) -> D
     let failure = Diagnostic::error(format!("{headline}: {}", describe(first)))
         .at(&first.span)
         .label("does not match")
-        .details(others.iter().take(SHOWN_MISMATCHES).map(|other| format!("line {}: {}", other.span.line(), describe(other))))
+        .details(
+            others
+                .iter()
+                .take(SHOWN_MISMATCHES)
+                .map(|other| format!("line {}: {}", other.span.line(), describe(other))),
+        )
         .details((more > 0).then(|| format!("and {more} more")));
     if is_secret { failure.without_source() } else { failure }
 }
 
 pub fn gap_line(gap: &Gap, start: Moment) -> String {
-    format!("{}  versions may be missing from here until {}: {}", gap.from.offset(start), gap.until.offset(start), gap.reason)
+    format!(
+        "{}  versions may be missing from here until {}: {}",
+        gap.from.offset(start),
+        gap.until.offset(start),
+        gap.reason
+    )
 }
 
 /// The object as indented YAML, cut short. Of a Secret it shows no value and no annotation, which may repeat one.

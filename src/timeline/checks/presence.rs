@@ -115,7 +115,8 @@ impl Presence {
     /// Why the tree cannot be evaluated on one of the objects.
     pub fn error(&self) -> Option<Diagnostic> {
         self.judged().take_while(|_| self.erring > 0).find_map(|Judged { object, verdict }| {
-            let error = verdict.clone().err()?.details(self.selection.as_ref().map(|_| format!("in {}", object.title())));
+            let error =
+                verdict.clone().err()?.details(self.selection.as_ref().map(|_| format!("in {}", object.title())));
             Some(if self.is_secret() { error.without_source() } else { error })
         })
     }
@@ -168,8 +169,10 @@ impl Presence {
     /// The failure of an `assert` whose `failWhen` this is, and has matched.
     pub fn alarm(&self, waited: Duration) -> Diagnostic {
         let object = self.first_match().filter(|_| self.selection.is_some());
-        let what = object.map_or_else(|| "`failWhen` holds".to_owned(), |object| format!("{} matches `failWhen`", object.title()));
-        let failure = Diagnostic::error(format!("{what}, after {}", brief(waited))).at(self.tree.span()).label("matched");
+        let what = object
+            .map_or_else(|| "`failWhen` holds".to_owned(), |object| format!("{} matches `failWhen`", object.title()));
+        let failure =
+            Diagnostic::error(format!("{what}, after {}", brief(waited))).at(self.tree.span()).label("matched");
         let failure = failure.details(object.into_iter().flat_map(portrait));
         if self.is_secret() { failure.without_source() } else { failure }
     }
@@ -231,7 +234,8 @@ impl Presence {
                 selection.labels.iter().map(nearest).sum::<f64>() / selection.labels.len().max(1) as f64
             }
         };
-        let mut near: Vec<_> = others.iter().map(|object| (remoteness(object), object)).filter(|it| it.0 <= 0.6).collect();
+        let mut near: Vec<_> =
+            others.iter().map(|object| (remoteness(object), object)).filter(|it| it.0 <= 0.6).collect();
         near.sort_by(|a, b| a.0.total_cmp(&b.0));
         let near = near.into_iter().take(SHOWN_NAMES).map(|(_, object)| object);
         let lines: Vec<String> = match selection.name {

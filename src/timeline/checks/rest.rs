@@ -25,7 +25,9 @@ impl Rest {
         let state = lifecycle.and_then(|it| it.state(&object).ok()?.filter(|state| it.is_final(state)));
         let generation = &object["metadata"]["generation"];
         match (&self.reached, state) {
-            (Some((known, uid, then)), Some(state)) if *known == state && uid == object.uid() => self.is_stale = then != generation,
+            (Some((known, uid, then)), Some(state)) if *known == state && uid == object.uid() => {
+                self.is_stale = then != generation
+            }
             (_, state) => {
                 self.reached = state.map(|state| (state, object.uid().to_owned(), generation.clone()));
                 self.is_stale = false;

@@ -168,7 +168,8 @@ impl Sequence {
             event.occurrences.iter().any(|next| event.predecessor(next, chain, same_ledger, Proof::Sure).is_some())
         });
         let (failure, label) = if self.chains(Proof::Possible).len() == self.events.len() {
-            let why = if is_late { "was within its limit, as it was replayed late" } else { "came after the one before" };
+            let why =
+                if is_late { "was within its limit, as it was replayed late" } else { "came after the one before" };
             let failure = undecided(format!("it cannot be told whether event {} {why}", stuck + 1));
             let help = format!(
                 "Events, aggregated APIs and different clusters are ordered by arrival, which takes {} between them",
@@ -178,7 +179,10 @@ impl Sequence {
         } else if gaps().next().is_some() {
             (undecided("the sequence was not seen, and the recording has a gap"), "not seen")
         } else if let (true, Some(limit)) = (is_late, event.within) {
-            (Diagnostic::error(format!("{selection} {verb}, but not within {} of the event before", brief(limit))), "too late")
+            (
+                Diagnostic::error(format!("{selection} {verb}, but not within {} of the event before", brief(limit))),
+                "too late",
+            )
         } else if event.occurrences.is_empty() {
             (Diagnostic::error(format!("no {selection} {verb} within {}", brief(waited))), "never happened")
         } else {

@@ -61,9 +61,10 @@ impl Target {
             Ok(checked) => checked.mismatches,
             Err(error) => return vec![format!("  {}", error.message)],
         };
-        let lines = mismatches.iter().take(SHOWN_MISMATCHES).map(|mismatch| {
-            if self.is_secret() { mismatch.describe_without_values() } else { mismatch.describe() }
-        });
+        let lines = mismatches
+            .iter()
+            .take(SHOWN_MISMATCHES)
+            .map(|mismatch| if self.is_secret() { mismatch.describe_without_values() } else { mismatch.describe() });
         lines.map(|line| format!("  {line}")).collect()
     }
 

@@ -189,7 +189,9 @@ impl Transition {
     pub fn is_hopeless(&self) -> bool {
         self.target.selection.name.is_some()
             && !self.has_passed()
-            && self.contenders().any(|it| it.strayed || it.deleted.is_some() || self.is_through(it) || self.has_ended(it))
+            && self
+                .contenders()
+                .any(|it| it.strayed || it.deleted.is_some() || self.is_through(it) || self.has_ended(it))
     }
 
     fn has_ended(&self, candidate: &Candidate) -> bool {
@@ -217,10 +219,16 @@ impl Transition {
         let stray = steps.get(nearest.read.wrapping_sub(1)).filter(|_| nearest.strayed).map(|step| &step.state);
         let forbidden = self.rule.never.iter().find(|(state, _)| Some(state) == stray);
         let (message, span, label) = match (forbidden, stray) {
-            (Some((state, span)), _) => (format!("{title} went through {state}, which it never should"), span, "reached"),
+            (Some((state, span)), _) => {
+                (format!("{title} went through {state}, which it never should"), span, "reached")
+            }
             (_, Some(state)) => (format!("{title} went to {state}, where exactly {wanted} was due"), span, "not next"),
-            _ if self.has_ended(nearest) => (format!("{title} ended without {}", missing(wanted, goal, steps)), span, "never reached"),
-            _ if nearest.deleted.is_some() => (format!("{title} was deleted without reaching {wanted}"), span, "never reached"),
+            _ if self.has_ended(nearest) => {
+                (format!("{title} ended without {}", missing(wanted, goal, steps)), span, "never reached")
+            }
+            _ if nearest.deleted.is_some() => {
+                (format!("{title} was deleted without reaching {wanted}"), span, "never reached")
+            }
             _ => (format!("{title} did not reach {wanted} within {}", brief(timeout)), span, "not reached"),
         };
         let left = timeout.saturating_sub(waited);

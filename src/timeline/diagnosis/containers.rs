@@ -8,7 +8,8 @@ const LOG_LINES: usize = 5;
 
 pub fn trouble(life: &Life<'_>, events: &[&Value], logs: &[Log]) -> Option<Finding> {
     let pod = life.before_deletion();
-    let statuses = ["initContainerStatuses", "containerStatuses"].into_iter().flat_map(|list| pod["status"][list].items());
+    let statuses =
+        ["initContainerStatuses", "containerStatuses"].into_iter().flat_map(|list| pod["status"][list].items());
     let containers = statuses.map(|status| Container { life, pod, status });
     let findings = containers.filter_map(|container| container.stuck(events).or_else(|| container.died(logs)));
     findings.min_by_key(|finding| finding.trouble)
@@ -59,7 +60,8 @@ impl Container<'_> {
         let (code, reason) = (end["exitCode"].as_i64()?, end["reason"].text());
         let restartable = self.pod["spec"]["restartPolicy"].text() == "Always";
         let backing_off = self.status["state"]["waiting"]["reason"].text() == "CrashLoopBackOff";
-        let finished = code == 0 && reason != "OOMKilled" && !backing_off && !(restartable && restarts > 0 && !self.is_init());
+        let finished =
+            code == 0 && reason != "OOMKilled" && !backing_off && !(restartable && restarts > 0 && !self.is_init());
         // A container in a loop is ready for a moment each time round, so one restart alone counts as recovered.
         let recovered = self.status["ready"].as_bool() == Some(true) && restarts < 2 && reason != "OOMKilled";
         if finished || recovered {
@@ -68,7 +70,10 @@ impl Container<'_> {
         let mut finding = if reason == "OOMKilled" {
             let limit = self.spec().and_then(|spec| spec["resources"]["limits"]["memory"].as_str());
             let limit = limit.map_or_else(|| "it has no limit".to_owned(), |limit| format!("its limit is {limit}"));
-            Finding::new(Trouble::OutOfMemory, format!("ran out of memory: container {name} was OOMKilled, and {limit}"))
+            Finding::new(
+                Trouble::OutOfMemory,
+                format!("ran out of memory: container {name} was OOMKilled, and {limit}"),
+            )
         } else if restarts > 0 || backing_off {
             let state = if backing_off { " (CrashLoopBackOff)" } else { "" };
             Finding::new(Trouble::Crash, format!("is in a crash loop{state}: container {name} exits with code {code}"))
@@ -88,7 +93,8 @@ impl Container<'_> {
 
     fn log<'a>(&self, logs: &'a [Log], previous: bool) -> Option<&'a str> {
         let is_ours = |Log { source, text }: &&Log| {
-            (source.pod.as_str(), source.container.as_str(), source.previous) == (self.pod.name(), self.name(), previous)
+            (source.pod.as_str(), source.container.as_str(), source.previous)
+                == (self.pod.name(), self.name(), previous)
                 && Some(source.namespace.as_str()) == self.pod.namespace()
                 && source.cluster == self.life.scope.cluster
                 && !text.trim().is_empty()

@@ -37,7 +37,8 @@ pub fn trouble(life: &Life<'_>, events: &[&Value]) -> Option<Finding> {
     let in_status = condition(object, "ReplicaFailure", "True").filter(|_| object.kind() != "Deployment");
     let told = events.iter().rev().copied().take_while(|event| event["reason"].text() != "SuccessfulCreate");
     let mut warnings = told.filter(|event| event["type"].text() == "Warning");
-    let warning = warnings.find(|event| event["reason"].text() == "FailedCreate" || refusal(event["message"].text()).is_some());
+    let warning =
+        warnings.find(|event| event["reason"].text() == "FailedCreate" || refusal(event["message"].text()).is_some());
     let report = in_status.or(warning.filter(|_| !is_satisfied(object)))?;
     let (reason, message) = (report["reason"].text(), report["message"].text());
     let what = if reason == "FailedCreate" { "cannot create what it needs" } else { "had a request refused" };

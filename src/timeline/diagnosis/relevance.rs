@@ -40,7 +40,11 @@ pub enum Relevance {
 }
 
 /// By UID. Objects that have nothing to do with the test are absent, and so are Events that it did not ask for.
-pub fn relevance<'a>(lives: &Lives<'a>, subjects: &[Subject], own_namespace: Option<&str>) -> HashMap<&'a str, Relevance> {
+pub fn relevance<'a>(
+    lives: &Lives<'a>,
+    subjects: &[Subject],
+    own_namespace: Option<&str>,
+) -> HashMap<&'a str, Relevance> {
     let mut owned: HashMap<&str, Vec<&'a str>> = HashMap::new();
     for life in lives.iter() {
         life.last().owner_uids().for_each(|owner| owned.entry(owner).or_default().push(life.uid()));
@@ -56,7 +60,8 @@ pub fn relevance<'a>(lives: &Lives<'a>, subjects: &[Subject], own_namespace: Opt
     let above = |life: &Life<'a>| life.last().owner_uids().collect();
     let mut found = HashMap::new();
     for (level, blamed) in [(Relevance::Blamed, true), (Relevance::Touched, false)] {
-        let selected = |life: &&Life<'a>| subjects.iter().any(|subject| subject.blamed == blamed && subject.selects(life));
+        let selected =
+            |life: &&Life<'a>| subjects.iter().any(|subject| subject.blamed == blamed && subject.selects(life));
         let roots: Vec<&str> = lives.iter().filter(selected).map(Life::uid).collect();
         for uid in reach(lives, &roots, below).into_iter().chain(reach(lives, &roots, above)) {
             found.entry(uid).or_insert(level);

@@ -6,7 +6,8 @@ use crate::timeline::KubeObject;
 use crate::value::Value;
 
 /// Conditions that mean trouble on any kind, with the status at which they do.
-const BAD_CONDITIONS: [(&str, &str); 4] = [("Failed", "True"), ("Stalled", "True"), ("Degraded", "True"), ("Ready", "False")];
+const BAD_CONDITIONS: [(&str, &str); 4] =
+    [("Failed", "True"), ("Stalled", "True"), ("Degraded", "True"), ("Ready", "False")];
 
 /// The condition of this type, if it has this status.
 pub fn condition<'a>(object: &'a Value, kind: &str, status: &str) -> Option<&'a Value> {
@@ -15,7 +16,11 @@ pub fn condition<'a>(object: &'a Value, kind: &str, status: &str) -> Option<&'a 
 }
 
 fn because(condition: &Value) -> String {
-    condition["reason"].as_str().filter(|reason| !reason.is_empty()).map(|reason| format!(" ({reason})")).unwrap_or_default()
+    condition["reason"]
+        .as_str()
+        .filter(|reason| !reason.is_empty())
+        .map(|reason| format!(" ({reason})"))
+        .unwrap_or_default()
 }
 
 pub fn unschedulable(life: &Life<'_>) -> Option<Finding> {
@@ -36,7 +41,8 @@ pub fn queued(life: &Life<'_>) -> Option<Finding> {
         return None;
     }
     if let Some(waiting) = condition(workload, "QuotaReserved", "False") {
-        let complaint = format!("is waiting for quota in the queue {}{}", workload["spec"]["queueName"].text(), because(waiting));
+        let complaint =
+            format!("is waiting for quota in the queue {}{}", workload["spec"]["queueName"].text(), because(waiting));
         return Some(Finding::new(Trouble::Queued, complaint).quoting(waiting["message"].text()));
     }
     let check = workload["status"]["admissionChecks"].items().iter().find(|check| check["state"].text() != "Ready")?;
@@ -66,7 +72,8 @@ fn states(life: &Life<'_>, lifecycle: &Lifecycle) -> Vec<(String, Option<String>
     let mut states: Vec<_> = history.into_iter().map(|entry| (entry.state, entry.reason)).collect();
     if states.len() < 2 {
         let objects = life.versions.iter().map(|version| &version.object);
-        states = objects.filter_map(|object| Some((lifecycle.state(object).ok()??, lifecycle.reason(object)))).collect();
+        states =
+            objects.filter_map(|object| Some((lifecycle.state(object).ok()??, lifecycle.reason(object)))).collect();
     }
     states.dedup_by(|later, kept| {
         let repeats = later.0 == kept.0;

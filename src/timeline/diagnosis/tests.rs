@@ -54,14 +54,18 @@ impl Case {
         let path = format!("{}/suites/spark/apache/recordings/apache-{name}.jsonl", env!("CARGO_MANIFEST_DIR"));
         let version = |line: &str| {
             let event: Value = serde_json::from_str(line).unwrap();
-            (if event["type"].text() == "DELETED" { Change::Deleted } else { Change::Modified }, event["object"].clone())
+            (
+                if event["type"].text() == "DELETED" { Change::Deleted } else { Change::Modified },
+                event["object"].clone(),
+            )
         };
         Self { versions: std::fs::read_to_string(path).unwrap().lines().map(version).collect(), ..Self::of(&[]) }
     }
 
     fn causes(self) -> String {
         let first = &self.versions[0].1;
-        let subject = Subject { scope: scope(first), name: Some(first.name().to_owned()), blamed: true, ..Subject::default() };
+        let subject =
+            Subject { scope: scope(first), name: Some(first.name().to_owned()), blamed: true, ..Subject::default() };
         let stream = |(change, object): &(Change, Value)| {
             let version = Version { at: Moment::default(), earliest: None, change: *change, object: object.clone() };
             Stream { scope: scope(object), entries: vec![Entry::Version(version)] }
@@ -83,13 +87,17 @@ impl Case {
 fn replicas_with_one_complaint_are_told_of_once() {
     let set = object("apps/v1", "ReplicaSet", "web", Value::Null.with(&["spec", "replicas"], 2_i64));
     let [a, b] = ["a", "b"].map(|name| owned_by(&without_image(name), &set));
-    assert_eq!(Case::of(&[set, a, b]).causes(), "Pod a (and 1 more) cannot pull the image app:1 (ErrImagePull)\nnot found");
+    assert_eq!(
+        Case::of(&[set, a, b]).causes(),
+        "Pod a (and 1 more) cannot pull the image app:1 (ErrImagePull)\nnot found"
+    );
 }
 
 #[test]
 fn a_crash_loop_quotes_the_log_of_the_run_that_crashed() {
     let waiting = value!({"waiting": {"reason": "CrashLoopBackOff"}});
-    let crashing = pod("a", value!({"restartCount": 2, "state": waiting, "lastState": {"terminated": {"exitCode": 3}}}));
+    let crashing =
+        pod("a", value!({"restartCount": 2, "state": waiting, "lastState": {"terminated": {"exitCode": 3}}}));
     let log = |previous, text: &str| {
         let (namespace, pod, container) = ("test".into(), "a".into(), "app".into());
         Log { source: LogSource { cluster: String::new(), namespace, pod, container, previous }, text: text.into() }
@@ -104,7 +112,10 @@ fn a_crash_loop_quotes_the_log_of_the_run_that_crashed() {
 #[test]
 fn an_out_of_memory_kill_names_the_limit() {
     let killed = pod("a", value!({"state": {"terminated": {"exitCode": 137, "reason": "OOMKilled"}}}));
-    assert_eq!(Case::of(&[killed]).causes(), "Pod a ran out of memory: container app was OOMKilled, and its limit is 16Mi");
+    assert_eq!(
+        Case::of(&[killed]).causes(),
+        "Pod a ran out of memory: container app was OOMKilled, and its limit is 16Mi"
+    );
 }
 
 #[test]
@@ -158,7 +169,8 @@ fn what_the_failure_says_is_not_said_again() {
 fn a_namespace_that_stays_is_explained_by_the_finalizer_inside_it() {
     let ending = value!({"metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z"}});
     let namespace = object("v1", "Namespace", "test", ending.clone()).without(&["metadata", "namespace"]);
-    let fields = value!([{"manager": "operator", "fieldsV1": {"f:metadata": {"f:finalizers": {"v:\"a.io/keep\"": {}}}}}]);
+    let fields =
+        value!([{"manager": "operator", "fieldsV1": {"f:metadata": {"f:finalizers": {"v:\"a.io/keep\"": {}}}}}]);
     let held = value!({"metadata": {"finalizers": ["a.io/keep"], "managedFields": fields}});
     assert_eq!(
         Case::of(&[namespace, object("v1", "ConfigMap", "c", ending.merged(&held))]).causes(),
@@ -169,7 +181,10 @@ fn a_namespace_that_stays_is_explained_by_the_finalizer_inside_it() {
 #[test]
 fn recordings_of_spark_s_operator_are_explained() {
     let account = Case::recorded("account-missing").causes();
-    assert!(account.starts_with("SparkApplication pi reached the failure state SchedulingFailure, and then"), "{account}");
+    assert!(
+        account.starts_with("SparkApplication pi reached the failure state SchedulingFailure, and then"),
+        "{account}"
+    );
     assert!(account.contains(r#"serviceaccount "absent" not found"#) && account.contains("stack frames)"), "{account}");
     assert!(account.lines().count() <= 6, "{account}");
     assert!(Case::recorded("image-missing").causes().starts_with("Pod pi-0-driver cannot pull the image"));
