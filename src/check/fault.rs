@@ -1,6 +1,5 @@
 //! Why a comparison has no answer: it is neither a match nor a mismatch. Messages name types, never values.
 
-use super::syntax::explain;
 use crate::expr::ExprError;
 use crate::source::{Diagnostic, Span};
 
@@ -21,7 +20,7 @@ impl Fault<'_> {
     pub fn into_diagnostic(self) -> Diagnostic {
         let place = if self.path.is_empty() { "the value" } else { &self.path };
         let (message, help) = match self.cause {
-            Cause::Expression(error) => return explain("cannot evaluate the expression", &error, self.span),
+            Cause::Expression(error) => return error.diagnostic("cannot evaluate the expression", self.span),
             Cause::Types { expected, found } => (
                 format!("{place} is {}, which cannot be compared with {}", with_article(found), with_article(expected)),
                 advice(expected, found),

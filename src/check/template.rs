@@ -12,7 +12,7 @@ pub fn render(node: &Node, current: &Value, language: Language, bindings: &Bindi
     Ok(match &node.kind {
         NodeKind::Scalar(value) => match value.as_str().and_then(Code::of) {
             Some(code) => evaluate(code, &node.span, current, language, bindings)?,
-            None => value.clone(),
+            None => value.with_floats(),
         },
         NodeKind::List(items) => {
             let items = items.iter().enumerate();

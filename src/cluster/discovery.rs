@@ -184,7 +184,7 @@ impl Cluster {
     }
 
     /// Every API version, each group's preferred one first.
-    async fn api_versions(&self, deadline: Deadline) -> Result<Vec<String>, ApiError> {
+    pub async fn api_versions(&self, deadline: Deadline) -> Result<Vec<String>, ApiError> {
         let groups = self.json(&Request::get("/apis"), deadline).await?;
         let mut versions = vec!["v1".to_owned()];
         for group in groups["groups"].items() {

@@ -5,7 +5,8 @@ use std::time::Duration;
 use bytes::BytesMut;
 use tokio::time::{Instant, timeout_at};
 
-use super::{ApiError, Cluster, Deadline, Request, Streamed, Target, encode};
+use super::request::Streamed;
+use super::{ApiError, Cluster, Deadline, Request, Target, encode};
 use crate::timeline::{Change, KubeObject};
 use crate::value::Value;
 

@@ -2,6 +2,7 @@
 
 mod bindings;
 mod cache;
+mod cel;
 mod error;
 mod functions;
 mod jmespath;
@@ -33,6 +34,7 @@ pub struct Expression(Arc<(Program, Facts)>);
 #[derive(Debug)]
 enum Program {
     JmesPath(jmespath::Program),
+    Cel(cel::Program),
 }
 
 /// What is known of an expression without evaluating it.
@@ -54,7 +56,7 @@ impl Expression {
             let mut facts = Facts::default();
             let program = match language {
                 Language::JmesPath => Program::JmesPath(jmespath::Program::parse(text, &mut facts)?),
-                Language::Cel => return Err(ExprError::undecided("CEL cannot be evaluated yet")),
+                Language::Cel => Program::Cel(cel::Program::parse(text, &mut facts)?),
             };
             Ok(Self(Arc::new((program, facts))))
         })
@@ -63,6 +65,7 @@ impl Expression {
     pub fn evaluate(&self, current: &Value, bindings: &Bindings) -> Result<Value, ExprError> {
         match &self.0.0 {
             Program::JmesPath(program) => program.evaluate(current, bindings),
+            Program::Cel(program) => program.evaluate(current, bindings),
         }
     }
 

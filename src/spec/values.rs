@@ -63,7 +63,7 @@ pub fn read_input(file: &Path) -> Result<Arc<Source>, Diagnostic> {
 fn read_file(file: &Path) -> Result<Vec<Value>, Diagnostic> {
     let documents = yaml::parse(&read_input(file)?, Dialect::Resource)?;
     let maps = documents.iter().map(|document| match document.kind {
-        NodeKind::Map(_) => Ok(document.to_value()),
+        NodeKind::Map(_) => Ok(document.to_value().with_floats()),
         _ => Err(mismatch(document, "a map")),
     });
     maps.collect()

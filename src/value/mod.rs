@@ -98,6 +98,16 @@ impl Value {
         }
     }
 
+    /// A copy whose whole numbers are floats, as are those of a test and of its values in Chainsaw. Only CEL can tell.
+    pub fn with_floats(&self) -> Value {
+        match self {
+            Self::Int(number) if number.unsigned_abs() < 1 << 53 => Self::Float(*number as f64),
+            Self::List(items) => items.iter().map(Self::with_floats).collect(),
+            Self::Map(map) => Self::Map(map.iter().map(|(key, value)| (key, value.with_floats())).collect()),
+            other => other.clone(),
+        }
+    }
+
     /// Near enough to its length as JSON, without writing it.
     pub fn weight(&self) -> usize {
         match self {

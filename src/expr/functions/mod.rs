@@ -17,6 +17,7 @@ mod time;
 mod versions;
 
 pub use call::Argument;
+pub use layout::format_duration;
 pub use numbers::compare_numbers;
 pub use signature::{Function, Reads};
 

@@ -51,6 +51,6 @@ fn member(class: &Class) -> Option<char> {
     let mut printable = ClassUnicode::new([ClassUnicodeRange::new('!', '~')]);
     printable.intersect(class);
     let class = if size(class) > 256 && size(&printable) > 0 { &printable } else { class };
-    let mut members = class.iter().flat_map(|range| range.start()..=range.end());
-    members.clone().nth(fastrand::usize(..size(class).max(1))).or_else(|| members.next())
+    let members = || class.iter().flat_map(|range| range.start()..=range.end());
+    members().nth(fastrand::usize(..size(class).max(1))).or_else(|| members().next())
 }

@@ -1,5 +1,6 @@
 //! `assert`: waits until objects match a tree.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until};
@@ -8,7 +9,7 @@ use super::Outcome;
 use super::op::Op;
 use crate::check::Query;
 use crate::clock::{Moment, brief};
-use crate::cluster::{ApiError, Deadline, LAST_READ, Target};
+use crate::cluster::{ApiError, Cluster, Deadline, LAST_READ, Target};
 use crate::evidence::When;
 use crate::runner::Lookout;
 use crate::runner::context::Limit;
@@ -170,7 +171,7 @@ async fn wait(
     let mut failure = presence.failure(&if has_waited { limit.after() } else { String::new() });
     match trouble {
         Some(error) => failure.message += &format!("; and then the cluster could not be read: {error}"),
-        None => failure.details.extend(hints(op, lookout, presence).await),
+        None => failure.details.extend(hints(op, lookout.watched(), presence).await),
     }
     Err(failure.details(has_waited.then(|| limit.explain())))
 }
@@ -199,8 +200,8 @@ pub fn unread(presence: &Presence, error: &ApiError, limit: Limit) -> Diagnostic
 }
 
 /// What the objects' past, and the other objects of the kind, say of a timeout.
-async fn hints(op: &Op<'_>, lookout: &Lookout, presence: &Presence) -> Vec<String> {
-    let Some((cluster, target)) = lookout.watched().filter(|_| op.done.failures.is_empty()) else { return Vec::new() };
+async fn hints(op: &Op<'_>, watched: Option<(&Arc<Cluster>, &Target)>, presence: &Presence) -> Vec<String> {
+    let Some((cluster, target)) = watched.filter(|_| op.done.failures.is_empty()) else { return Vec::new() };
     let (recording, deadline, mut hints) = (&op.trial.recording, Instant::now() + LAST_READ, Vec::new());
     if op.trial.run.options.evidence.when != When::Never
         && let Some(feed) = recording.feeds().iter().find(|feed| feed.covers(cluster, target))

@@ -1,0 +1,78 @@
+//! Routes to [`super::library`] the calls that kerf implements, and the loops that it has to count.
+
+use cel::common::ast::{CallExpr, EntryExpr, Expr, IdedExpr, LiteralValue};
+
+use super::{MAX_DEPTH, library};
+use crate::expr::Facts;
+use crate::expr::error::Result;
+use crate::expr::limits::too_deep;
+
+/// No expression can spell this name. Its first argument is the function's, with a dot before that of a method.
+pub const LIBRARY: &str = "@library";
+pub const LOOP: &str = "@loop";
+
+pub struct Survey<'a> {
+    pub facts: &'a mut Facts,
+    pub reads_object: bool,
+}
+
+fn routed(name: &str, arguments: Vec<IdedExpr>) -> Expr {
+    let name = IdedExpr { id: 0, expr: Expr::Literal(LiteralValue::String(name.to_owned().into())) };
+    Expr::Call(CallExpr { func_name: LIBRARY.to_owned(), target: None, args: [vec![name], arguments].concat() })
+}
+
+impl Survey<'_> {
+    pub fn rewrite(&mut self, node: &mut IdedExpr, depth: usize) -> Result<()> {
+        // A chain of operators is as deep as it is long.
+        if depth > 2 * MAX_DEPTH {
+            return Err(too_deep(2 * MAX_DEPTH));
+        }
+        let children: Vec<&mut IdedExpr> = match &mut node.expr {
+            Expr::Call(call) => call.target.as_deref_mut().into_iter().chain(&mut call.args).collect(),
+            Expr::Comprehension(it) => {
+                vec![&mut it.iter_range, &mut it.accu_init, &mut it.loop_cond, &mut it.loop_step, &mut it.result]
+            }
+            Expr::List(list) => list.elements.iter_mut().collect(),
+            Expr::Map(map) => {
+                let entries = map
+                    .entries
+                    .iter_mut()
+                    .filter_map(|entry| if let EntryExpr::MapEntry(it) = &mut entry.expr { Some(it) } else { None });
+                entries.flat_map(|entry| [&mut entry.key, &mut entry.value]).collect()
+            }
+            Expr::Select(select) => vec![&mut select.operand],
+            Expr::Ident(name) => {
+                self.reads_object |= name.trim_start_matches('.') == "object";
+                Vec::new()
+            }
+            _ => Vec::new(),
+        };
+        children.into_iter().try_for_each(|child| self.rewrite(child, depth + 1))?;
+        match &mut node.expr {
+            Expr::Comprehension(it) => it.iter_range.expr = routed(LOOP, vec![std::mem::take(&mut it.iter_range)]),
+            Expr::Call(call) => node.expr = self.route(call).unwrap_or_else(|| std::mem::take(&mut node.expr)),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn route(&mut self, call: &mut CallExpr) -> Option<Expr> {
+        let name = match call.target.as_deref().map(|target| &target.expr) {
+            None => call.func_name.clone(),
+            Some(Expr::Ident(space)) if library::has(&format!("{space}.{}", call.func_name)) => {
+                format!("{space}.{}", call.func_name)
+            }
+            Some(_) => format!(".{}", call.func_name),
+        };
+        match (name.as_str(), call.args.first().map(|argument| &argument.expr)) {
+            ("bindings.resolve", Some(Expr::Literal(LiteralValue::String(binding)))) => {
+                self.facts.bindings.push(binding.inner().into())
+            }
+            ("bindings.resolve", _) => self.facts.reads_any_binding = true,
+            _ if !library::has(&name) => return None,
+            _ => {}
+        }
+        let target = call.target.take().filter(|_| name.starts_with('.')).map(|target| *target);
+        Some(routed(&name, target.into_iter().chain(std::mem::take(&mut call.args)).collect()))
+    }
+}
