@@ -2,7 +2,6 @@
 //!
 //! The product is the `kerf` command, and [`main`] is the library's whole public surface.
 //! `docs/architecture.md` in the repository describes the modules.
-#![allow(dead_code)]
 
 mod check;
 mod cli;

@@ -13,7 +13,7 @@ mod tree;
 
 pub use mismatch::Mismatch;
 pub use query::{Query, Selection};
-pub use survey::{Role, Written, additions, expressions};
+pub use survey::{Role, additions, expressions, plain_texts};
 pub use syntax::is_expression;
 pub use template::{render, render_resource, render_text, render_texts};
-pub use tree::{Checked, Tree};
+pub use tree::Tree;

@@ -42,6 +42,15 @@ pub fn expressions(node: &Node, role: Role) -> Vec<Written<'_>> {
     found
 }
 
+/// Every value that is text and no expression.
+pub fn plain_texts(node: &Node) -> Vec<(&str, &Span)> {
+    let mut found = Vec::new();
+    visit(node, &mut |_, node| {
+        found.extend(node.as_str().filter(|text| Code::of(text).is_none()).map(|text| (text, &node.span)))
+    });
+    found
+}
+
 /// The keys of a tree that Chainsaw would not understand: those that start with `+.`.
 pub fn additions(node: &Node) -> Vec<Span> {
     let mut found = Vec::new();

@@ -107,6 +107,10 @@ impl Tree {
         self.has_each
     }
 
+    pub fn written(&self) -> &Node {
+        &self.root.written
+    }
+
     pub fn span(&self) -> &Span {
         &self.root.written.span
     }

@@ -1,9 +1,11 @@
 //! Printing that survives a closed pipe, which `println!` does not.
 
 use std::io::Write;
+use std::path::PathBuf;
 
 use crate::report::github::{self, Actions};
 use crate::source::Diagnostic;
+use crate::tools::files::{self, Existing};
 
 /// Writes to standard output, and carries on if that has closed.
 pub fn print(text: &str) {
@@ -11,11 +13,32 @@ pub fn print(text: &str) {
     let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
 }
 
+/// To be called before anything is printed.
+pub fn choose_colour(is_refused: bool) {
+    if is_refused || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
+        console::set_colors_enabled(false);
+        console::set_colors_enabled_stderr(false);
+    }
+}
+
+fn rendered(diagnostic: &Diagnostic, coloured: bool) -> String {
+    let text = diagnostic.render(coloured) + "\n\n";
+    Actions::detect().map_or_else(|| text.clone(), |actions| github::defuse(&text) + &actions.annotate(diagnostic))
+}
+
 /// Writes a problem or a note to standard error, and carries on if that has closed.
 pub fn tell(diagnostic: &Diagnostic) {
-    let mut text = diagnostic.render(console::colors_enabled_stderr()) + "\n\n";
-    if let Some(actions) = Actions::detect() {
-        text = github::defuse(&text) + &actions.annotate(diagnostic);
-    }
-    let _ = std::io::stderr().lock().write_all(text.as_bytes());
+    let _ = std::io::stderr().lock().write_all(rendered(diagnostic, console::colors_enabled_stderr()).as_bytes());
+}
+
+/// The same on standard output, for a subcommand whose result it is.
+pub fn show(diagnostic: &Diagnostic) {
+    print(&rendered(diagnostic, console::colors_enabled()));
+}
+
+/// Saves the text and says so, or with no path prints it.
+pub fn deliver(text: &str, path: Option<PathBuf>, existing: Existing) -> Result<(), Diagnostic> {
+    path.iter().try_for_each(|path| files::write(path, text, existing))?;
+    print(&path.map_or_else(|| text.to_owned(), |path| format!("Wrote {}\n", path.display())));
+    Ok(())
 }

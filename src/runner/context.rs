@@ -225,7 +225,7 @@ impl Context {
         }
     }
 
-    pub(super) fn value(&self, node: &Node) -> Result<Value, Diagnostic> {
+    pub fn value(&self, node: &Node) -> Result<Value, Diagnostic> {
         check::render(node, &Value::Null, self.language, &self.bindings)
     }
 

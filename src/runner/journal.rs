@@ -7,6 +7,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +26,11 @@ enum Line {
         manager: String,
     },
     Scratch(PathBuf),
+    /// A namespace that was there before, and that another run may have made.
+    Using {
+        server: String,
+        namespace: String,
+    },
     /// Written before the create is sent.
     Creating {
         id: u64,
@@ -105,6 +111,11 @@ impl Journal {
         id
     }
 
+    pub(super) fn note_use(&self, cluster: &Cluster, namespace: &str) {
+        locked(&self.0)
+            .write(&Line::Using { server: cluster.access().server().to_owned(), namespace: namespace.to_owned() });
+    }
+
     pub(super) fn confirm(&self, id: u64, uid: &str) {
         locked(&self.0).write(&Line::Created { id, uid: uid.to_owned() });
     }
@@ -154,26 +165,40 @@ pub struct Abandoned {
     /// In the order in which they were made.
     pub claims: Vec<Claim>,
     pub scratch: Option<PathBuf>,
+    /// When its last line was written.
+    pub written: SystemTime,
+    using: Vec<(String, String)>,
     _lock: File,
 }
 
-/// The journals that no run holds, or why one cannot be read.
-pub fn abandoned() -> Result<Vec<Result<Abandoned, Diagnostic>>, Diagnostic> {
+#[derive(Default)]
+pub struct Journals {
+    /// Those that no run holds, or why one cannot be read.
+    pub abandoned: Vec<Result<Abandoned, Diagnostic>>,
+    /// The namespaces that live runs use, each after its server.
+    pub in_use: Vec<(String, String)>,
+}
+
+pub fn survey() -> Result<Journals, Diagnostic> {
     let entries = folder().and_then(std::fs::read_dir);
     let entries = entries.map_err(|error| Diagnostic::error(format!("cannot read the journals of runs: {error}")))?;
     let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "jsonl"));
     paths.sort();
-    let free = paths.into_iter().filter_map(|path| {
-        let file = File::open(&path).ok().filter(|file| file.try_lock().is_ok())?;
-        Some(read(&path, file).map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display()))))
-    });
-    Ok(free.collect())
+    let mut journals = Journals::default();
+    for (path, file) in paths.iter().filter_map(|path| Some((path, File::open(path).ok()?))) {
+        let is_live = file.try_lock().is_err();
+        match read(path, file).map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display()))) {
+            Ok(journal) if is_live => journals.in_use.extend(journal.using),
+            journal => journals.abandoned.extend((!is_live).then_some(journal)),
+        }
+    }
+    Ok(journals)
 }
 
 fn read(path: &Path, file: File) -> io::Result<Abandoned> {
     let text = io::read_to_string(&file)?;
-    let (mut manager, mut scratch, mut claims) = (String::new(), None, BTreeMap::new());
+    let (mut manager, mut scratch, mut claims, mut using) = (String::new(), None, BTreeMap::new(), Vec::new());
     // A line that the run did not finish writing was never acted on.
     for line in text.split_inclusive('\n').filter(|line| line.ends_with('\n')) {
         match serde_json::from_str(line)? {
@@ -181,6 +206,7 @@ fn read(path: &Path, file: File) -> io::Result<Abandoned> {
             Line::Run { format, .. } => {
                 return Err(io::Error::other(format!("its format, {format}, is a newer kerf's")));
             }
+            Line::Using { server, namespace } => using.push((server, namespace)),
             Line::Scratch(folder) => scratch = Some(folder),
             Line::Creating { id, claim } => drop(claims.insert(id, claim)),
             Line::Created { id, uid } => {
@@ -189,7 +215,15 @@ fn read(path: &Path, file: File) -> io::Result<Abandoned> {
             Line::Released { id } => drop(claims.remove(&id)),
         }
     }
-    Ok(Abandoned { path: path.to_owned(), manager, claims: claims.into_values().collect(), scratch, _lock: file })
+    Ok(Abandoned {
+        path: path.to_owned(),
+        manager,
+        claims: claims.into_values().collect(),
+        scratch,
+        written: file.metadata()?.modified()?,
+        using,
+        _lock: file,
+    })
 }
 
 #[cfg(test)]

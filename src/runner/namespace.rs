@@ -117,6 +117,8 @@ impl Lease {
             tenancy.is_open = false;
             if self.sharing == Sharing::Sole || !self.exists(cx).await? {
                 self.create(run, &mut tenancy, manifest, cx).await?;
+            } else {
+                run.journal.note_use(&self.cluster, self.name());
             }
             tenancy.is_open = true;
         }

@@ -51,6 +51,12 @@ impl Span {
         &self.source.text[self.range()]
     }
 
+    /// The first place within it that has this text, or else the whole.
+    pub fn narrowed_to(&self, text: &str) -> Self {
+        let start = self.text().find(text).map(|offset| self.start as usize + offset);
+        start.map_or_else(|| self.clone(), |start| Self::new(&self.source, start..start + text.len()))
+    }
+
     /// The line on which the span starts, counted from 1.
     pub fn line(&self) -> usize {
         self.source.text.as_bytes()[..self.start as usize].iter().filter(|byte| **byte == b'\n').count() + 1

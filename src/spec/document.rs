@@ -11,13 +11,24 @@ pub trait Kind: Decode {
     const KIND: &'static [&'static str; 1];
 }
 
+pub struct Description {
+    pub api_version: &'static str,
+    pub kind: &'static str,
+    pub fields: Vec<Field>,
+}
+
 macro_rules! kinds {
     ($($spec:ty = $api_version:literal $kind:literal;)*) => {$(
         impl Kind for $spec {
             const API_VERSION: &'static [&'static str; 1] = &[$api_version];
             const KIND: &'static [&'static str; 1] = &[$kind];
+        })*
+
+        /// Every kind of document.
+        pub fn all() -> Vec<Description> {
+            vec![$(Description { api_version: $api_version, kind: $kind, fields: Document::<$spec>::fields() },)*]
         }
-    )*};
+    };
 }
 
 kinds! {

@@ -53,7 +53,7 @@ impl Files {
     }
 
     /// The text is compared, not the time stamp: a script can rewrite a file within one tick of that clock.
-    pub(super) fn objects(&self, source: &Arc<Source>) -> Result<Arc<[Node]>, Diagnostic> {
+    pub fn objects(&self, source: &Arc<Source>) -> Result<Arc<[Node]>, Diagnostic> {
         let cache = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let known = cache().get(&source.path).cloned();
         if let Some(known) = known.filter(|known| known.source.text == source.text) {

@@ -1,6 +1,7 @@
 //! Everything that a run needs from files and flags, loaded before anything touches a cluster.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -132,12 +133,24 @@ impl Suite {
         self.cases.iter().filter(|case| case.scenario.unwrap_or(0) == 0).map(|case| &*case.test)
     }
 
-    /// Keeps one of `count` consecutive slices. The scenarios of a test stay together.
-    pub fn keep_shard(&mut self, Shard { index, count }: Shard) {
+    /// The numbers of the tests in one of `count` consecutive slices.
+    fn slice(&self, Shard { index, count }: Shard) -> RangeInclusive<usize> {
         let bound = |index: usize| (index as u128 * self.selected as u128 / count as u128) as usize;
-        let (start, end) = (bound(index), bound(index + 1));
-        self.cases.retain(|case| start < case.number && case.number <= end);
-        self.cases.iter_mut().for_each(|case| case.number -= start);
+        bound(index) + 1..=bound(index + 1)
+    }
+
+    pub fn shard_size(&self, shard: Shard) -> usize {
+        self.cases
+            .iter()
+            .filter(|case| case.scenario.unwrap_or(0) == 0 && self.slice(shard).contains(&case.number))
+            .count()
+    }
+
+    /// The scenarios of a test stay together.
+    pub fn keep_shard(&mut self, shard: Shard) {
+        let slice = self.slice(shard);
+        self.cases.retain(|case| slice.contains(&case.number));
+        self.cases.iter_mut().for_each(|case| case.number -= slice.start() - 1);
     }
 }
 

@@ -1,6 +1,15 @@
 //! What the subcommands other than `test` do.
 
+pub mod draft;
+pub mod files;
+pub mod init;
+pub mod kuttl;
 pub mod matrix;
 pub mod merge;
+pub mod readme;
+pub mod record;
+pub mod renovate;
+pub mod replay;
 mod stored;
+pub mod sweep;
 pub mod timings;

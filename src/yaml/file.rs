@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::source::{Diagnostic, Source, Span};
 
 const MAX_MEBIBYTES: usize = 128;
-const MAX_BYTES: usize = MAX_MEBIBYTES << 20;
+pub const MAX_BYTES: usize = MAX_MEBIBYTES << 20;
 
 pub fn read(path: &Path) -> Result<Arc<Source>, Diagnostic> {
     let mut bytes = Vec::new();

@@ -11,7 +11,7 @@ mod write;
 
 use std::sync::Arc;
 
-pub use file::{decode, read};
+pub use file::{MAX_BYTES, decode, read};
 pub use node::{Key, Node, NodeKind};
 pub use write::to_string;
 

@@ -4,6 +4,6 @@ pub mod evidence;
 pub mod kube;
 pub mod provision;
 pub mod report;
-mod rerun;
+pub mod rerun;
 pub mod selection;
 pub mod settings;

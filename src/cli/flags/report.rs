@@ -46,10 +46,7 @@ pub struct Run {
 impl ReportFlags {
     /// To be called before anything is printed.
     pub fn set_colour(&self) {
-        if self.no_color == Some(true) || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
-            console::set_colors_enabled(false);
-            console::set_colors_enabled_stderr(false);
-        }
+        crate::cli::output::choose_colour(self.no_color == Some(true));
     }
 
     /// From now until they finish, the report files say that the run is unfinished.

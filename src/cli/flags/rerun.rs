@@ -1,4 +1,4 @@
-//! What a rerun command keeps of the present command line.
+//! What a rerun command, or a job of a matrix, keeps of the present command line.
 
 use std::ffi::OsString;
 
@@ -9,7 +9,11 @@ use crate::evidence::names_a_credential;
 use crate::report::{Words, quote};
 
 /// Flags that pick among the tests, or that would overwrite the whole run's reports with a part's.
-const DROPPED: [&str; 11] = [
+const DROPPED: [&str; 15] = [
+    "axis",
+    "by",
+    "depth",
+    "shards",
     "only",
     "rerun-failed",
     "shard-count",

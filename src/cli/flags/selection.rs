@@ -118,10 +118,7 @@ impl SelectionFlags {
 
     pub fn load_unsharded(&self, flags: &SettingsFlags) -> Result<Suite, Vec<Diagnostic>> {
         let search = Search { values: flags.values(), ..self.search().map_err(|problem| vec![problem])? };
-        let mut suite = Suite::load(&search, |settings| {
-            self.overlay(settings);
-            flags.overlay(settings);
-        })?;
+        let mut suite = Suite::load(&search, |settings| self.overlay(flags, settings))?;
         self.narrow(&mut suite).map(|()| suite).map_err(|problem| vec![problem])
     }
 
@@ -151,7 +148,8 @@ impl SelectionFlags {
         })
     }
 
-    pub fn overlay(&self, settings: &mut Settings) {
+    pub fn overlay(&self, flags: &SettingsFlags, settings: &mut Settings) {
+        flags.overlay(settings);
         let replace = |setting: &mut Option<String>, flag: &Option<String>| {
             if let Some(text) = flag {
                 *setting = Some(text.clone()).filter(|text| !text.is_empty());

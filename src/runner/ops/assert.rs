@@ -13,6 +13,7 @@ use crate::cluster::{ApiError, Cluster, Deadline, LAST_READ, Target};
 use crate::evidence::When;
 use crate::runner::Lookout;
 use crate::runner::context::Limit;
+use crate::runner::recording::Sight;
 use crate::runner::window::not_installed;
 use crate::source::Diagnostic;
 use crate::spec::{Assert, Count, TimeoutKind};
@@ -150,7 +151,7 @@ async fn wait(
         }
         if let (Some((cluster, _)), Some(object), true) = (lookout.watched(), presence.first_match(), presence.holds())
         {
-            op.trial.recording.sight(cluster, object, asked, false);
+            op.trial.recording.sight(cluster, object, asked, Sight::Read);
         }
         match advanced {
             Ok(_) if presence.holds() => {

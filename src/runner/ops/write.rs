@@ -11,6 +11,7 @@ use crate::check;
 use crate::clock::Moment;
 use crate::cluster::{ApiError, Backoff, Cluster, PatchKind, Target, Write};
 use crate::runner::cleanup::Made;
+use crate::runner::recording::Sight;
 use crate::runner::window::not_installed;
 use crate::source::Diagnostic;
 use crate::spec::{Apply, Documents, Patch, PatchType, TimeoutKind, WriteOptions};
@@ -197,9 +198,13 @@ impl Writing<'_> {
             Ok(object) => {
                 op.trial.run.masker.learn(&object);
                 if !write.dry_run {
-                    // Any other write may have changed nothing, and then gives an old version.
                     let is_new = op.trial.state().created.len() > created_before;
-                    op.trial.recording.sight(cluster, &object, asked, is_new);
+                    op.trial.recording.sight(
+                        cluster,
+                        &object,
+                        asked,
+                        if is_new { Sight::Created } else { Sight::Written },
+                    );
                 }
                 Ok(Answer::Stored(object))
             }

@@ -71,8 +71,16 @@ struct Sighting {
     uid: String,
     revision: u64,
     between: (Moment, Moment),
-    /// It was also written between them.
-    is_write: bool,
+    sight: Sight,
+}
+
+/// How a version came to be seen.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sight {
+    Read,
+    /// The write may have changed nothing, and then gave an old version.
+    Written,
+    Created,
 }
 
 #[derive(Default)]
@@ -162,11 +170,11 @@ impl Recording {
     }
 
     /// Notes a version that a request got, which was sent at `asked`.
-    pub fn sight(&self, cluster: &Cluster, object: &Value, asked: Moment, is_write: bool) {
+    pub fn sight(&self, cluster: &Cluster, object: &Value, asked: Moment, sight: Sight) {
         let mut state = locked(&self.0.state);
         if let Some(revision) = object.revision().filter(|_| state.sightings.len() < MOST_SIGHTINGS) {
             let (cluster, uid) = (cluster.name().to_owned(), object.uid().to_owned());
-            state.sightings.push(Sighting { cluster, uid, revision, between: (asked, Moment::now()), is_write });
+            state.sightings.push(Sighting { cluster, uid, revision, between: (asked, Moment::now()), sight });
         }
     }
 
@@ -303,7 +311,8 @@ impl Inner {
         }
         let (_, scope, name) = key.clone();
         // In a namespace that was there before, what the test first wrote is the oldest revision that it knows.
-        let first = state.sightings.iter().find(|sighting| sighting.cluster == scope.cluster && sighting.is_write);
+        let first =
+            state.sightings.iter().find(|sighting| sighting.cluster == scope.cluster && sighting.sight != Sight::Read);
         let before_first =
             first.map(|first| Start::Since { revision: first.revision.saturating_sub(1), is_empty: false });
         let (start, from) = match (state.replay(&scope), first.zip(before_first)) {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::{Cursor, Feed, Recording, scope};
+use super::{Cursor, Feed, Recording, Sight, Sighting, scope};
 use crate::clock::Moment;
 use crate::cluster::{ApiError, Deadline};
 use crate::evidence::trim;
@@ -82,18 +82,23 @@ impl Recording {
         let state = locked(&self.0.state);
         let sightings: Vec<_> = state.sightings.iter().filter(|it| it.cluster == stream.scope.cluster).collect();
         for entry in &mut stream.entries {
-            let Entry::Version(Version { at, earliest: Some(earliest), object, .. }) = entry else { continue };
-            let Some(revision) = object.revision() else { continue };
-            for sighting in &sightings {
-                if revision <= sighting.revision {
-                    *at = sighting.between.1.min(*at);
+            let Entry::Version(Version { at, earliest, object, change }) = entry else { continue };
+            let Some(revision) = object.revision().filter(|_| *change != Change::Listed) else { continue };
+            let mut is_first_sight = true;
+            for Sighting { uid, revision: seen, between: (asked, answered), sight, .. } in &sightings {
+                if revision <= *seen {
+                    *at = (*answered).min(*at);
                 }
-                let is_later = sighting.revision < revision && sighting.uid == object.uid();
-                if is_later || (sighting.is_write && sighting.revision <= revision) {
-                    *earliest = sighting.between.0.max(*earliest);
-                }
+                let is_it = revision == *seen && std::mem::take(&mut is_first_sight);
+                let not_before = match sight {
+                    Sight::Written | Sight::Created if is_it => Some(*asked),
+                    _ if *seen < revision && uid == object.uid() => earliest.map(|_| *answered),
+                    Sight::Created if *seen < revision => earliest.map(|_| *asked),
+                    _ => None,
+                };
+                *earliest = not_before.max(*earliest);
             }
-            *earliest = (*earliest).min(*at);
+            *earliest = earliest.map(|earliest| earliest.min(*at));
         }
         Ok(Some(stream))
     }

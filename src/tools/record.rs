@@ -1,0 +1,129 @@
+//! Records a namespace outside any test.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::join_all;
+use tokio::time::Instant;
+
+use crate::clock::Moment;
+use crate::cluster::{Age, Cluster, Deadline, Resource};
+use crate::evidence::{About, Evidence, Masker, trim};
+use crate::runner::read_logs;
+use crate::runner::recording::{Feed, Order, Start, read_all};
+use crate::source::Diagnostic;
+use crate::timeline::diagnosis::{Lives, Subject};
+use crate::timeline::{KubeObject, Scope};
+
+const LARGEST_RECORDING: usize = 64 << 20;
+
+pub struct Recorder {
+    cluster: Arc<Cluster>,
+    pub began: Moment,
+    feeds: Vec<Arc<Feed>>,
+    masker: Masker,
+    omissions: Vec<String>,
+}
+
+fn soon() -> Deadline {
+    Instant::now() + Duration::from_secs(10)
+}
+
+/// A kind as kubectl takes it, or as `GROUP/VERSION/KIND`, which need not be installed yet.
+fn resolve(word: &str, served: &[Arc<Resource>]) -> Result<(String, String), Diagnostic> {
+    if let Some((api_version, kind)) = word.rsplit_once('/') {
+        return Ok((api_version.to_owned(), kind.to_owned()));
+    }
+    let (name, group) = word.split_once('.').map_or((word, None), |(name, group)| (name, Some(group)));
+    let is_it = |resource: &&Arc<Resource>| {
+        [&resource.kind, &resource.plural]
+            .into_iter()
+            .chain(&resource.aliases)
+            .any(|known| known.eq_ignore_ascii_case(name))
+            && group.is_none_or(|group| group == resource.group())
+    };
+    served.iter().find(is_it).map(|resource| (resource.api_version.clone(), resource.kind.clone())).ok_or_else(|| {
+        Diagnostic::error(format!("the cluster has no kind `{word}`"))
+            .help("for one that is yet to be installed, write GROUP/VERSION/KIND")
+            .suggest(word, served.iter().flat_map(|resource| [resource.kind.as_str(), &resource.plural]))
+    })
+}
+
+impl Recorder {
+    /// With no `kinds`, every kind that has namespaces.
+    pub async fn start(cluster: Arc<Cluster>, namespace: &str, kinds: &[String]) -> Result<Self, Diagnostic> {
+        let masker = Masker::default();
+        cluster.access().secrets().iter().for_each(|secret| masker.learn_text(secret));
+        let catalogue = cluster.catalogue(Age::Any, soon()).await;
+        let served =
+            catalogue.map_err(|error| Diagnostic::error(format!("cannot learn the cluster's kinds: {error}")))?.kinds;
+        let mut wanted = kinds.iter().map(|word| resolve(word, &served)).collect::<Result<Vec<_>, _>>()?;
+        let all = served.iter().filter(|resource| kinds.is_empty() && resource.namespaced && resource.allows("watch"));
+        wanted.extend(all.map(|resource| (resource.api_version.clone(), resource.kind.clone())));
+        wanted.sort();
+        wanted.dedup();
+        let began = Moment::now();
+        let open = |(api_version, kind)| {
+            let scope = Scope { cluster: String::new(), api_version, kind, namespace: Some(namespace.to_owned()) };
+            let order = Order {
+                cluster: cluster.clone(),
+                scope,
+                name: None,
+                start: Start::Now,
+                from: began,
+                renewal: Duration::from_secs(60),
+            };
+            Feed::open(order, &masker)
+        };
+        let (mut feeds, mut omissions) = (Vec::new(), Vec::new());
+        let opened: Vec<_> = wanted.into_iter().map(open).collect();
+        for (feed, ready) in opened.iter().zip(join_all(opened.iter().map(|feed| feed.ready(soon()))).await) {
+            match ready {
+                Ok(()) => feeds.push(feed.clone()),
+                Err(why) => omissions.push(format!("{}: {why}", feed.scope.kind)),
+            }
+        }
+        if let Some(why) = omissions.first().filter(|_| feeds.is_empty() || !kinds.is_empty()) {
+            return Err(
+                Diagnostic::error(format!("cannot watch {why}")).help("name only kinds that you may list and watch")
+            );
+        }
+        Ok(Self { cluster, began, feeds, masker, omissions })
+    }
+
+    /// Ends the recording, and gives it with its secrets masked.
+    pub async fn finish(self, mut about: About) -> Evidence {
+        let Self { cluster, began, feeds, masker, omissions } = self;
+        let read = feeds.iter().map(async |feed| {
+            // One that fails leaves the stream to be completed by a list.
+            let _ = feed.catch_up(Instant::now() + Duration::from_secs(3)).await;
+            read_all(feed, began, soon()).await
+        });
+        let mut streams = Vec::new();
+        about.omissions = omissions;
+        for (feed, stream) in feeds.iter().zip(join_all(read).await) {
+            streams.extend(
+                stream.map_err(|error| about.omissions.push(format!("{}: {error}", feed.scope.kind))).ok().flatten(),
+            );
+        }
+        trim(&mut streams, LARGEST_RECORDING);
+        about.until = Moment::now();
+        about.attempt.ended = about.until;
+        let is_shown = |stream: &&crate::timeline::Stream| !stream.entries.is_empty() && !stream.scope.is_events();
+        about.subjects = streams
+            .iter()
+            .filter(is_shown)
+            .map(|stream| Subject { scope: stream.scope.clone(), ..Subject::default() })
+            .collect();
+        let lives = Lives::of(&streams);
+        let pods = lives
+            .iter()
+            .filter(|life| life.last().kind() == "Pod" && !life.is_gone())
+            .map(|life| (&*cluster, life.last()));
+        let logs = read_logs(pods.collect(), soon(), &mut about.omissions).await;
+        let mut evidence = Evidence { about, streams, logs };
+        masker.attempt(&mut evidence.about.attempt);
+        evidence.mask(&masker);
+        evidence
+    }
+}
