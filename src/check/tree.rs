@@ -97,11 +97,6 @@ impl Tree {
         self.expressions.iter().any(Expression::reads_cluster)
     }
 
-    /// Whether it may read the binding of this name, given without `$`.
-    pub fn uses_binding(&self, name: &str) -> bool {
-        self.expressions.iter().any(|expression| expression.uses_binding(name))
-    }
-
     /// Whether it has a `~` key, which can match without checking anything.
     pub fn has_each(&self) -> bool {
         self.has_each

@@ -32,16 +32,7 @@ pub struct Follower(BoxStream<'static, Result<Update, ApiError>>);
 impl Follower {
     /// The first update is a snapshot, and so is the last.
     pub fn new(cluster: &Arc<Cluster>, target: Target, deadline: Deadline) -> Self {
-        Self::start(cluster, target, None, deadline)
-    }
-
-    /// Goes on from a version that the caller has just been given, with no read first.
-    pub fn after(cluster: &Arc<Cluster>, target: Target, version: &str, deadline: Deadline) -> Self {
-        Self::start(cluster, target, Some(version.to_owned()), deadline)
-    }
-
-    fn start(cluster: &Arc<Cluster>, target: Target, version: Option<String>, deadline: Deadline) -> Self {
-        let position = version.map_or(Position::Start, Position::At);
+        let position = Position::Start;
         let may_watch = target.resource.allows("watch");
         let state = State { cluster: cluster.clone(), target, deadline, position, may_watch, backoff: None };
         Self(futures::stream::unfold(state, |mut state| async { Some((state.next().await?, state)) }).fuse().boxed())

@@ -21,9 +21,7 @@ struct Parts {
 enum Cause {
     /// The expression does not suit the data.
     Invalid,
-    /// The cluster gave no answer.
-    Read,
-    /// The answer is out of reach: a limit was met, or a binding is unusable.
+    /// The answer is out of reach: a limit was met, a binding is unusable, or the cluster gave none.
     Unknown,
 }
 
@@ -39,10 +37,6 @@ impl ExprError {
     /// An error that says nothing about the data, so that no operator may turn it into a value.
     pub(super) fn undecided(message: impl Into<String>) -> Self {
         Self::of(Cause::Unknown, message.into())
-    }
-
-    pub(super) fn failed_read(message: impl Into<String>) -> Self {
-        Self::of(Cause::Read, message.into())
     }
 
     pub(super) fn with_help(mut self, help: impl Into<String>) -> Self {
@@ -80,11 +74,6 @@ impl ExprError {
         let mut problem = Diagnostic::error(format!("{title}: {self}")).at(span);
         problem.help = self.0.help.clone();
         problem
-    }
-
-    /// Whether a read of the cluster failed, so that trying again may give a value.
-    pub fn is_failed_read(&self) -> bool {
-        self.0.cause == Cause::Read
     }
 
     /// Whether the value is unknown, as opposed to the expression not suiting the data. It is never a mismatch.

@@ -42,9 +42,6 @@ enum Program {
 struct Facts {
     reads_clock: bool,
     reads_cluster: bool,
-    bindings: Vec<Box<str>>,
-    /// The name of a binding is computed, so it may be any.
-    reads_any_binding: bool,
     quoted_comparisons: Vec<String>,
 }
 
@@ -56,7 +53,7 @@ impl Expression {
             let mut facts = Facts::default();
             let program = match language {
                 Language::JmesPath => Program::JmesPath(jmespath::Program::parse(text, &mut facts)?),
-                Language::Cel => Program::Cel(cel::Program::parse(text, &mut facts)?),
+                Language::Cel => Program::Cel(cel::Program::parse(text)?),
             };
             Ok(Self(Arc::new((program, facts))))
         })
@@ -76,11 +73,6 @@ impl Expression {
 
     pub fn reads_cluster(&self) -> bool {
         self.facts().reads_cluster
-    }
-
-    /// Whether it may read the binding of this name, given without `$`.
-    pub fn uses_binding(&self, name: &str) -> bool {
-        self.facts().reads_any_binding || self.facts().bindings.iter().any(|used| &**used == name)
     }
 
     /// The double-quoted words that it compares with, as in `a == "word"`. They name fields, and are seldom meant to.

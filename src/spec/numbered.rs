@@ -11,8 +11,12 @@ use crate::yaml::{Key, Node, NodeKind};
 pub fn split(name: &str) -> Option<(&str, &'static str)> {
     let stem = name.strip_suffix(".yaml").or_else(|| name.strip_suffix(".yml"))?;
     let (number, rest) = stem.split_once('-')?;
-    let operation = ["assert", "error"].into_iter().find(|word| rest.starts_with(word)).unwrap_or("apply");
-    (number.len() == 2 && number.bytes().all(|byte| byte.is_ascii_digit())).then_some((number, operation))
+    let operation = match rest {
+        "assert" => "assert",
+        "errors" => "error",
+        _ => "apply",
+    };
+    (!number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit())).then_some((number, operation))
 }
 
 /// A `Test` document in which each operation is placed at the start of its file. `files` are in order.

@@ -87,15 +87,6 @@ impl ObjectRef {
     pub fn in_full(&self) -> String {
         self.namespace.as_ref().map_or_else(|| self.to_string(), |namespace| format!("{self} in {namespace}"))
     }
-
-    pub fn of(object: &Value) -> Self {
-        Self {
-            api_version: object.api_version().to_owned(),
-            kind: object.kind().to_owned(),
-            namespace: object.namespace().map(str::to_owned),
-            name: object.name().to_owned(),
-        }
-    }
 }
 
 impl fmt::Display for ObjectRef {

@@ -30,6 +30,14 @@ const OWN: &[&str] = &[
     ".find",
     ".findAll",
     ".replace",
+    ".getFullYear",
+    ".getMonth",
+    ".getDayOfYear",
+    ".getDayOfMonth",
+    ".getDate",
+    ".getDayOfWeek",
+    ".getHours",
+    ".getMinutes",
 ];
 
 pub fn has(name: &str) -> bool {
@@ -44,6 +52,8 @@ pub fn call(evaluation: &mut Evaluation, context: &Context, arguments: &[Cel]) -
     let (name, budget) = (name.as_str(), &evaluation.budget);
     arguments.iter().try_for_each(|argument| charge(argument, budget))?;
     let found = match (name, arguments) {
+        // With no time zone given, the crate would use the timestamp's own, and CEL says UTC.
+        (_, [Cel::Timestamp(time)]) => return standard(context, name, &[Cel::Timestamp(time.to_utc().fixed_offset())]),
         (LOOP, [range]) => Some(Ok(range.clone())),
         ("bindings.resolve", [Cel::String(binding)]) => return evaluation.bindings.resolve(binding).map(to_cel),
         _ => (own(name, arguments, budget))

@@ -13,9 +13,9 @@ use cel::common::ast::IdedExpr;
 use cel::extractors::Arguments;
 use cel::{Context, Env, ExecutionError, FunctionContext, Value as Cel};
 
+use super::Bindings;
 use super::error::{ExprError, Result, shortened};
 use super::limits::{Budget, too_deep};
-use super::{Bindings, Facts};
 use crate::value::Value;
 
 /// The crate's parser and interpreter recurse, with large frames.
@@ -48,14 +48,14 @@ struct Evaluation {
 }
 
 impl Program {
-    pub(super) fn parse(text: &str, facts: &mut Facts) -> Result<Self> {
+    pub(super) fn parse(text: &str) -> Result<Self> {
         check_size(text)?;
         let program = ENV.compile(text).map_err(|errors| {
             let first = errors.errors.first();
             let message = first.map_or("it is not CEL", |error| error.msg.lines().next().unwrap_or_default());
             ExprError::new(format!("{}, at character {}", shortened(message), first.map_or(1, |error| error.pos.1)))
         })?;
-        let (mut root, mut survey) = (program.expression().clone(), rewrite::Survey { facts, reads_object: false });
+        let (mut root, mut survey) = (program.expression().clone(), rewrite::Survey { reads_object: false });
         survey.rewrite(&mut root, 0)?;
         Ok(Self { root, reads_object: survey.reads_object })
     }

@@ -3,7 +3,6 @@
 use cel::common::ast::{CallExpr, EntryExpr, Expr, IdedExpr, LiteralValue};
 
 use super::{MAX_DEPTH, library};
-use crate::expr::Facts;
 use crate::expr::error::Result;
 use crate::expr::limits::too_deep;
 
@@ -11,8 +10,7 @@ use crate::expr::limits::too_deep;
 pub const LIBRARY: &str = "@library";
 pub const LOOP: &str = "@loop";
 
-pub struct Survey<'a> {
-    pub facts: &'a mut Facts,
+pub struct Survey {
     pub reads_object: bool,
 }
 
@@ -21,7 +19,7 @@ fn routed(name: &str, arguments: Vec<IdedExpr>) -> Expr {
     Expr::Call(CallExpr { func_name: LIBRARY.to_owned(), target: None, args: [vec![name], arguments].concat() })
 }
 
-impl Survey<'_> {
+impl Survey {
     pub fn rewrite(&mut self, node: &mut IdedExpr, depth: usize) -> Result<()> {
         // A chain of operators is as deep as it is long.
         if depth > 2 * MAX_DEPTH {
@@ -50,13 +48,13 @@ impl Survey<'_> {
         children.into_iter().try_for_each(|child| self.rewrite(child, depth + 1))?;
         match &mut node.expr {
             Expr::Comprehension(it) => it.iter_range.expr = routed(LOOP, vec![std::mem::take(&mut it.iter_range)]),
-            Expr::Call(call) => node.expr = self.route(call).unwrap_or_else(|| std::mem::take(&mut node.expr)),
+            Expr::Call(call) => node.expr = Self::route(call).unwrap_or_else(|| std::mem::take(&mut node.expr)),
             _ => {}
         }
         Ok(())
     }
 
-    fn route(&mut self, call: &mut CallExpr) -> Option<Expr> {
+    fn route(call: &mut CallExpr) -> Option<Expr> {
         let name = match call.target.as_deref().map(|target| &target.expr) {
             None => call.func_name.clone(),
             Some(Expr::Ident(space)) if library::has(&format!("{space}.{}", call.func_name)) => {
@@ -64,13 +62,8 @@ impl Survey<'_> {
             }
             Some(_) => format!(".{}", call.func_name),
         };
-        match (name.as_str(), call.args.first().map(|argument| &argument.expr)) {
-            ("bindings.resolve", Some(Expr::Literal(LiteralValue::String(binding)))) => {
-                self.facts.bindings.push(binding.inner().into())
-            }
-            ("bindings.resolve", _) => self.facts.reads_any_binding = true,
-            _ if !library::has(&name) => return None,
-            _ => {}
+        if !library::has(&name) {
+            return None;
         }
         let target = call.target.take().filter(|_| name.starts_with('.')).map(|target| *target);
         Some(routed(&name, target.into_iter().chain(std::mem::take(&mut call.args)).collect()))

@@ -22,7 +22,7 @@ const STEPS_PER_READ: usize = 1000;
 
 impl From<ReadError> for ExprError {
     fn from(error: ReadError) -> Self {
-        Self::failed_read(error.0)
+        Self::undecided(error.0)
     }
 }
 

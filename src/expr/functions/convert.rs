@@ -19,6 +19,7 @@ pub const FUNCTIONS: &[Function] = &[
     function("env", &[Text], env),
     function("json_parse", &[Text], parse_json),
     function("parse_json", &[Text], parse_json),
+    function("parse_yaml", &[Text], parse_yaml),
     function("to_array", &[Any], to_array).in_constant_time(),
     function("to_boolean", &[Text], to_boolean),
     function("to_number", &[Any], to_number),
@@ -73,6 +74,14 @@ fn env(call: &Call) -> Result<Value> {
 fn parse_json(call: &Call) -> Result<Value> {
     call.budget.spend(call.text(0).len() / 8)?;
     serde_json::from_str(call.text(0)).map_err(|error| ExprError::new(format!("the text is not JSON: {error}")))
+}
+
+fn parse_yaml(call: &Call) -> Result<Value> {
+    crate::yaml::parse_value(call.text(0)).map_err(|problem| {
+        let line =
+            problem.excerpt.as_ref().map(|place| format!(", but line {} is not", place.line)).unwrap_or_default();
+        call.invalid(0, &format!("valid YAML{line}"))
+    })
 }
 
 fn to_array(call: &Call) -> Result<Value> {

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod call;
+mod certificates;
 mod cluster;
 mod convert;
 mod layout;
@@ -33,6 +34,7 @@ pub fn all() -> impl Iterator<Item = &'static Function> {
         arithmetic::FUNCTIONS,
         patterns::FUNCTIONS,
         time::FUNCTIONS,
+        certificates::FUNCTIONS,
         cluster::FUNCTIONS,
         metrics::FUNCTIONS,
         random::FUNCTIONS,

@@ -151,10 +151,7 @@ impl<'a> Parser<'a> {
             Token::Literal(value) => Node::Literal(value.clone()),
             Token::Mark("@") => Node::Current,
             Token::Mark("$") => Node::Root,
-            &Token::Variable(name) => {
-                self.facts.bindings.push(name.into());
-                Node::Variable(name.into())
-            }
+            &Token::Variable(name) => Node::Variable(name.into()),
             _ => return Err(self.unexpected("a value")),
         };
         self.next += 1;

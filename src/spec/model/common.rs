@@ -146,18 +146,6 @@ impl Timeouts {
     }
 }
 
-impl Common {
-    pub const NONE: Self = Self {
-        timeout: None,
-        bindings: Vec::new(),
-        cluster: None,
-        clusters: BTreeMap::new(),
-        outputs: Vec::new(),
-        template: None,
-        description: None,
-    };
-}
-
 fn name_or_selector(selection: Selection, node: &Node) -> Result<Selection, Diagnostic> {
     match selection {
         Selection { name: Some(_), selector: Some(_), .. } => Err(node.conflict("name", "selector")),

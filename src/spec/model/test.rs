@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::{Binding, Clusters, Operation, Propagation, Timeouts};
 use crate::expr::Language;
-use crate::source::{Diagnostic, Span};
-use crate::spec::field::{Form, Here, Text, Tolerated, inline, key, record, text};
+use crate::source::Diagnostic;
+use crate::spec::field::{Form, Text, Tolerated, inline, key, record, text};
 use crate::spec::version::VersionRange;
 use crate::yaml::Node;
 
@@ -108,7 +108,6 @@ record! {
     pub struct Step checked by blocks_or_template {
         /// Its name in reports.
         name: Option<String> = text("name"),
-        span: Span = Here,
         blocks: Blocks = inline(),
         /// Take `try`, `catch`, `finally` and `cleanup` from a step template.
         uses: Option<Use> = key("use"),
@@ -143,8 +142,8 @@ record! {
         /// What `--selector` looks at.
         labels: BTreeMap<String, String> = key("labels"),
         /// Notes for people and for other tools.
-        annotations: BTreeMap<String, String> = key("annotations"),
-        rest: () = Tolerated(OTHER_METADATA),
+        _annotations: BTreeMap<String, String> = key("annotations"),
+        _rest: () = Tolerated(OTHER_METADATA),
     }
 }
 

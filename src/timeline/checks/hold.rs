@@ -135,7 +135,7 @@ impl Hold {
             (Side::Held, Entry::Gap(gap)) => self.lose(gap),
             (Side::Held, Entry::Version(version)) => self.hold(version),
             (Side::Until, _) if self.met.is_some() || self.until_error.is_some() => {}
-            (Side::Until, Entry::Gap(gap)) => drop(self.until_gap.get_or_insert_with(|| gap.clone())),
+            (Side::Until, Entry::Gap(gap)) => self.until_gap = self.until_gap.take().or_else(|| Some(gap.clone())),
             (Side::Until, Entry::Version(version)) => {
                 let Some(until) = &mut self.until else { return };
                 let result = until.apply(version.change, &version.object).map(drop);

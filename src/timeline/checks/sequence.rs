@@ -56,7 +56,7 @@ impl Event {
         let matches = version.change != Change::Deleted
             && match self.target.matches(object) {
                 Ok(matches) => matches,
-                Err(error) if matched => return drop(self.error.get_or_insert(error)),
+                Err(error) if matched => return self.error = self.error.take().or(Some(error)),
                 // As for `assert`, an expression often cannot be evaluated until the fields that it reads are there.
                 Err(_) => false,
             };
