@@ -123,6 +123,16 @@ impl Cluster {
         })
     }
 
+    /// The kind as the server spells it, for one that may be written in lower case. Anything else is left as it is.
+    pub async fn proper_kind(&self, api_version: &str, kind: String, deadline: Deadline) -> String {
+        if kind.contains(char::is_uppercase) {
+            return kind;
+        }
+        let find = |served: &Served| served.iter().find(|it| it.kind.to_lowercase() == kind).map(|it| it.kind.clone());
+        let served = self.served_if(api_version, |served| find(served).is_some(), deadline).await;
+        served.ok().and_then(|served| find(&served)).unwrap_or(kind)
+    }
+
     /// Waits until `patience` for a kind whose definition may be on its way. Discovery cannot be watched.
     pub async fn await_resource(
         &self,

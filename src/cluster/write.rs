@@ -56,7 +56,7 @@ impl Write<'_> {
         for segment in self.subresource.iter().flat_map(|subresource| subresource.split('/')) {
             path = format!("{path}/{}", encode(segment));
         }
-        format!("{path}?fieldManager={manager}{}", if self.dry_run { "&dryRun=All" } else { "" })
+        format!("{path}?fieldManager={manager}&fieldValidation=Strict{}", if self.dry_run { "&dryRun=All" } else { "" })
     }
 }
 

@@ -9,7 +9,7 @@ use super::invariants::Invariants;
 use super::namespace::{self, Lease, Sharing};
 use super::schedule::Worker;
 use super::trial::Trial;
-use super::{Run, collect, recording, requires, unwinding};
+use super::{DefaultCluster, Run, collect, recording, requires, unwinding};
 use crate::clock::Moment;
 use crate::event::{Attempt, Kept, Phase, TestInfo};
 use crate::evidence::When;
@@ -68,7 +68,17 @@ impl<'a> Sitting<'a> {
     /// Gives the reason to skip the test, if there is one.
     async fn start(&mut self) -> Result<Option<String>, Diagnostic> {
         let (run, spec) = (self.flow.trial.run.clone(), &self.case.test.spec);
+        let shared = run.namespaces.shared.get().filter(|_| spec.namespace.is_none());
+        let given = spec.namespace.as_deref().or(shared.map(KubeObject::name));
+        let name = given.map_or_else(namespace::random_name, str::to_owned);
+        if spec.level.cluster.is_some() || !matches!(run.options.cluster, DefaultCluster::None) {
+            self.cx.set_namespace(&name);
+        }
+        self.cx.enter_scenario(self.case)?;
         let cluster = self.cx.clusters.connect_if_any()?;
+        if cluster.is_none() {
+            self.cx.namespace = "".into();
+        }
         if let Some(requires) = &spec.requires {
             let deadline = self.cx.limit(TimeoutKind::Apply, None).deadline();
             let lack = requires::lack(requires, cluster.as_deref(), deadline).await;
@@ -80,13 +90,6 @@ impl<'a> Sitting<'a> {
                 None => {}
             }
         }
-        let shared = run.namespaces.shared.get().filter(|_| spec.namespace.is_none());
-        let given = spec.namespace.as_deref().or(shared.map(KubeObject::name));
-        let name = given.map_or_else(namespace::random_name, str::to_owned);
-        if cluster.is_some() {
-            self.cx.set_namespace(&name);
-        }
-        self.cx.bind_all(self.case.scenario_bindings())?;
         // A test that is skipped should cost no namespace, but its bindings may need one to be evaluated.
         if spec.level.condition.is_some()
             && let Ok(Some(reason)) = self.cx.clone().enter(&spec.level, Place::Test)

@@ -65,8 +65,8 @@ impl Clusters {
         }
     }
 
-    pub fn choose(&mut self, name: &Text) {
-        self.chosen = Some(name.clone()).filter(|name| !name.is_empty());
+    pub fn choose(&mut self, name: Text) {
+        self.chosen = Some(name).filter(|name| !name.is_empty());
     }
 
     /// Empty for the default cluster.

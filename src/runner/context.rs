@@ -124,6 +124,13 @@ impl Context {
         self.settle(&case.test.spec.level, Place::Test);
     }
 
+    /// Binds the scenario's bindings, and then turns to the test's cluster, whose name may come from those.
+    pub fn enter_scenario(&mut self, case: &Case) -> Result<(), Diagnostic> {
+        let level = &case.test.spec.level;
+        self.bind_all(case.scenario_bindings())?;
+        self.switch(&level.clusters, level.cluster.as_ref())
+    }
+
     pub fn set_namespace(&mut self, namespace: &str) {
         self.namespace = namespace.into();
         self.bind("namespace", namespace.into());
@@ -134,6 +141,7 @@ impl Context {
         if let Place::Step(id) = place {
             self.bind("step", value!({"id": id}));
             self.settle(level, place);
+            self.switch(&level.clusters, level.cluster.as_ref())?;
         }
         self.bind_all(&level.bindings)?;
         self.excuse(level.condition.as_ref())
@@ -144,11 +152,11 @@ impl Context {
         let common = operation.action.common();
         self.language = operation.compiler.unwrap_or(self.language);
         self.template = common.template.unwrap_or(self.template);
-        self.switch(&common.clusters, common.cluster.as_ref());
         self.number_resource(id, 1);
         // A condition may guard the operation's own bindings, or read them.
         let guarded = self.excuse(operation.condition.as_ref()).ok().flatten();
-        let bound = self.bind_all(&common.bindings);
+        let bound =
+            self.switch(&common.clusters, common.cluster.as_ref()).and_then(|()| self.bind_all(&common.bindings));
         match bound {
             Err(_) if guarded.is_some() => Ok(guarded),
             _ => bound.and_then(|()| self.excuse(operation.condition.as_ref())),
@@ -167,7 +175,6 @@ impl Context {
         self.template = level.template.unwrap_or(self.template);
         self.skip_delete = level.skip_delete.unwrap_or(self.skip_delete);
         self.propagation = level.propagation.unwrap_or(self.propagation);
-        self.switch(&level.clusters, level.cluster.as_ref());
         for limit in &mut self.limits {
             if let Some(duration) = level.timeouts.as_ref().and_then(|own: &Timeouts| own.get(limit.kind)) {
                 (limit.duration, limit.source) = (duration, Source::Level(place));
@@ -175,12 +182,17 @@ impl Context {
         }
     }
 
-    fn switch(&mut self, clusters: &spec::Clusters, chosen: Option<&Text>) {
+    /// Registers clusters and chooses one. Its name may be an expression, which sees the bindings so far.
+    pub fn switch(&mut self, clusters: &spec::Clusters, chosen: Option<&Text>) -> Result<(), Diagnostic> {
+        if let Some(Text { value, span }) = chosen {
+            let value = self.text(&Node::from_value(&value.as_str().into(), span))?;
+            self.clusters.choose(Text { value, span: span.clone() });
+        }
         if !clusters.is_empty() || chosen.is_some() {
             self.clusters.register(clusters, &self.folder);
-            chosen.into_iter().for_each(|name| self.clusters.choose(name));
             self.bindings = bind_chosen(&self.bindings, &self.clusters);
         }
+        Ok(())
     }
 
     /// Empty for the default cluster.

@@ -89,6 +89,7 @@ async fn remove(op: &mut Op<'_>, delete: &Delete, mut selection: Selection, span
         selection.labels = BTreeMap::new();
     }
     let (cluster, (limit, deadline)) = (op.cluster()?, op.begin_asking(&selection.to_string(), TimeoutKind::Delete));
+    selection.kind = cluster.proper_kind(&selection.api_version, selection.kind, deadline).await;
     let namespace = if op.cx.namespace.is_empty() { "default" } else { &op.cx.namespace };
     let target = match lookout::target(&cluster, &selection, namespace, Instant::now(), deadline).await {
         Ok(target) => target,

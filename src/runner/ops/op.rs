@@ -144,7 +144,8 @@ impl Op<'_> {
         selection: &Selection,
         deadline: Deadline,
     ) -> Result<Target, Diagnostic> {
-        let (api_version, kind) = (self.cx.text(&of.api_version)?, self.cx.text(&of.kind)?);
+        let api_version = self.cx.text(&of.api_version)?;
+        let kind = cluster.proper_kind(&api_version, self.cx.text(&of.kind)?, deadline).await;
         let resource = cluster.await_resource(&api_version, &kind, Instant::now() + NEW_KIND, deadline).await;
         let resource = resource.map_err(|error| not_installed(&error, &of.kind.span))?;
         self.select(Target::all(resource, None), selection)

@@ -80,7 +80,7 @@ pub fn replay(evidence: &Evidence, suite: &Suite, case: &Case, values: &Value) -
 impl Replay<'_> {
     fn test(&mut self, case: &Case, mut cx: Context) -> Result<(), Diagnostic> {
         let spec = &case.test.spec;
-        cx.bind_all(case.scenario_bindings())?;
+        cx.enter_scenario(case)?;
         cx.enter(&spec.level, Place::Test)?;
         let began = self.clock;
         for (step, number) in spec.steps.iter().zip(1..) {
