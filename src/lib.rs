@@ -26,3 +26,11 @@ mod yaml;
 pub fn main() -> std::process::ExitCode {
     cli::main()
 }
+
+/// Property tests take the same cases in every run. `PROPTEST_RNG_SEED` chooses others.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    let seed = std::env::var("PROPTEST_RNG_SEED").ok().and_then(|seed| seed.parse().ok()).unwrap_or(1);
+    Config { cases, rng_seed: RngSeed::Fixed(seed), failure_persistence: None, max_global_rejects: 100_000, ..Config::default() }
+}

@@ -10,6 +10,8 @@ mod survey;
 mod syntax;
 mod template;
 mod tree;
+#[cfg(test)]
+mod tests;
 
 pub use mismatch::Mismatch;
 pub use query::{Query, Selection};

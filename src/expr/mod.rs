@@ -10,6 +10,8 @@ mod jsonpath;
 mod limits;
 mod quantity;
 mod re2;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

@@ -36,3 +36,9 @@ pub use selector::Selector;
 pub use settings::{Origin, Settings};
 pub use suite::{Case, Search, Shard, Suite};
 pub use values::ValueSources;
+
+#[cfg(test)]
+pub fn decode_operation(node: &crate::yaml::Node) -> Operation {
+    let mut problems = Vec::new();
+    field::Decode::decode(node, &mut problems).unwrap_or_else(|| panic!("{problems:?}"))
+}

@@ -8,6 +8,8 @@ mod reader;
 mod scalar;
 mod syntax;
 mod write;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

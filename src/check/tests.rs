@@ -1,0 +1,134 @@
+use proptest::prelude::*;
+
+use super::*;
+use crate::expr::{Bindings, Language};
+use crate::seeded;
+use crate::source::{Source, Span};
+use crate::value::{Value, arbitrary, value};
+use crate::yaml::{self, Dialect, Node};
+
+fn node(text: &str) -> Node {
+    yaml::parse(&Source::new("tree.yaml", text), Dialect::Resource).unwrap().remove(0)
+}
+
+fn bindings() -> Bindings {
+    Bindings::default().with("name", "web".into()).with("map", value!({"a": 1}))
+}
+
+/// `None` for an error.
+fn verdict(tree: &Node, actual: &Value) -> Option<bool> {
+    let tree = Tree::compile(tree, Language::JmesPath).ok()?;
+    let quick = tree.matches(actual, &bindings()).ok();
+    assert_eq!(quick, tree.check(actual, &bindings()).ok().map(|checked| checked.is_match()));
+    quick
+}
+
+#[test]
+fn trees_match_by_the_rules() {
+    let (matches, differs, errs) = (Some(true), Some(false), None);
+    for (tree, actual, expected) in [
+        ("{a: 1}", "{a: 1.0, b: 2}", matches),
+        ("{a: 1, b: 3}", "{a: 1, b: 2}", differs),
+        ("{a: [{b: 1}]}", "{a: [{b: 1, c: 2}]}", matches),
+        ("{a: [1]}", "{a: [1, 2]}", differs),
+        ("{a: [2, 1]}", "{a: [1, 2]}", differs),
+        ("{a: {}}", "{a: 0}", matches),
+        ("{a: {}}", "{a: null}", differs),
+        ("{a: null}", "{}", differs),
+        ("{(a): null}", "{}", matches),
+        ("{a: 'w*'}", "{a: web}", differs),
+        ("{a: '1'}", "{a: 1}", errs),
+        ("{a: true}", "{a: 'true'}", errs),
+        ("{a: {b: 1}}", "{a: 1}", errs),
+        ("{a: [1]}", "{a: {b: 1}}", errs),
+        ("{a.b/c: 1}", "{a.b/c: 1, a: {b/c: 2}}", matches),
+        (r"{'\(a)\': '\(b)\'}", "{(a): (b)}", matches),
+        ("{a: {(length(@)): 2}}", "{a: [1, 2]}", matches),
+        ("{a: (to_upper(@))}", "{a: WEB}", matches),
+        ("{a: (@ == 'web')}", "{a: web}", errs),
+        ("{a: ($map)}", "{a: {a: 1, b: 2}}", matches),
+        ("{a: ($map)}", "{a: {a: 2}}", differs),
+        ("{(length(a)): 1}", "{}", errs),
+        ("{(a && length(a)): null}", "{}", matches),
+        ("{~.a: {b: 1}}", "{a: [{b: 1}, {b: 2}]}", differs),
+        ("{~.a: 1}", "{a: {x: 1, z: 1}}", matches),
+        ("{~.a: 1}", "{a: []}", matches),
+        ("{~.(a): 1}", "{}", errs),
+        ("{~i.a: ($i)}", "{a: [0, 1]}", matches),
+        ("{~k.a: ($k)}", "{a: {x: x}}", matches),
+        ("{~.a->all: (length($all))}", "{a: [2, 2]}", matches),
+        ("{a->it: 1, b: ($it)}", "{a: 1, b: 1}", errs),
+        ("{(*.s): [a, b, c]}", "{'10': {s: c}, '9': {s: b}, '0': {s: a}}", matches),
+        ("{+.a: [{b: 2}, {b: 1}]}", "{a: [{b: 1}, {b: 3}, {b: 2}]}", matches),
+        ("{+.a: [{b: 1}, {b: 1}]}", "{a: [{b: 1}, {b: 2}]}", differs),
+        ("{+.a: [{b: 1}, {b: 1, c: 1}]}", "{a: [{b: 1, c: 1}, {b: 1}]}", matches),
+        ("{+.a: {b: 1}}", "{a: []}", errs),
+    ] {
+        assert_eq!(verdict(&node(tree), &node(actual).to_value()), expected, "{tree} on {actual}");
+    }
+}
+
+#[test]
+fn a_mismatch_has_its_path_both_values_and_its_line() {
+    let tree = Tree::compile(&node("a:\n  ~.none: 1\n  b: [x]\n  c.d: 1"), Language::JmesPath).unwrap();
+    let checked = tree.check(&value!({"a": {"b": ["y"], "none": []}}), &bindings()).unwrap();
+    let told: Vec<_> = checked.mismatches.iter().map(|mismatch| (mismatch.span.line(), mismatch.describe())).collect();
+    assert_eq!(told, [(3, r#"a.b[0]: expected "x", found "y""#.into()), (4, r#"a["c.d"]: expected 1, but the field is absent"#.into())]);
+    assert_eq!(checked.vacuous.iter().map(Span::line).collect::<Vec<_>>(), [2]);
+}
+
+#[test]
+fn only_a_whole_value_on_one_line_is_templated() {
+    let written = node(r#"{($name): [($name), a-($name), "($name\n)", '\($name)\', ($map), (`2`)]}"#);
+    let expected = value!({"($name)": ["web", "a-($name)", "($name\n)", "\\($name)\\", {"a": 1}, 2]});
+    assert_eq!(render_resource(&written, Language::JmesPath, &bindings()), Ok(expected));
+}
+
+#[test]
+fn objects_are_selected_by_name_or_else_by_labels() {
+    let select = |text: &str, template| Query::compile(&node(text), template, Language::JmesPath, &bindings()).map(|query| query.selection.unwrap().to_string());
+    assert_eq!(select("{apiVersion: v1, kind: Pod, metadata: {name: ($name), labels: {a: b}}}", true).unwrap(), "Pod web");
+    assert_eq!(select("{apiVersion: v1, kind: Pod, metadata: {labels: {a: ($name), (b): c}}}", true).unwrap(), "Pod with a=web");
+    assert_eq!(select("{apiVersion: v1, kind: Pod, metadata: {name: ($name)}}", false).unwrap(), "Pod ($name)");
+    assert!(select("{apiVersion: v1, kind: Pod, metadata: {name: ($map.none)}}", true).is_err());
+}
+
+/// The rule for trees with no expression, written as plainly as it can be.
+fn is_subset(expected: &Value, actual: &Value) -> bool {
+    match (expected, actual) {
+        (Value::Map(map), _) if map.is_empty() => !actual.is_null(),
+        (Value::Map(map), _) => map.iter().all(|(key, expected)| actual.get(key).is_some_and(|actual| is_subset(expected, actual))),
+        (Value::List(a), Value::List(b)) => a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| is_subset(a, b)),
+        _ => expected == actual,
+    }
+}
+
+fn can_assign(wanted: &[Value], present: &[Value]) -> bool {
+    let Some((first, rest)) = wanted.split_first() else { return true };
+    (0..present.len()).any(|taken| is_subset(first, &present[taken]) && can_assign(rest, &[&present[..taken], &present[taken + 1..]].concat()))
+}
+
+fn plain(value: &Value) -> Node {
+    Node::from_value(value, &Span::new(&Source::new("tree.yaml", ""), 0..0))
+}
+
+fn small() -> impl Strategy<Value = Value> {
+    prop::collection::btree_map("[ab]", 0_i64..2, 0..3).prop_map(|map| value!(map))
+}
+
+proptest! {
+    #![proptest_config(seeded(1_000))]
+
+    #[test]
+    fn a_plain_tree_matches_exactly_what_it_is_a_subset_of(expected in arbitrary(), other in arbitrary()) {
+        prop_assume!(!expected.to_string().contains(['(', '\\', '~', '>', '+']));
+        for actual in [expected.clone(), other.merged(&expected), expected.merged(&other), other] {
+            prop_assert_eq!(verdict(&plain(&expected), &actual) == Some(true), is_subset(&expected, &actual));
+        }
+    }
+
+    #[test]
+    fn any_order_finds_an_assignment_wherever_there_is_one(wanted in prop::collection::vec(small(), 0..5), present in prop::collection::vec(small(), 0..6)) {
+        prop_assert_eq!(verdict(&plain(&value!({"+.a": wanted})), &value!({"a": present})), Some(can_assign(&wanted, &present)));
+    }
+}
