@@ -1,3 +1,22 @@
-//! Black-box tests of the `kerf` binary.
+//! Black-box tests of the `kerf` binary. Those that are ignored start with what they need: `kind_` or `soak_`.
 
+mod causes;
+mod clusters;
+mod docs;
+mod evidence;
+mod faults;
+mod flow;
+mod github;
+mod kubeconfig;
+mod lint;
+mod loading;
+mod operations;
+mod pods;
+mod reports;
+mod scripts;
+mod signals;
+mod soak;
+mod suites;
 mod support;
+mod time;
+mod tools;

@@ -7,21 +7,20 @@
 //! ```
 //!
 //! No test sees the developer's kubeconfig or kerf's own state folder.
-#![allow(dead_code)]
 
 mod api;
 mod command;
 mod plane;
+mod proxy;
 mod scratch;
 
 use std::time::{Duration, Instant};
 
-#[allow(unused_imports)]
-pub use api::{Api, Namespace};
-#[allow(unused_imports)]
-pub use command::{Kerf, Outcome, Running};
-#[allow(unused_imports)]
+pub use api::Namespace;
+use api::Api;
+pub use command::{BINARY, Kerf, Outcome};
 pub use plane::{Plane, plane};
+pub use proxy::{Fault, Proxy, Seen};
 pub use scratch::Scratch;
 
 /// Longer than anything should take, even on a machine that is very busy. Only a broken test waits this long.
@@ -55,4 +54,15 @@ pub fn dedent(text: &str) -> String {
 pub fn is_running(pid: &str) -> bool {
     let state = std::process::Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
     !matches!(state.trim_ascii().first(), None | Some(b'Z'))
+}
+
+/// A ConfigMap, or a tree for one, in YAML's flow style.
+pub fn map(name: &str, data: &str) -> String {
+    let data = if data.is_empty() { String::new() } else { format!(", data: {{{data}}}") };
+    format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}}}{data}}}")
+}
+
+/// A path from the top of the repository.
+pub fn in_repository(path: &str) -> std::path::PathBuf {
+    std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }

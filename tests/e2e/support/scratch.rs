@@ -4,7 +4,9 @@ use std::ffi::OsStr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::{Kerf, dedent};
+use serde_json::{Value, json};
+
+use super::{Kerf, Outcome, dedent};
 
 pub struct Scratch {
     top: tempfile::TempDir,
@@ -57,7 +59,7 @@ impl Scratch {
 
     /// The same, for one step whose `try` is this list of operations.
     pub fn test(&self, name: &str, operations: impl AsRef<str>) -> &Self {
-        self.spec(name, format!("steps:\n- try:\n{}", indented(operations.as_ref())))
+        self.spec(name, format!("timeouts: {{apply: 30s, exec: 1m}}\nsteps:\n- try:\n{}", indented(operations.as_ref())))
     }
 
     #[track_caller]
@@ -76,6 +78,39 @@ impl Scratch {
         let is_written = || std::fs::read(self.path(name)).is_ok_and(|content| content.ends_with(b"\n"));
         super::until(&format!("{name} is written"), is_written);
         self.read(name).trim_end().to_owned()
+    }
+
+    /// `kerf test` with these words on the shared control plane. It does not wait for namespaces to go.
+    pub fn run(&self, words: &str) -> Outcome {
+        self.kerf(["test", "--fast-namespace-deletion"]).args(words.split_whitespace()).on_cluster().run()
+    }
+
+    /// `kerf` with these words, and no cluster.
+    pub fn offline(&self, words: &str) -> Outcome {
+        self.kerf(words.split_whitespace()).run()
+    }
+
+    /// Writes `.kerf.yaml` with this `spec`.
+    pub fn configuration(&self, spec: impl AsRef<str>) -> &Self {
+        let head = "apiVersion: chainsaw.kyverno.io/v1alpha2\nkind: Configuration\nmetadata: {name: own}\nspec:\n";
+        self.bytes(".kerf.yaml", head.to_owned() + &indented(spec.as_ref()))
+    }
+
+    /// The words that scripts have appended to `$LOG` since the last call.
+    pub fn logged(&self) -> String {
+        let log = std::fs::read_to_string(self.beside("log")).unwrap_or_default();
+        std::fs::write(self.beside("log"), "").unwrap();
+        log.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn kubeconfig(&self, cluster: &Value, user: &Value) -> PathBuf {
+        let path = self.beside(super::unique("kubeconfig"));
+        let config = json!({
+            "current-context": "it", "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
+            "clusters": [{"name": "it", "cluster": cluster}], "users": [{"name": "it", "user": user}],
+        });
+        std::fs::write(&path, config.to_string()).unwrap();
+        path
     }
 
     /// The binary with these arguments, in this folder, with no cluster unless it is given one.
