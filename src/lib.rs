@@ -32,5 +32,11 @@ pub fn main() -> std::process::ExitCode {
 fn seeded(cases: u32) -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
     let seed = std::env::var("PROPTEST_RNG_SEED").ok().and_then(|seed| seed.parse().ok()).unwrap_or(1);
-    Config { cases, rng_seed: RngSeed::Fixed(seed), failure_persistence: None, max_global_rejects: 100_000, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(seed),
+        failure_persistence: None,
+        max_global_rejects: 100_000,
+        ..Config::default()
+    }
 }

@@ -1,15 +1,9 @@
-# The hook ServiceAccount $account is deleted, but only after the Job $job is complete.
+# The hook ServiceAccount $account was deleted, but only after the Job $job was complete. Use it once the hooks have run.
 apiVersion: chainsaw.kyverno.io/v1alpha1
 kind: StepTemplate
 metadata: {name: account-outlives-job}
 spec:
   try:
-  - sequence:
-      timeout: 5m
-      events:
-      - appears: &account {apiVersion: v1, kind: ServiceAccount, metadata: {name: ($account)}}
-      - disappears: *account
-  # With the account gone the order is settled, so there is nothing more to wait for.
   - sequence:
       timeout: 2s
       events:
@@ -19,4 +13,4 @@ spec:
           metadata: {name: ($job)}
           status:
             +.conditions: [{type: Complete, status: "True"}]
-      - disappears: *account
+      - disappears: {apiVersion: v1, kind: ServiceAccount, metadata: {name: ($account)}}

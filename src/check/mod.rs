@@ -9,9 +9,9 @@ mod query;
 mod survey;
 mod syntax;
 mod template;
-mod tree;
 #[cfg(test)]
 mod tests;
+mod tree;
 
 pub use mismatch::Mismatch;
 pub use query::{Query, Selection};

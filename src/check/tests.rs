@@ -73,7 +73,13 @@ fn a_mismatch_has_its_path_both_values_and_its_line() {
     let tree = Tree::compile(&node("a:\n  ~.none: 1\n  b: [x]\n  c.d: 1"), Language::JmesPath).unwrap();
     let checked = tree.check(&value!({"a": {"b": ["y"], "none": []}}), &bindings()).unwrap();
     let told: Vec<_> = checked.mismatches.iter().map(|mismatch| (mismatch.span.line(), mismatch.describe())).collect();
-    assert_eq!(told, [(3, r#"a.b[0]: expected "x", found "y""#.into()), (4, r#"a["c.d"]: expected 1, but the field is absent"#.into())]);
+    assert_eq!(
+        told,
+        [
+            (3, r#"a.b[0]: expected "x", found "y""#.into()),
+            (4, r#"a["c.d"]: expected 1, but the field is absent"#.into())
+        ]
+    );
     assert_eq!(checked.vacuous.iter().map(Span::line).collect::<Vec<_>>(), [2]);
 }
 
@@ -86,9 +92,18 @@ fn only_a_whole_value_on_one_line_is_templated() {
 
 #[test]
 fn objects_are_selected_by_name_or_else_by_labels() {
-    let select = |text: &str, template| Query::compile(&node(text), template, Language::JmesPath, &bindings()).map(|query| query.selection.unwrap().to_string());
-    assert_eq!(select("{apiVersion: v1, kind: Pod, metadata: {name: ($name), labels: {a: b}}}", true).unwrap(), "Pod web");
-    assert_eq!(select("{apiVersion: v1, kind: Pod, metadata: {labels: {a: ($name), (b): c}}}", true).unwrap(), "Pod with a=web");
+    let select = |text: &str, template| {
+        Query::compile(&node(text), template, Language::JmesPath, &bindings())
+            .map(|query| query.selection.unwrap().to_string())
+    };
+    assert_eq!(
+        select("{apiVersion: v1, kind: Pod, metadata: {name: ($name), labels: {a: b}}}", true).unwrap(),
+        "Pod web"
+    );
+    assert_eq!(
+        select("{apiVersion: v1, kind: Pod, metadata: {labels: {a: ($name), (b): c}}}", true).unwrap(),
+        "Pod with a=web"
+    );
     assert_eq!(select("{apiVersion: v1, kind: Pod, metadata: {name: ($name)}}", false).unwrap(), "Pod ($name)");
     assert!(select("{apiVersion: v1, kind: Pod, metadata: {name: ($map.none)}}", true).is_err());
 }
@@ -97,7 +112,9 @@ fn objects_are_selected_by_name_or_else_by_labels() {
 fn is_subset(expected: &Value, actual: &Value) -> bool {
     match (expected, actual) {
         (Value::Map(map), _) if map.is_empty() => !actual.is_null(),
-        (Value::Map(map), _) => map.iter().all(|(key, expected)| actual.get(key).is_some_and(|actual| is_subset(expected, actual))),
+        (Value::Map(map), _) => {
+            map.iter().all(|(key, expected)| actual.get(key).is_some_and(|actual| is_subset(expected, actual)))
+        }
         (Value::List(a), Value::List(b)) => a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| is_subset(a, b)),
         _ => expected == actual,
     }
@@ -105,7 +122,9 @@ fn is_subset(expected: &Value, actual: &Value) -> bool {
 
 fn can_assign(wanted: &[Value], present: &[Value]) -> bool {
     let Some((first, rest)) = wanted.split_first() else { return true };
-    (0..present.len()).any(|taken| is_subset(first, &present[taken]) && can_assign(rest, &[&present[..taken], &present[taken + 1..]].concat()))
+    (0..present.len()).any(|taken| {
+        is_subset(first, &present[taken]) && can_assign(rest, &[&present[..taken], &present[taken + 1..]].concat())
+    })
 }
 
 fn plain(value: &Value) -> Node {

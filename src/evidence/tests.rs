@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use super::*;
 use crate::event::{Cause, Failure, OperationResult, Outcome, Phase, StepResult};
 use crate::source::{Diagnostic, Source, Span};
-use crate::spec::Lifecycles;
+use crate::spec::{EVIDENCE_MARKER as MARKER, Lifecycles};
 use crate::timeline::diagnosis::LogSource;
 use crate::timeline::{Change, Entry, Gap, KubeObject, Version};
 use crate::value::value;
@@ -155,7 +155,7 @@ fn only_kerf_s_own_folders_are_marked_and_removed() {
     other.about.test.file = "elsewhere/kerf-test.yaml".into();
     assert_eq!([sample(), other].map(|each| save(directory.path(), &each)), [inside("web-2"), inside("web-3")]);
     assert!(!inside(MARKER).exists() && !inside(".gitignore").exists() && inside("web-2/.gitignore").exists());
-    Store::new(directory.path().to_owned()).retire([&sample().about.test]).unwrap();
+    Store::new(directory.path().to_owned()).retire([sample().about.test]).unwrap();
     assert_eq!(["web/notes.txt", "web-2", "web-3"].map(|name| inside(name).exists()), [true, false, true]);
 
     save(&inside("new"), &sample());
@@ -167,7 +167,7 @@ fn a_file_that_was_put_among_the_evidence_stays() {
     let directory = TempDir::new().unwrap();
     let folder = save(directory.path(), &sample());
     fs::write(folder.join("logs/notes.txt"), "mine").unwrap();
-    Store::new(directory.path().to_owned()).retire([&sample().about.test]).unwrap();
+    Store::new(directory.path().to_owned()).retire([sample().about.test]).unwrap();
     let left = walkdir::WalkDir::new(&folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
     assert_eq!(left.map(|entry| entry.into_path()).collect::<Vec<_>>(), [folder.join("logs/notes.txt")]);
 }

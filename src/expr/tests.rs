@@ -14,7 +14,11 @@ struct OneObject;
 
 impl ClusterReader for OneObject {
     fn get(&self, _: &str, kind: &str, _: &str, name: &str) -> Result<Option<Value>, ReadError> {
-        if kind == "Down" { Err(ReadError("no answer".into())) } else { Ok((name == "here").then(|| value!({"kind": kind}))) }
+        if kind == "Down" {
+            Err(ReadError("no answer".into()))
+        } else {
+            Ok((name == "here").then(|| value!({"kind": kind})))
+        }
     }
 
     fn list(&self, _: &str, _: &str, namespace: Option<&str>) -> Result<Value, ReadError> {
@@ -56,7 +60,12 @@ fn every_case_holds() {
             Some(part) => actual.as_ref().is_err_and(|error| error.to_string().contains(part)),
             None => actual == Ok(serde_json::from_str(expected).unwrap_or_else(|_| panic!("{line}"))),
         };
-        (!holds).then(|| format!("{line}\n    gave {}", actual.map_or_else(|error| format!("error: {error}"), |value| value.to_string())))
+        (!holds).then(|| {
+            format!(
+                "{line}\n    gave {}",
+                actual.map_or_else(|error| format!("error: {error}"), |value| value.to_string())
+            )
+        })
     });
     let wrong: Vec<String> = wrong.collect();
     assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
@@ -78,7 +87,8 @@ fn what_is_too_deep_or_too_large_is_refused() {
     let doubling = format!("[n]{}", " | [@, @]".repeat(60));
     let squaring = format!("cel;['aa']{}", ".map(x, x + x)".repeat(50));
     let looping = "cel;lists.range(1000).all(a, lists.range(1000).all(b, lists.range(1000).all(c, true)))".to_owned();
-    let shapes = [nested("(", ")"), nested("[", "]"), nested("!", ""), nested("-", ""), nested("n + ", ""), nested("n.", "")];
+    let shapes =
+        [nested("(", ")"), nested("[", "]"), nested("!", ""), nested("-", ""), nested("n + ", ""), nested("n.", "")];
     let texts = shapes.into_iter().flat_map(|text| [format!("cel;{text}"), text]).chain([doubling, squaring, looping]);
     // As large a stack as the threads of a run have.
     let checking = std::thread::Builder::new().stack_size(8 << 20).spawn(|| {
@@ -97,13 +107,17 @@ fn shared_jmespath_compliance() {
     // Where Kyverno's functions have the same names, theirs win. Otherwise Chainsaw's suites would change meaning.
     let clashes = ["replace(", "items(", "sum(`[]`", "sum(empty_list", "trim(", "split("];
     let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data/jmespath");
-    let files = walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file());
+    let files =
+        walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file());
     let (mut count, mut excepted, mut wrong) = (0, 0, Vec::new());
     for file in files {
         let groups: Value = serde_json::from_str(&std::fs::read_to_string(file.path()).unwrap()).unwrap();
-        for (group, case) in groups.items().iter().flat_map(|group| group["cases"].items().iter().map(move |case| (group, case))) {
+        for (group, case) in
+            groups.items().iter().flat_map(|group| group["cases"].items().iter().map(move |case| (group, case)))
+        {
             let text = case["expression"].text();
-            let actual = Expression::parse(text, Language::JmesPath).and_then(|it| it.evaluate(&group["given"], &Bindings::default()));
+            let actual = Expression::parse(text, Language::JmesPath)
+                .and_then(|it| it.evaluate(&group["given"], &Bindings::default()));
             count += 1;
             if actual.as_ref().ok() == case.get("result") || case.get("bench").is_some() {
                 continue;
@@ -111,7 +125,11 @@ fn shared_jmespath_compliance() {
             if clashes.iter().any(|clash| text.contains(clash)) {
                 excepted += 1;
             } else {
-                wrong.push(format!("{}: {case} gave {:?}", file.file_name().display(), actual.map(|value| value.to_string())));
+                wrong.push(format!(
+                    "{}: {case} gave {:?}",
+                    file.file_name().display(),
+                    actual.map(|value| value.to_string())
+                ));
             }
         }
     }
@@ -120,8 +138,50 @@ fn shared_jmespath_compliance() {
 }
 
 const TOKENS: &[&str] = &[
-    "n", "list", "pods", ".", "[", "]", "(", ")", "{", "}", "*", "?", "@", "$", "$map", "`1`", "'a'", "\"n\"", ",", ":", "-1", "0", "|", "||",
-    "&&", "!", "==", "<", "+", "/", "%", "&", "let $v = ", " in ", "length(", "sort_by(", "at(", "pad_left(", "object", "size(", ".map(x, ", "é", "`", "'",
+    "n",
+    "list",
+    "pods",
+    ".",
+    "[",
+    "]",
+    "(",
+    ")",
+    "{",
+    "}",
+    "*",
+    "?",
+    "@",
+    "$",
+    "$map",
+    "`1`",
+    "'a'",
+    "\"n\"",
+    ",",
+    ":",
+    "-1",
+    "0",
+    "|",
+    "||",
+    "&&",
+    "!",
+    "==",
+    "<",
+    "+",
+    "/",
+    "%",
+    "&",
+    "let $v = ",
+    " in ",
+    "length(",
+    "sort_by(",
+    "at(",
+    "pad_left(",
+    "object",
+    "size(",
+    ".map(x, ",
+    "é",
+    "`",
+    "'",
 ];
 
 proptest! {

@@ -1,6 +1,8 @@
 //! A process group that kerf started, and the ways to end it.
 
 use std::collections::BTreeSet;
+use std::io::Write;
+use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -13,16 +15,53 @@ use tokio::time::{Instant, sleep};
 /// The time between TERM and KILL.
 const GRACE: Duration = Duration::from_secs(1);
 
-fn live() -> MutexGuard<'static, BTreeSet<Pid>> {
-    static LIVE: Mutex<BTreeSet<Pid>> = Mutex::new(BTreeSet::new());
+/// Kills the groups on the last line of its input, which closes when kerf dies, in whatever way.
+const WATCHDOG: &str = r#"while read -r line; do groups=$line; done; for id in $groups; do kill -KILL "-$id"; done"#;
+
+/// The groups that kerf has started and not yet seen end.
+struct Live {
+    ids: BTreeSet<Pid>,
+    watchdog: Option<std::process::Child>,
+}
+
+fn live() -> MutexGuard<'static, Live> {
+    static LIVE: Mutex<Live> = Mutex::new(Live { ids: BTreeSet::new(), watchdog: None });
     LIVE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Live {
+    fn insert(&mut self, id: Pid) {
+        self.ids.insert(id);
+        if self.watchdog.is_none() {
+            let mut shell = std::process::Command::new("/bin/sh");
+            shell.args(["-c", WATCHDOG]).process_group(0).current_dir("/");
+            self.watchdog = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();
+        }
+        self.tell_watchdog();
+    }
+
+    fn remove(&mut self, id: &Pid) -> bool {
+        let was_there = self.ids.remove(id);
+        self.tell_watchdog();
+        was_there
+    }
+
+    fn tell_watchdog(&mut self) {
+        let line: String = self.ids.iter().map(|id| format!("{id} ")).chain(["\n".to_owned()]).collect();
+        if let Some(input) = self.watchdog.as_mut().and_then(|watchdog| watchdog.stdin.as_mut()) {
+            // Without it, only a run that is killed leaves its scripts running.
+            let _ = input.write_all(line.as_bytes());
+        }
+    }
 }
 
 /// Kills every group at once, for when kerf is about to exit without cleaning up.
 pub fn kill_all() {
-    for id in std::mem::take(&mut *live()) {
+    let mut live = live();
+    for id in std::mem::take(&mut live.ids) {
         let _ = killpg(id, Signal::SIGKILL);
     }
+    live.tell_watchdog();
 }
 
 /// A program and all that it started. Dropping it kills them.

@@ -213,11 +213,18 @@ impl FromIterator<Value> for Value {
 #[cfg(test)]
 pub fn arbitrary() -> impl proptest::strategy::Strategy<Value = Value> {
     use proptest::prelude::*;
-    let text = || prop_oneof![3 => "[ab]", 1 => "yes|no|null|~|0644|1e3|1_0|0x1|2030-01-01|<<|", 1 => "[ -~\\né\\t]{0,8}"];
-    let numbers = prop_oneof![(0_i64..3).prop_map(Value::Int), any::<i64>().prop_map(Value::Int), (-1e9..1e9).prop_map(Value::Float)];
-    let scalar = prop_oneof![Just(Value::Null), any::<bool>().prop_map(Value::Bool), numbers, text().prop_map(Value::from)];
+    let text =
+        || prop_oneof![3 => "[ab]", 1 => "yes|no|null|~|0644|1e3|1_0|0x1|2030-01-01|<<|", 1 => "[ -~\\né\\t]{0,8}"];
+    let numbers = prop_oneof![
+        (0_i64..3).prop_map(Value::Int),
+        any::<i64>().prop_map(Value::Int),
+        (-1e9..1e9).prop_map(Value::Float)
+    ];
+    let scalar =
+        prop_oneof![Just(Value::Null), any::<bool>().prop_map(Value::Bool), numbers, text().prop_map(Value::from)];
     scalar.prop_recursive(3, 24, 4, move |inner| {
-        let map = prop::collection::vec((text(), inner.clone()), 0..4).prop_map(|entries| Value::Map(entries.into_iter().collect()));
+        let map = prop::collection::vec((text(), inner.clone()), 0..4)
+            .prop_map(|entries| Value::Map(entries.into_iter().collect()));
         prop_oneof![prop::collection::vec(inner, 0..4).prop_map(Value::from), map]
     })
 }

@@ -7,9 +7,9 @@ mod node;
 mod reader;
 mod scalar;
 mod syntax;
-mod write;
 #[cfg(test)]
 mod tests;
+mod write;
 
 use std::sync::Arc;
 

@@ -40,7 +40,7 @@ spec:
         kubectl wait --for=condition=Established --filename ../spark/apache/crds/spark.yaml
         python3 -B ../spark/apache/player "$FAULT"
   teardown:
-  - if: (!$values.keepOperators && length(x_k8s_list($client, 'v1', 'Node').items) > `0`)
+  - if: ($values.keepOperators != `true` && length(x_k8s_list($client, 'v1', 'Node').items) > `0`)
     script:
       timeout: 10m
       env: *env

@@ -9,7 +9,10 @@ use serde_json::json;
 use crate::support::{Fault, Kerf, Namespace, Proxy, Scratch, Seen, map, plane, unique};
 
 fn through(scratch: &Scratch, proxy: &Proxy, namespace: &Namespace) -> Kerf {
-    scratch.kerf(["test", "--namespace", &namespace.name]).with_kubeconfig(&proxy.kubeconfig).env("DIRECT", &plane().kubeconfig)
+    scratch
+        .kerf(["test", "--namespace", &namespace.name])
+        .with_kubeconfig(&proxy.kubeconfig)
+        .env("DIRECT", &plane().kubeconfig)
 }
 
 /// A script that goes round the proxy.
@@ -20,19 +23,27 @@ fn directly(command: &str) -> String {
 fn whole_life(scratch: &Scratch) {
     let (one, two) = (map("a", "n: one"), map("a", "n: two"));
     let delete = "- delete: {ref: {apiVersion: v1, kind: ConfigMap, name: a}}";
-    let operations = format!("- create: {{resource: {one}}}\n- assert: {{resource: {one}}}\n- patch: {{resource: {two}}}\n- update: {{resource: {one}}}\n");
-    scratch.test("life", format!("{operations}{delete}\n- error: {{resource: {one}}}\n- apply: {{resource: {}}}", map("b", "")));
+    let operations = format!(
+        "- create: {{resource: {one}}}\n- assert: {{resource: {one}}}\n- patch: {{resource: {two}}}\n- update: {{resource: {one}}}\n"
+    );
+    scratch.test(
+        "life",
+        format!("{operations}{delete}\n- error: {{resource: {one}}}\n- apply: {{resource: {}}}", map("b", "")),
+    );
 }
 
 #[test]
 fn every_request_is_tried_again_after_a_passing_fault() {
-    let cases = [Fault::Status(500), Fault::Status(503), Fault::Status(429), Fault::Reset, Fault::Hang, Fault::LoseReply];
+    let cases =
+        [Fault::Status(500), Fault::Status(503), Fault::Status(429), Fault::Reset, Fault::Hang, Fault::LoseReply];
     std::thread::scope(|scope| {
         for fault in cases {
             scope.spawn(move || {
                 let (scratch, namespace, mut tried) = (Scratch::new(), plane().api.namespace(), HashSet::new());
                 whole_life(&scratch);
-                let rule = move |seen: &Seen| if tried.insert((seen.method.clone(), seen.path.clone())) { fault.clone() } else { Fault::None };
+                let rule = move |seen: &Seen| {
+                    if tried.insert((seen.method.clone(), seen.path.clone())) { fault.clone() } else { Fault::None }
+                };
                 let proxy = Proxy::start(&scratch, rule);
                 through(&scratch, &proxy, &namespace).args(["--kube-request-timeout", "1s"]).run().passes();
                 assert!(plane().api.get(&namespace.path("configmaps/b")).is_none());
@@ -43,7 +54,9 @@ fn every_request_is_tried_again_after_a_passing_fault() {
 
 #[test]
 fn a_server_that_is_down_or_mute_from_the_start_fails_the_run_and_its_report() {
-    for (fault, reason) in [(Fault::Status(503), "injected fault 503"), (Fault::Reset, "no answer from"), (Fault::Hang, "timed out")] {
+    for (fault, reason) in
+        [(Fault::Status(503), "injected fault 503"), (Fault::Reset, "no answer from"), (Fault::Hang, "timed out")]
+    {
         let scratch = Scratch::new();
         scratch.spec("absent", format!("steps: [{{try: [{{error: {{resource: {}}}}}]}}]", map("a", "")));
         let proxy = Proxy::start(&scratch, move |_| fault.clone());
@@ -65,7 +78,9 @@ fn an_outage_that_lasts_is_named_beside_the_last_mismatch_and_proves_no_absence(
         _ => Fault::None,
     });
     let outcome = through(&scratch, &proxy, &namespace).run().fails().says("0 passed, 2 failed");
-    outcome.matches(r#"expected "new", found "old".*injected fault 503"#).says("cannot read ConfigMap b: injected fault 503");
+    outcome
+        .matches(r#"expected "new", found "old".*injected fault 503"#)
+        .says("cannot read ConfigMap b: injected fault 503");
 }
 
 #[test]
@@ -96,7 +111,13 @@ fn a_spoilt_watch_never_hides_what_breaks_an_invariant() {
     ] {
         let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
         let script = directly(if is_broken { "k create configmap a && k delete configmap a" } else { "true" });
-        scratch.spec("held", format!("timeouts: {{exec: 1m}}\ninvariants: [{{never: {{resource: {}}}}}]\nsteps:\n- try:\n  {script}", map("a", "")));
+        scratch.spec(
+            "held",
+            format!(
+                "timeouts: {{exec: 1m}}\ninvariants: [{{never: {{resource: {}}}}}]\nsteps:\n- try:\n  {script}",
+                map("a", "")
+            ),
+        );
         let (mut spoilt, is_expiry) = (0, matches!(fault, Fault::Expire));
         let proxy = Proxy::start(&scratch, move |seen| {
             spoilt += usize::from(seen.is_watch() && seen.path.contains("configmaps"));
@@ -118,7 +139,10 @@ fn a_list_is_whole_when_it_is_paged_and_when_its_token_expires() {
     for expires in [false, true] {
         let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
         for name in ["a", "b", "c", "d", "e"] {
-            plane().api.create(&namespace.path("configmaps"), &json!({"metadata": {"name": name, "labels": {"set": "it"}}, "data": {"name": name}}));
+            plane().api.create(
+                &namespace.path("configmaps"),
+                &json!({"metadata": {"name": name, "labels": {"set": "it"}}, "data": {"name": name}}),
+            );
         }
         let tree = "{apiVersion: v1, kind: ConfigMap, metadata: {labels: {set: it}}";
         scratch.test("paged", format!("- assert: {{count: 5, resource: {tree}}}}}\n- error: {{timeout: 100ms, resource: {tree}, data: {{name: e}}}}}}"));
@@ -134,8 +158,15 @@ fn a_list_is_whole_when_it_is_paged_and_when_its_token_expires() {
 #[test]
 fn with_no_right_to_list_or_watch_it_polls() {
     let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
-    let held = |name| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}, finalizers: [example.com/hold]}}}}");
-    let operations = format!("- apply: {{resource: {}}}\n- apply: {{resource: {}}}\n- assert: {{resource: {}}}\n", held("a"), held("b"), map("a", "state: new"));
+    let held = |name| {
+        format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}, finalizers: [example.com/hold]}}}}")
+    };
+    let operations = format!(
+        "- apply: {{resource: {}}}\n- apply: {{resource: {}}}\n- assert: {{resource: {}}}\n",
+        held("a"),
+        held("b"),
+        map("a", "state: new")
+    );
     scratch.test("polling", operations + "- delete: {ref: {apiVersion: v1, kind: ConfigMap, name: a}}");
     let (base, mut deleted) = (namespace.path("configmaps"), None);
     let proxy = Proxy::start(&scratch, move |seen| {
@@ -161,9 +192,14 @@ fn with_no_right_to_list_or_watch_it_polls() {
 fn what_was_created_with_no_reply_is_cleaned_up_and_what_was_there_before_is_not() {
     let (scratch, other, name) = (Scratch::new(), plane().api.namespace(), unique("lost"));
     plane().api.create(&other.path("configmaps"), &json!({"metadata": {"name": "old"}}));
-    let object = |name| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}, namespace: {}}}}}", other.name);
+    let object =
+        |name| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}, namespace: {}}}}}", other.name);
     let expect = "expect: [{check: {(contains($error, 'already exists')): true}}]";
-    let operations = format!("{{create: {{resource: {}}}}}, {{apply: {{resource: {1}}}}}, {{create: {{resource: {1}, {expect}}}}}", object("new"), object("old"));
+    let operations = format!(
+        "{{create: {{resource: {}}}}}, {{apply: {{resource: {1}}}}}, {{create: {{resource: {1}, {expect}}}}}",
+        object("new"),
+        object("old")
+    );
     scratch.spec("lost", format!("namespace: {name}\ntimeouts: {{apply: 30s}}\nsteps: [{{try: [{operations}]}}]"));
     let mut loses = false;
     let proxy = Proxy::start(&scratch, move |seen| {
@@ -171,7 +207,10 @@ fn what_was_created_with_no_reply_is_cleaned_up_and_what_was_there_before_is_not
         if loses && seen.method == "POST" { Fault::LoseReply } else { Fault::None }
     });
     scratch.kerf(["test", "--fast-namespace-deletion"]).with_kubeconfig(&proxy.kubeconfig).run().passes();
-    assert!(plane().api.is_deleted(&format!("/api/v1/namespaces/{name}")) && plane().api.is_deleted(&other.path("configmaps/new")));
+    assert!(
+        plane().api.is_deleted(&format!("/api/v1/namespaces/{name}"))
+            && plane().api.is_deleted(&other.path("configmaps/new"))
+    );
     assert!(!plane().api.is_deleted(&other.path("configmaps/old")));
 }
 
@@ -185,14 +224,23 @@ fn a_create_that_is_never_answered_fails_and_is_still_cleaned_up() {
         _ => Fault::None,
     });
     through(&scratch, &proxy, &namespace).run().fails().says("cannot create ConfigMap a");
-    assert!(proxy.seen().iter().any(|seen| seen.is("DELETE", "configmaps/a")) && plane().api.is_deleted(&namespace.path("configmaps/a")));
+    assert!(
+        proxy.seen().iter().any(|seen| seen.is("DELETE", "configmaps/a"))
+            && plane().api.is_deleted(&namespace.path("configmaps/a"))
+    );
 }
 
 #[test]
 fn an_outage_is_not_the_refusal_that_a_test_expects() {
     for fault in [Fault::Reset, Fault::Hang, Fault::Status(503)] {
         let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
-        scratch.test("refused", format!("- apply: {{timeout: 1s, resource: {}, expect: [{{check: {{($error != null): true}}}}]}}", map("a", "")));
+        scratch.test(
+            "refused",
+            format!(
+                "- apply: {{timeout: 1s, resource: {}, expect: [{{check: {{($error != null): true}}}}]}}",
+                map("a", "")
+            ),
+        );
         let proxy = Proxy::start(&scratch, move |seen| if seen.method == "POST" { fault.clone() } else { Fault::None });
         through(&scratch, &proxy, &namespace).run().fails().says("cannot apply ConfigMap a");
     }

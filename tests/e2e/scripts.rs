@@ -28,14 +28,17 @@ fn a_script_runs_in_its_folder_with_its_environment_and_only_its_last_status_cou
 #[test]
 fn a_timeout_sends_term_and_then_kill_to_the_whole_group() {
     let scratch = Scratch::new();
-    scratch.test("a", r#"
+    scratch.test(
+        "a",
+        r#"
         - script:
             timeout: 2s
             content: |
               sh -c 'trap "" TERM; echo $$ > stubborn; exec sleep 170' &
               trap 'echo term >> $LOG' TERM
               sleep 170 & wait
-        "#);
+        "#,
+    );
     scratch.offline("test --no-cluster").fails().says("timed out after 2s").says("the operation's `timeout`");
     assert_eq!(scratch.logged(), "term");
     until("the child has ended", || !is_running(&scratch.await_line("a/stubborn")));
@@ -44,7 +47,9 @@ fn a_timeout_sends_term_and_then_kill_to_the_whole_group() {
 #[test]
 fn background_children_and_their_private_kubeconfig_last_until_the_test_ends() {
     let scratch = Scratch::new();
-    scratch.test("a", r#"
+    scratch.test(
+        "a",
+        r#"
         - script:
             timeout: 2s
             content: |
@@ -59,9 +64,13 @@ fn background_children_and_their_private_kubeconfig_last_until_the_test_ends() {
               [ "$KUBECONFIG" != "$(cat kubeconfig)" ]
               ls -l $(cat kubeconfig) | grep -- -rw-------
               kubectl --kubeconfig $(cat kubeconfig) get namespace $NAMESPACE
-        "#);
+        "#,
+    );
     scratch.run("").passes();
-    assert!(!is_running(&scratch.await_line("a/child")) && !std::path::Path::new(&scratch.await_line("a/kubeconfig")).exists());
+    assert!(
+        !is_running(&scratch.await_line("a/child"))
+            && !std::path::Path::new(&scratch.await_line("a/kubeconfig")).exists()
+    );
 }
 
 #[test]
@@ -69,7 +78,10 @@ fn vast_output_is_cut_and_never_checked_as_if_whole() {
     let scratch = Scratch::new();
     let flood = "head -c 200000000 /dev/zero | tr \"\\\\0\" x; echo; grep VmHWM /proc/$PPID/status > peak || true";
     scratch.test("plain", format!("- script: {{content: '{flood}'}}"));
-    scratch.test("checked", "- script: {content: 'head -c 20000000 /dev/zero', check: {\"(contains($stdout, 'bad'))\": false}}");
+    scratch.test(
+        "checked",
+        "- script: {content: 'head -c 20000000 /dev/zero', check: {\"(contains($stdout, 'bad'))\": false}}",
+    );
     scratch.offline("test plain --no-cluster --verbose").passes().says("truncated");
     let peak = scratch.read("plain/peak").split_whitespace().nth(1).map(|kilobytes| kilobytes.parse::<u64>().unwrap());
     assert!(peak.is_none_or(|kilobytes| kilobytes < 120_000), "{peak:?}");
@@ -80,7 +92,11 @@ fn vast_output_is_cut_and_never_checked_as_if_whole() {
 fn hostile_output_stays_text_on_the_terminal_and_in_every_report() {
     let scratch = Scratch::new();
     scratch.test("a", r#"- script: {content: "printf '\\377\\033[2J\\001]]><script>x</script>\\000'; exit 1"}"#);
-    scratch.offline("test --no-cluster --report-format JUNIT-TEST,JUNIT-OPERATION,JSON --events events.jsonl").fails().lacks("\u{1b}").says("]]>");
+    scratch
+        .offline("test --no-cluster --report-format JUNIT-TEST,JUNIT-OPERATION,JSON --events events.jsonl")
+        .fails()
+        .lacks("\u{1b}")
+        .says("]]>");
     for file in ["chainsaw-report.xml", "chainsaw-report-operation.xml"] {
         let text = scratch.read(file);
         assert!(roxmltree::Document::parse(&text).unwrap().descendants().all(|node| !node.has_tag_name("script")));

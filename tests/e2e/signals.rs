@@ -30,7 +30,10 @@ fn a_signal_stops_scripts_runs_finally_cleans_up_and_reports() {
         let scratch = Scratch::new();
         let role = hanging(&scratch, "a", "echo finally >> $LOG");
         scratch.test("b", "- script: {content: 'echo started >> $LOG'}");
-        let running = scratch.kerf("test --parallel 1 --fast-namespace-deletion --report-format JUNIT-TEST".split(' ')).on_cluster().spawn();
+        let running = scratch
+            .kerf("test --parallel 1 --fast-namespace-deletion --report-format JUNIT-TEST".split(' '))
+            .on_cluster()
+            .spawn();
         let child = scratch.await_line("a/child");
         running.signal(signal);
         running.wait().exits(code).says("interrupted");
@@ -51,7 +54,12 @@ fn a_second_signal_exits_at_once_and_says_what_is_left() {
     running.signal(Signal::SIGINT);
     let finally = scratch.await_line("a/finally");
     running.signal(Signal::SIGINT);
-    running.wait().exits(130).says(role.rsplit('/').next().unwrap()).says(&scratch.await_line("a/namespace")).says("kerf sweep");
+    running
+        .wait()
+        .exits(130)
+        .says(role.rsplit('/').next().unwrap())
+        .says(&scratch.await_line("a/namespace"))
+        .says("kerf sweep");
     until("the script has ended", || !is_running(&finally));
     scratch.kerf(["sweep"]).on_cluster().run().passes();
     assert!(plane().api.get(&role).is_none());
@@ -76,7 +84,9 @@ fn sweep_removes_what_a_dead_run_made_and_nothing_else() {
     assert!(!api.is_deleted(&roles[0]));
     scratch.kerf(["sweep"]).on_cluster().run().passes().says("Removed Namespace");
     assert!(api.get(&roles[0]).is_none() && api.get(&namespace_of(&scratch, "dead")).is_none());
-    assert!(!api.is_deleted(&roles[1]) && !api.is_deleted(&roles[2]) && !api.is_deleted(&namespace_of(&scratch, "live")));
+    assert!(
+        !api.is_deleted(&roles[1]) && !api.is_deleted(&roles[2]) && !api.is_deleted(&namespace_of(&scratch, "live"))
+    );
     assert!(!std::path::Path::new(&scratch.await_line("dead/kubeconfig")).exists());
     scratch.kerf(["sweep"]).on_cluster().run().passes().says("Nothing was left");
     live.signal(Signal::SIGTERM);
@@ -93,10 +103,17 @@ fn a_closed_output_or_a_lost_report_stops_neither_cleanup_nor_the_other_reports(
     let command = format!("$KERF test --parallel 1 --namespace {} --report-format JSON,JUNIT-TEST", namespace.name);
     Kerf::shell(&scratch, &format!("({command}; echo $? > status) | true")).on_cluster().run().passes();
     assert_eq!(scratch.await_line("status"), "0");
-    assert!(scratch.read("chainsaw-report.xml").contains(r#"tests="3""#) && plane().api.is_deleted(&namespace.path("configmaps/c")));
+    assert!(
+        scratch.read("chainsaw-report.xml").contains(r#"tests="3""#)
+            && plane().api.is_deleted(&namespace.path("configmaps/c"))
+    );
 
     std::fs::create_dir(scratch.path("other.json")).unwrap();
-    Kerf::shell(&scratch, &format!("{command} --report-name other")).on_cluster().run().fails().says("cannot write the report other.json");
+    Kerf::shell(&scratch, &format!("{command} --report-name other"))
+        .on_cluster()
+        .run()
+        .fails()
+        .says("cannot write the report other.json");
     assert!(scratch.read("other.xml").contains(r#"tests="3""#));
 }
 
@@ -105,9 +122,15 @@ fn a_finalizer_that_blocks_cleanup_is_named() {
     let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
     let held = "{apiVersion: v1, kind: ConfigMap, metadata: {name: held, finalizers: [example.com/hold]}}";
     scratch.test("stuck", format!("- apply: {{resource: {}}}\n- apply: {{resource: {held}}}", map("free", "")));
-    let outcome = scratch.run(&format!("--namespace {} --cleanup-timeout 1s --report-format JUNIT-TEST", namespace.name)).fails();
-    outcome.says("cleanup failed").says("ConfigMap held is still there after 1s: the finalizer example.com/hold holds it");
-    assert!(scratch.read("chainsaw-report.xml").contains("cleanup failed") && plane().api.get(&namespace.path("configmaps/free")).is_none());
+    let outcome =
+        scratch.run(&format!("--namespace {} --cleanup-timeout 1s --report-format JUNIT-TEST", namespace.name)).fails();
+    outcome
+        .says("cleanup failed")
+        .says("ConfigMap held is still there after 1s: the finalizer example.com/hold holds it");
+    assert!(
+        scratch.read("chainsaw-report.xml").contains("cleanup failed")
+            && plane().api.get(&namespace.path("configmaps/free")).is_none()
+    );
     plane().api.patch(&namespace.path("configmaps/held"), &json!({"metadata": {"finalizers": null}}));
 }
 
@@ -115,7 +138,10 @@ fn a_finalizer_that_blocks_cleanup_is_named() {
 #[cfg(debug_assertions)]
 fn a_panic_fails_one_test_which_is_still_cleaned_up() {
     let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
-    scratch.test("a", format!("- apply: {{resource: {}}}\n- {{description: here, sleep: {{duration: 1ms}}}}", map("a", "")));
+    scratch.test(
+        "a",
+        format!("- apply: {{resource: {}}}\n- {{description: here, sleep: {{duration: 1ms}}}}", map("a", "")),
+    );
     scratch.test("b", "- sleep: {duration: 1ms}");
     let kerf = scratch.kerf(["test", "--parallel", "1", "--namespace", &namespace.name]).env("KERF_PANIC_AT", "here");
     kerf.on_cluster().run().exits(1).says("a bug in kerf stopped this test").says("1 passed, 1 failed");

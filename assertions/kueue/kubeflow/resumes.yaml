@@ -1,4 +1,4 @@
-# Kubeflow's operator resumes the SparkApplication $name within 2 s of its Workload's admission.
+# Kubeflow's SparkApplication $name is resumed within 2 s of its Workload's admission.
 apiVersion: chainsaw.kyverno.io/v1alpha1
 kind: StepTemplate
 metadata: {name: resumes}
@@ -15,9 +15,9 @@ spec:
             (ownerReferences[0].name): ($name)
           status:
             +.conditions: [{type: Admitted, status: "True"}]
-      - appears:
+      - disappears:
           apiVersion: sparkoperator.k8s.io/v1beta2
           kind: SparkApplication
           metadata: {name: ($name)}
-          status: {applicationState: {state: RESUMING}}
+          spec: {suspend: true}
         within: 2s

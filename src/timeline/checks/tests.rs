@@ -37,7 +37,10 @@ fn state(object: &Value) -> &str {
 }
 
 fn truths() -> impl Strategy<Value = Truth> {
-    let writes = prop::collection::vec((prop::sample::select(&["x", "y"][..]), prop::option::weighted(0.8, prop::sample::select(&STATES[..]))), 0..14);
+    let writes = prop::collection::vec(
+        (prop::sample::select(&["x", "y"][..]), prop::option::weighted(0.8, prop::sample::select(&STATES[..]))),
+        0..14,
+    );
     (writes, prop::option::of((0..14_usize, 0..4_usize))).prop_map(|(planned, gap)| {
         let (mut standing, mut writes) = (BTreeMap::<&str, Value>::new(), Vec::new());
         for (name, state) in planned {
@@ -66,11 +69,19 @@ impl Truth {
 
     /// What a feed holds, from the write with this index on.
     fn entries(&self, start: usize) -> Vec<Entry> {
-        let version = |second, change, object: &Value| Entry::Version(Version { at: at(second), earliest: None, change, object: object.clone() });
-        let live = |range: Range<usize>| range.map(|index| version(index + 1, self.writes[index].0, &self.writes[index].1));
-        let Some(gap) = self.gap.clone().filter(|gap| gap.start >= start) else { return live(start..self.writes.len()).collect() };
+        let version = |second, change, object: &Value| {
+            Entry::Version(Version { at: at(second), earliest: None, change, object: object.clone() })
+        };
+        let live =
+            |range: Range<usize>| range.map(|index| version(index + 1, self.writes[index].0, &self.writes[index].1));
+        let Some(gap) = self.gap.clone().filter(|gap| gap.start >= start) else {
+            return live(start..self.writes.len()).collect();
+        };
         let (before, after) = (self.standing(gap.start), self.standing(gap.end));
-        let gone = before.iter().filter(|old| after.iter().all(|new| new.uid() != old.uid())).map(|old| version(gap.end, Change::Deleted, old));
+        let gone = before
+            .iter()
+            .filter(|old| after.iter().all(|new| new.uid() != old.uid()))
+            .map(|old| version(gap.end, Change::Deleted, old));
         let lost = Entry::Gap(Gap { from: at(gap.start), until: at(gap.end), reason: "lost".into() });
         let listed = after.iter().map(|object| version(gap.end, Change::Listed, object));
         live(start..gap.start).chain([lost]).chain(gone).chain(listed).chain(live(gap.end..self.writes.len())).collect()
@@ -105,7 +116,8 @@ fn goes_through(history: &[&str], through: &[&str], never: Option<&str>, exactly
         let mut rest = history[..=*last].iter();
         through.iter().all(|wanted| rest.any(|state| state == wanted))
     })?;
-    (never.is_none_or(|never| !history[..=last].contains(&never)) && (!exactly || history[..=last] == *through)).then_some(last)
+    (never.is_none_or(|never| !history[..=last].contains(&never)) && (!exactly || history[..=last] == *through))
+        .then_some(last)
 }
 
 fn some_state() -> impl Strategy<Value = &'static str> {
@@ -117,8 +129,11 @@ fn maybe_name() -> impl Strategy<Value = Option<&'static str>> {
 }
 
 fn run_transition(truth: &Truth, written: &Value, marks: &mut Marks) -> Transition {
-    let Action::Transition(written) = action(&value!({"transition": written.with(&["state"], "(data.state)")})) else { panic!() };
-    let mut transition = Transition::compile(&written, written.documents.node(), &setting(), &Lifecycles::default(), marks).unwrap();
+    let Action::Transition(written) = action(&value!({"transition": written.with(&["state"], "(data.state)")})) else {
+        panic!()
+    };
+    let mut transition =
+        Transition::compile(&written, written.documents.node(), &setting(), &Lifecycles::default(), marks).unwrap();
     truth.entries(0).iter().for_each(|entry| transition.observe(entry));
     transition.mark(marks);
     transition
@@ -126,9 +141,20 @@ fn run_transition(truth: &Truth, written: &Value, marks: &mut Marks) -> Transiti
 
 /// The states of each object that counts.
 fn histories<'a>(truth: &'a Truth, name: Option<&str>) -> Vec<Vec<&'a str>> {
-    let lives = truth.writes.iter().filter(|(change, object)| *change == Change::Added && name.is_none_or(|name| object.name() == name));
+    let lives = truth
+        .writes
+        .iter()
+        .filter(|(change, object)| *change == Change::Added && name.is_none_or(|name| object.name() == name));
     let mut histories: Vec<Vec<&str>> = lives
-        .map(|(_, first)| truth.writes.iter().filter(|(_, it)| it.uid() == first.uid()).map(|(_, it)| state(it)).filter(|it| !it.is_empty()).collect())
+        .map(|(_, first)| {
+            truth
+                .writes
+                .iter()
+                .filter(|(_, it)| it.uid() == first.uid())
+                .map(|(_, it)| state(it))
+                .filter(|it| !it.is_empty())
+                .collect()
+        })
         .collect();
     histories.iter_mut().for_each(Vec::dedup);
     histories.split_off(if name.is_some() { histories.len().saturating_sub(1) } else { 0 })
@@ -226,7 +252,8 @@ fn a_delay_that_was_replayed_late_is_undecided_only_near_its_limit() {
         let mut sequence = Sequence::compile(&written, &setting()).unwrap();
         for (index, (state, earliest, second)) in [("A", None, 1), ("B", Some(at(3)), 6)].into_iter().enumerate() {
             let object = tree(Some("x"), Some(state)).with(&["metadata", "resourceVersion"], second.to_string());
-            sequence.observe(index, &Entry::Version(Version { at: at(second), earliest, change: Change::Added, object }));
+            sequence
+                .observe(index, &Entry::Version(Version { at: at(second), earliest, change: Change::Added, object }));
         }
         (!sequence.has_passed()).then(|| sequence.failure(Duration::ZERO).message.starts_with("undecided"))
     };

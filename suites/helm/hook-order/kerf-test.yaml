@@ -11,7 +11,7 @@ spec:
   - {name: account, value: seed}
   - {name: job, value: seed}
   steps:
-  - name: start-the-install
+  - name: install
     try:
     # In the background, as Helm blocks for five minutes when the order is wrong. kerf ends what a script leaves running.
     - script:
@@ -21,13 +21,18 @@ spec:
           set -e
           helm install seeded ./chart --namespace "$NAMESPACE" --set "image=$IMAGE,fault=$FAULT" --dry-run=server >/dev/null
           helm install seeded ./chart --namespace "$NAMESPACE" --set "image=$IMAGE,fault=$FAULT" >/dev/null 2>&1 &
+    # If Helm is stuck, the next step shows the order that led there.
+    - continueOnError: true
+      assert:
+        timeout: 5m
+        file: kerf:helm/deployed.yaml
+        failWhen: {apiVersion: v1, kind: Event, reason: FailedCreate}
 
   - name: order
     use: {template: "kerf:helm/account-outlives-job.yaml"}
 
   - name: installed
     try:
-    - assert: {file: "kerf:helm/deployed.yaml"}
     - assert:
         resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {seeded: "yes"}}
 

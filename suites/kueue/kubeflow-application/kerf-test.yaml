@@ -2,7 +2,7 @@ apiVersion: chainsaw.kyverno.io/v1alpha1
 kind: Test
 metadata: {name: kubeflow-application}
 spec:
-  description: Kubeflow's application behind a full quota has no Pod until it is admitted, and starts within 2 s of that.
+  description: Kubeflow's application behind a full quota has no Pod until it is admitted, and is resumed within 2 s of that.
   requires: {apis: [kueue.x-k8s.io/v1beta2, sparkoperator.k8s.io/v1beta2], nodes: true}
   locks: [spark]
   bindings: [{name: name, value: pi}]

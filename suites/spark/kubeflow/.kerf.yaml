@@ -25,5 +25,5 @@ spec:
     retry: {timeout: 2m}
     create: {file: ../../operators/kubeflow-probe.yaml, dryRun: true}
   teardown:
-  - if: (!$values.keepOperators && length(x_k8s_list($client, 'v1', 'Node').items) > `0`)
+  - if: ($values.keepOperators != `true` && length(x_k8s_list($client, 'v1', 'Node').items) > `0`)
     script: {timeout: 5m, env: *env, content: ../../operators/manage uninstall kubeflow}

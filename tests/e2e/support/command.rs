@@ -55,7 +55,11 @@ impl Kerf {
         }
         let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
         command.env("HOME", scratch.beside("home")).env("KERF_HOME", scratch.beside("kerf"));
-        command.env("LOG", scratch.beside("log")).env("TMPDIR", scratch.beside("tmp")).current_dir(scratch.path("")).process_group(0);
+        command
+            .env("LOG", scratch.beside("log"))
+            .env("TMPDIR", scratch.beside("tmp"))
+            .current_dir(scratch.path(""))
+            .process_group(0);
         command.stdin(Stdio::null()).stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap());
         Self { command, stdout, stderr, patience: PATIENCE }
     }

@@ -16,8 +16,8 @@ mod scratch;
 
 use std::time::{Duration, Instant};
 
-pub use api::Namespace;
 use api::Api;
+pub use api::Namespace;
 pub use command::{BINARY, Kerf, Outcome};
 pub use plane::{Plane, plane};
 pub use proxy::{Fault, Proxy, Seen};

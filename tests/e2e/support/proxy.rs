@@ -66,9 +66,11 @@ type Answer = http::Response<UnsyncBoxBody<Bytes, io::Error>>;
 
 impl Proxy {
     pub fn start(scratch: &Scratch, rule: impl FnMut(&Seen) -> Fault + Send + 'static) -> Self {
-        let (client, rule, seen) = (plane().api.client.clone(), Arc::new(Mutex::new(rule)), Arc::new(Mutex::new(Vec::new())));
+        let (client, rule, seen) =
+            (plane().api.client.clone(), Arc::new(Mutex::new(rule)), Arc::new(Mutex::new(Vec::new())));
         let listener = RUNTIME.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-        let kubeconfig = scratch.kubeconfig(&json!({"server": format!("http://{}", listener.local_addr().unwrap())}), &json!({}));
+        let kubeconfig =
+            scratch.kubeconfig(&json!({"server": format!("http://{}", listener.local_addr().unwrap())}), &json!({}));
         let log = seen.clone();
         let service = hyper::service::service_fn(move |request: http::Request<Incoming>| {
             let seen = Seen { method: request.method().to_string(), path: request.uri().to_string() };
@@ -80,7 +82,9 @@ impl Proxy {
             loop {
                 let (socket, _) = listener.accept().await.unwrap();
                 socket.set_nodelay(true).unwrap();
-                tokio::spawn(hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(socket), service.clone()));
+                tokio::spawn(
+                    hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(socket), service.clone()),
+                );
             }
         });
         Self { kubeconfig, seen, _server: AbortOnDropHandle::new(server) }
@@ -115,7 +119,8 @@ async fn answer(client: kube::Client, request: http::Request<Incoming>, fault: F
         _ => head.uri.to_string(),
     };
     let headers = head.headers.iter().filter(|(name, _)| ["content-type", "accept"].contains(&name.as_str()));
-    let outgoing = headers.fold(http::Request::builder().method(head.method).uri(path), |it, (name, value)| it.header(name, value));
+    let outgoing = headers
+        .fold(http::Request::builder().method(head.method).uri(path), |it, (name, value)| it.header(name, value));
     let reply = client.send(outgoing.body(body.to_vec().into()).unwrap()).await.map_err(io::Error::other)?;
     let (code, chunks) = (reply.status().as_u16(), reply.into_body().into_data_stream().map_err(io::Error::other));
     match fault {

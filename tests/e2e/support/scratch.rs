@@ -59,7 +59,10 @@ impl Scratch {
 
     /// The same, for one step whose `try` is this list of operations.
     pub fn test(&self, name: &str, operations: impl AsRef<str>) -> &Self {
-        self.spec(name, format!("timeouts: {{apply: 30s, exec: 1m}}\nsteps:\n- try:\n{}", indented(operations.as_ref())))
+        self.spec(
+            name,
+            format!("timeouts: {{apply: 30s, exec: 1m}}\nsteps:\n- try:\n{}", indented(operations.as_ref())),
+        )
     }
 
     #[track_caller]
