@@ -113,7 +113,7 @@ mod tests {
 
     #[test]
     fn a_pattern_without_the_root_gets_a_fix() {
-        let warnings: Vec<_> = filter("a|b", "/c").warnings().map(|warning| warning.help.clone().unwrap()).collect();
-        assert_eq!(warnings, ["write `chainsaw/(a|b)`"]);
+        let warnings: Vec<_> = filter("x|y", "/c").warnings().map(|warning| warning.help.clone().unwrap()).collect();
+        assert_eq!(warnings, ["write `chainsaw/(x|y)`"]);
     }
 }

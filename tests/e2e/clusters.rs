@@ -145,7 +145,7 @@ fn with_no_conda_the_releases_are_verified_and_with_no_controllers_namespaces_st
         ["sh", "rm", "sleep", "ps"]
             .iter()
             .for_each(|name| drop(std::os::unix::fs::symlink(installed(name), scratch.path("bin").join(name))));
-        kerf.env("PATH", scratch.path("bin")).env("KERF_ENVTEST_URL", &url).env("KERF_KUBERNETES_URL", &url).run()
+        kerf.env("PATH", scratch.path("bin")).env("KERF_ENVTEST_MIRROR", &url).env("KERF_KUBERNETES_MIRROR", &url).run()
     };
     run(true).fails().says("checksum");
     run(false).passes().says("controller");

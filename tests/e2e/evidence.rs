@@ -138,7 +138,7 @@ fn replay_judges_an_edited_test_by_what_was_so_at_each_check() {
     };
     edit("one", "three");
     scratch.run("").fails();
-    let replay = |first, last| {
+    let replay = |first: &str, last: &str| {
         edit(first, last);
         scratch.offline("replay kerf-evidence/a")
     };

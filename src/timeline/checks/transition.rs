@@ -234,7 +234,9 @@ impl Transition {
         let left = timeout.saturating_sub(waited);
         let closing = (self.is_hopeless() && self.has_ended(nearest) && !nearest.strayed && !left.is_zero())
             .then(|| format!("final, so the remaining {} were not waited for", brief(left)));
-        let hole = nearest.history.hole(nearest.mark, usize::MAX).filter(|_| forbidden.is_none());
+        // A gap can also hide a whole object: another one, or a newer one of the same name.
+        let may_hide_one = self.target.selection.name.is_none() || nearest.deleted.is_some();
+        let hole = nearest.history.hole(nearest.mark, usize::MAX).or(self.gap.as_deref().filter(|_| may_hide_one));
         let others = self.contenders().count() - 1;
         (if hole.is_some() { undecided(message) } else { Diagnostic::error(message) })
             .at(span)
