@@ -15,11 +15,13 @@ fn scratch() -> Scratch {
     scratch
 }
 
-/// The command lines of the processes that mention this scratch folder's state.
+/// The command lines of the processes that run in this scratch folder's state. Only Linux tells.
 fn processes(scratch: &Scratch) -> Vec<String> {
-    let all = std::process::Command::new("ps").args(["-A", "-ww", "-o", "args="]).output().unwrap().stdout;
-    let state = scratch.beside("kerf/state").display().to_string();
-    String::from_utf8_lossy(&all).lines().filter(|line| line.contains(&state)).map(str::to_owned).collect()
+    let all = std::fs::read_dir("/proc").into_iter().flatten().flatten().map(|entry| entry.path());
+    let own = all.filter(|process| {
+        process.join("cwd").read_link().is_ok_and(|cwd| cwd.starts_with(scratch.beside("kerf/state")))
+    });
+    own.filter_map(|process| std::fs::read_to_string(process.join("cmdline")).ok()).collect()
 }
 
 fn clusters(scratch: &Scratch) -> Vec<PathBuf> {

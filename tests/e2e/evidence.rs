@@ -30,7 +30,7 @@ fn evidence_has_every_version_and_what_is_owned_from_before_finally() {
           - patch: {{resource: {}}}
           - script: {{content: 'kubectl create deployment web --image i -n $NAMESPACE && echo made'}}
           - assert: {{timeout: 2m, resource: {{apiVersion: v1, kind: Pod}}}}
-          - script: {{content: 'echo hidden; false', skipLogOutput: true, skipCommandOutput: true}}
+          - script: {{content: 'echo unsayable; false', skipLogOutput: true, skipCommandOutput: true}}
           finally: [{{script: {{content: 'kubectl label configmap a stage=$(echo fin)ally -n $NAMESPACE >/dev/null'}}}}]
         ",
             map("a", "state: first"),
@@ -41,14 +41,14 @@ fn evidence_has_every_version_and_what_is_owned_from_before_finally() {
         .run("--report-format JUNIT-TEST,JSON --verbose")
         .fails()
         .says("evidence  kerf-evidence/a/index.html")
-        .lacks("hidden");
+        .lacks("unsayable");
     let objects = all_text(&scratch, "kerf-evidence/a/objects");
     assert!(
         ["first", "second", "\"ReplicaSet\"", "\"Pod\"", "ScalingReplicaSet"].iter().all(|part| objects.contains(part))
             && !objects.contains("finally")
     );
     assert!(
-        scratch.read("kerf-evidence/a/evidence.json").contains("made") && !all_text(&scratch, "").contains("hidden")
+        scratch.read("kerf-evidence/a/evidence.json").contains("made") && !all_text(&scratch, "").contains("unsayable")
     );
     assert_eq!(scratch.read("kerf-evidence/.gitignore"), "*\n");
     scratch.file("kerf-evidence/a/00-stray.yaml", "{}").offline("list").passes().lacks("kerf-evidence");

@@ -194,7 +194,7 @@ fn what_was_created_with_no_reply_is_cleaned_up_and_what_was_there_before_is_not
     plane().api.create(&other.path("configmaps"), &json!({"metadata": {"name": "old"}}));
     let object =
         |name| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}, namespace: {}}}}}", other.name);
-    let expect = "expect: [{check: {(contains($error, 'already exists')): true}}]";
+    let expect = "expect: [{check: {\"(contains($error, 'already exists'))\": true}}]";
     let operations = format!(
         "{{create: {{resource: {}}}}}, {{apply: {{resource: {1}}}}}, {{create: {{resource: {1}, {expect}}}}}",
         object("new"),

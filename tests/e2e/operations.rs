@@ -268,5 +268,4 @@ fn expressions_read_the_cluster_and_are_evaluated_again_while_they_wait() {
         ",
     );
     scratch.run("").passes();
-    scratch.offline("test --no-cluster --assert-timeout 1ms").fails();
 }

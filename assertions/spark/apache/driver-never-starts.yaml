@@ -9,4 +9,7 @@ spec:
       through: [Submitted, DriverRequested, DriverStartTimedOut, ResourceReleased]
       exactly: true
       timeout: 10m
+  - sequence:
+      events:
+      - appears: {apiVersion: v1, kind: Pod, metadata: {labels: {spark.operator/spark-app-name: ($name)}}}
   - error: {file: "kerf:spark/apache/pod.yaml", timeout: 1m}

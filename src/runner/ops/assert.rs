@@ -137,6 +137,7 @@ async fn wait(
     let (mut rest, mut rested_at, mut asked) = (Rest::default(), None::<Instant>, Moment::now());
     let is_plain = presence.selection().is_some_and(|selection| selection.name.is_some());
     let trouble = loop {
+        let was_read = presence.has_read();
         let mut presences: Vec<&mut Presence> = [&mut *presence].into_iter().chain(alarm.as_deref_mut()).collect();
         let advanced = tokio::select! {
             advanced = lookout.advance(&mut presences) => advanced,
@@ -149,9 +150,9 @@ async fn wait(
         if alarm.as_ref().is_some_and(|alarm| alarm.first_match().is_some()) {
             return Ok(());
         }
-        if let (Some((cluster, _)), Some(object), true) = (lookout.watched(), presence.first_match(), presence.holds())
-        {
-            op.trial.recording.sight(cluster, object, asked, Sight::Read);
+        if let (Some((cluster, _)), true) = (lookout.watched(), presence.holds() || !was_read) {
+            let seen = presence.first_match().or_else(|| presence.objects().next());
+            seen.into_iter().for_each(|object| op.trial.recording.sight(cluster, object, asked, Sight::Read));
         }
         match advanced {
             Ok(_) if presence.holds() => {

@@ -118,6 +118,7 @@ async fn remove(op: &mut Op<'_>, delete: &Delete, mut selection: Selection, span
     for (target, object) in lingering {
         let gone = await_gone(&cluster, &target, object, deadline).await;
         gone.map_err(|stuck| stuck.describe(&target, &limit.after()).detail(limit.explain()))?;
+        op.trial.recording.sight_departure(&cluster, &target);
     }
     failure.map_or(Ok(()), Err)
 }
@@ -144,6 +145,7 @@ async fn ask(
             (Some(Err(failure)), Ok(_)) => return Err(failure),
             (_, Ok(Removal::Begun(object))) => return Ok(Some(object.clone())),
             (_, Ok(Removal::Gone)) => {
+                op.trial.recording.sight_departure(cluster, target);
                 // It would go with its namespace in any case, so cleanup need not ask again.
                 let mut state = op.trial.state();
                 if state.sole_goes && state.is_in_sole(cluster, target) {

@@ -92,6 +92,8 @@ struct State {
     baselines: HashMap<String, Result<Arc<HashSet<String>>, String>>,
     touched: Vec<Touched>,
     sightings: Vec<Sighting>,
+    /// When the test saw that an object which it had deleted was gone.
+    departures: Vec<(Scope, String, Moment)>,
     for_checks: BTreeMap<Key, Arc<Feed>>,
     for_diagnosis: BTreeMap<Key, Arc<Feed>>,
     mode: Mode,
@@ -176,6 +178,12 @@ impl Recording {
             let (cluster, uid) = (cluster.name().to_owned(), object.uid().to_owned());
             state.sightings.push(Sighting { cluster, uid, revision, between: (asked, Moment::now()), sight });
         }
+    }
+
+    pub fn sight_departure(&self, cluster: &Cluster, target: &Target) {
+        let mut state = locked(&self.0.state);
+        let name = target.name.clone().filter(|_| state.departures.len() < MOST_SIGHTINGS);
+        state.departures.extend(name.map(|name| (scope(cluster, target), name, Moment::now())));
     }
 
     /// The feed for a time-aware check, from the start of the test. `namespace` is the test's.

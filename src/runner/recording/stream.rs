@@ -11,7 +11,7 @@ use crate::clock::Moment;
 use crate::cluster::{ApiError, Deadline};
 use crate::evidence::trim;
 use crate::runner::locked;
-use crate::timeline::{Change, Entry, Gap, KubeObject, Stream, Version};
+use crate::timeline::{Change, Entry, Gap, KubeObject, Scope, Stream, Version};
 use crate::value::Value;
 
 const LARGEST_STREAM: usize = 8 << 20;
@@ -81,6 +81,7 @@ impl Recording {
         let Some(mut stream) = read_all(feed, self.0.began, deadline).await? else { return Ok(None) };
         let state = locked(&self.0.state);
         let sightings: Vec<_> = state.sightings.iter().filter(|it| it.cluster == stream.scope.cluster).collect();
+        let mut departures: Vec<_> = state.departures.iter().filter(|(scope, ..)| *scope == stream.scope).collect();
         for entry in &mut stream.entries {
             let Entry::Version(Version { at, earliest, object, change }) = entry else { continue };
             let Some(revision) = object.revision().filter(|_| *change != Change::Listed) else { continue };
@@ -98,13 +99,17 @@ impl Recording {
                 };
                 *earliest = not_before.max(*earliest);
             }
+            let is_it = |(_, name, seen): &&(Scope, String, Moment)| name == object.name() && Some(*seen) >= *earliest;
+            if let Some(found) = departures.iter().position(is_it).filter(|_| *change == Change::Deleted) {
+                *at = departures.remove(found).2.min(*at);
+            }
             *earliest = earliest.map(|earliest| earliest.min(*at));
         }
         Ok(Some(stream))
     }
 
     /// Lists that were made once, with a gap for all that came before.
-    pub fn snapshot(&self, scope: crate::timeline::Scope, objects: Vec<Value>) -> Stream {
+    pub fn snapshot(&self, scope: Scope, objects: Vec<Value>) -> Stream {
         let gap = Gap { from: self.0.began, until: Moment::now(), reason: "it was read only at the end".to_owned() };
         let at = gap.until;
         Stream { scope, entries: [Entry::Gap(gap)].into_iter().chain(listed(objects, at)).collect() }

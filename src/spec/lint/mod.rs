@@ -90,8 +90,7 @@ struct Reading {
     template: bool,
 }
 
-static EMBEDDED: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"(?-u)(^|[^$\w=])\(\$([A-Za-z_]\w*)[\w.]*\)").ok());
+static EMBEDDED: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(^|[^$\w=])\(\$([A-Za-z_]\w*)[\w.]*\)").ok());
 
 impl<'a> Linter<'a> {
     fn new(files: &'a Files, settings: &Settings, audience: Audience) -> Self {

@@ -17,8 +17,6 @@ use crate::yaml::Node;
 
 /// A version that a watch gave at once was written no longer ago than this.
 const LAG: Duration = Duration::from_millis(20);
-/// Between the last read of one operation and the start of the next.
-const TURN: Duration = Duration::from_millis(2);
 
 #[derive(Clone, Copy)]
 pub struct Stretch {
@@ -27,8 +25,9 @@ pub struct Stretch {
 }
 
 impl Stretch {
+    /// Whether it had surely happened by the end. A gap counts from its start.
     fn reaches(self, entry: &Entry) -> bool {
-        earliest(entry) < self.from || earliest(entry) + TURN < self.until
+        entry.version().map_or(earliest(entry), |version| version.at) <= self.until
     }
 }
 
@@ -148,7 +147,7 @@ impl<'a> Replay<'a> {
         if let Some(fail_when) = &assert.fail_when {
             let mut query = cx.query(fail_when)?;
             query.selection = query.selection.or(selection);
-            let (clock, until) = (self.clock, passed.as_ref().map_or(stretch.until, |at| *at + 2 * TURN));
+            let (clock, until) = (self.clock, passed.as_ref().map_or(stretch.until, |at| *at + LAG));
             let sounded =
                 self.presence(Presence::new(query, &cx.bindings, Goal::Present), cx, Stretch { until, ..stretch });
             self.clock = clock;
@@ -171,10 +170,13 @@ impl<'a> Replay<'a> {
             return if presence.holds() { Ok(stretch.from) } else { Err(presence.failure("")) };
         };
         presence.replace(Vec::new());
-        let entries =
-            self.entries(&selection, presence.tree().written(), cx)?.take_while(|entry| stretch.reaches(entry));
+        let mut entries: Vec<&Entry> = self.entries(&selection, presence.tree().written(), cx)?.collect();
+        let later = entries.split_off(entries.iter().take_while(|entry| stretch.reaches(entry)).count());
+        if later.first().and_then(|entry| entry.version()?.earliest).is_some_and(|earliest| earliest < stretch.from) {
+            return Err(unrecorded(&format!("whether {selection} changed before this check or after it")));
+        }
         let (mut since, mut gap) = (stretch.from, None::<&crate::timeline::Gap>);
-        for entry in entries.map(Some).chain([None]) {
+        for entry in entries.into_iter().map(Some).chain([None]) {
             let next = entry.map_or(stretch.until.max(stretch.from), earliest);
             let is_known = gap.is_none_or(|gap| gap.until <= next);
             if next >= stretch.from && is_known && presence.holds() && !is_masked(&presence) {
