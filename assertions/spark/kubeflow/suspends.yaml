@@ -8,6 +8,9 @@ spec:
       resource: &application {apiVersion: sparkoperator.k8s.io/v1beta2, kind: SparkApplication, metadata: {name: ($name)}}
       through: [SUBMITTED, RUNNING]
       timeout: 10m
+  - sequence:
+      events:
+      - appears: {apiVersion: v1, kind: Pod, metadata: {labels: {sparkoperator.k8s.io/app-name: ($name)}}}
   - patch:
       resource: {apiVersion: sparkoperator.k8s.io/v1beta2, kind: SparkApplication, metadata: {name: ($name)}, spec: {suspend: true}}
   - transition:

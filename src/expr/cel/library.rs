@@ -89,7 +89,7 @@ fn standard(context: &Context, name: &str, arguments: &[Cel]) -> Result<Cel> {
         scope.add_variable_from_value(format!("@{index}"), argument.clone());
         args.push(IdedExpr { id: 0, expr: Expr::Ident(format!("@{index}")) });
     }
-    let target = name.starts_with('.').then(|| Box::new(args.remove(0)));
+    let target = (name.starts_with('.') && !args.is_empty()).then(|| Box::new(args.remove(0)));
     let call = CallExpr { func_name: name.trim_start_matches('.').to_owned(), target, args };
     scope.resolve(&IdedExpr { id: 0, expr: Expr::Call(call) }).map_err(|error| match error {
         cel::ExecutionError::UndeclaredReference(name) => {

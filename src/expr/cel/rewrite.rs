@@ -56,7 +56,8 @@ impl Survey {
 
     fn route(call: &mut CallExpr) -> Option<Expr> {
         let name = match call.target.as_deref().map(|target| &target.expr) {
-            None => call.func_name.clone(),
+            // `.f(x)` is the global function `f`, not a method.
+            None => call.func_name.trim_start_matches('.').to_owned(),
             Some(Expr::Ident(space)) if library::has(&format!("{space}.{}", call.func_name)) => {
                 format!("{space}.{}", call.func_name)
             }
