@@ -167,12 +167,17 @@ impl Cluster {
         let (mut catalogue, mut seen) = (Catalogue::default(), HashSet::new());
         for (version, served) in versions.iter().zip(futures::future::join_all(asking).await) {
             match served {
-                Ok(served) => catalogue.kinds.extend(served.iter().cloned().filter(|resource| {
-                    resource.allows("list")
-                        && resource.allows("delete")
-                        && resource.group() != "events.k8s.io"
-                        && seen.insert((resource.group().to_owned(), resource.kind.clone()))
-                })),
+                Ok(served) => catalogue.kinds.extend(
+                    served
+                        .iter()
+                        .filter(|resource| {
+                            resource.allows("list")
+                                && resource.allows("delete")
+                                && resource.group() != "events.k8s.io"
+                                && seen.insert((resource.group().to_owned(), resource.kind.clone()))
+                        })
+                        .cloned(),
+                ),
                 Err(error) => catalogue.silent.push((version.clone(), error)),
             }
         }

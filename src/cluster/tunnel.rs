@@ -16,6 +16,8 @@ pub enum Executed {
     Refused(String),
 }
 
+type Sink<'a> = &'a mut (dyn FnMut(&[u8]) + Send);
+
 impl Cluster {
     /// Runs a command, and gives each piece of its output to the sink of its stream. It is never tried twice.
     pub async fn exec(
@@ -23,7 +25,7 @@ impl Cluster {
         pod: &Value,
         container: &str,
         command: &[String],
-        [stdout, stderr]: [&mut (dyn FnMut(&[u8]) + Send); 2],
+        [stdout, stderr]: [Sink<'_>; 2],
         deadline: Deadline,
     ) -> Result<Executed, ApiError> {
         let pods = self.pods(pod, deadline).await?;

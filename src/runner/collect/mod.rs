@@ -67,7 +67,7 @@ pub(super) async fn gather(trial: &Trial) -> Gathered {
     let lives = Lives::of(&streams);
     let relevance = relevance(&lives, &about.subjects, sole.as_deref());
     let mut pods: Vec<_> = lives.iter().filter(|life| life.last().kind() == "Pod" && !life.is_gone()).collect();
-    pods.sort_by_key(|life| (relevance.get(life.uid()).is_none(), relevance.get(life.uid()).copied()));
+    pods.sort_by_key(|life| (!relevance.contains_key(life.uid()), relevance.get(life.uid()).copied()));
     let clusters = || home.iter().map(|home| &home.cluster).chain(touched.iter().map(|touched| &touched.cluster));
     let pods =
         pods.iter().filter_map(|life| Some((&**clusters().find(|it| it.name() == life.scope.cluster)?, life.last())));

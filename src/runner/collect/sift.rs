@@ -17,11 +17,10 @@ pub fn join(mut parts: Vec<(Option<String>, Stream)>, narrowed: &mut Vec<Narrowe
                 narrowed.extend(name.map(|name| Narrowed { scope: part.scope.clone(), names: [name].into() }));
                 streams.push(part);
             }
-            (Some(stream), Some(name), Some(narrowed)) => {
-                if narrowed.names.insert(name) {
-                    stream.entries.extend(part.entries);
-                    stream.entries.sort_by_key(Entry::at);
-                }
+            (Some(stream), Some(name), Some(narrowed)) if !narrowed.names.contains(&name) => {
+                narrowed.names.insert(name);
+                stream.entries.extend(part.entries);
+                stream.entries.sort_by_key(Entry::at);
             }
             _ => {}
         }
