@@ -97,11 +97,18 @@ fn shown(value: &Value) -> String {
 /// Long texts are shown from just before they part, or both would be cut to the same words.
 fn differing_texts(expected: &str, actual: &str) -> String {
     let alike = expected.chars().zip(actual.chars()).take_while(|(a, b)| a == b).count();
+    // Beyond ASCII, different characters can look the same: a no-break space, or an accent as a character of its own.
+    let codes = match (expected.chars().nth(alike), actual.chars().nth(alike)) {
+        (Some(a), Some(b)) if !(a.is_ascii() && b.is_ascii()) => {
+            format!(" (U+{:04X} against U+{:04X})", a as u32, b as u32)
+        }
+        _ => String::new(),
+    };
     if alike < SHOWN_CHARACTERS / 2 {
-        return format!("expected {}, found {}", shown(&expected.into()), shown(&actual.into()));
+        return format!("expected {}, found {}{codes}", shown(&expected.into()), shown(&actual.into()));
     }
     let tail = |text: &str| shown(&text.chars().skip(alike - LEAD_CHARACTERS).collect::<String>().into());
-    format!("expected …{}, found …{} (they differ from character {})", tail(expected), tail(actual), alike + 1)
+    format!("expected …{}, found …{} (they differ from character {}){codes}", tail(expected), tail(actual), alike + 1)
 }
 
 /// The way from the root of a tree to a place in it. It lives on the stack, and is spelt out only when needed.

@@ -151,3 +151,10 @@ proptest! {
         prop_assert_eq!(verdict(&plain(&value!({"+.a": wanted})), &value!({"a": present})), Some(can_assign(&wanted, &present)));
     }
 }
+
+#[test]
+fn texts_that_look_alike_are_told_apart_by_their_code_points() {
+    let tree = Tree::compile(&node("a: x y"), Language::JmesPath).unwrap();
+    let checked = tree.check(&value!({"a": "x\u{a0}y"}), &bindings()).unwrap();
+    assert!(checked.mismatches[0].describe().ends_with("(U+0020 against U+00A0)"));
+}

@@ -26,4 +26,10 @@ spec:
     - always: {file: "kerf:kueue/queued.yaml", for: 2s}
   - use: {template: "kerf:kueue/free-quota.yaml"}
   - use: {template: "kerf:kueue/kubeflow/resumes.yaml"}
-  - use: {template: "kerf:spark/kubeflow/completes.yaml"}
+  # On admission Kueue edits the spec, which the operator takes for a rerun: PENDING_RERUN is no fault here.
+  - name: completes
+    try:
+    - transition:
+        resource: {apiVersion: sparkoperator.k8s.io/v1beta2, kind: SparkApplication, metadata: {name: pi}}
+        through: [SUBMITTED, RUNNING, COMPLETED]
+        timeout: 10m
