@@ -110,7 +110,9 @@ fn a_spoilt_watch_never_hides_what_breaks_an_invariant() {
         (Fault::Status(403), false, "undecided"),
     ] {
         let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
-        let script = directly(if is_broken { "k create configmap a && k delete configmap a" } else { "true" });
+        // With no write at all, the watch would have nothing to catch up with.
+        let script =
+            directly(if is_broken { "k create configmap a && k delete configmap a" } else { "k create configmap b" });
         scratch.spec(
             "held",
             format!(
