@@ -1,5 +1,6 @@
 //! The one owner of signals. The first asks for a tidy stop, and the second exits at once.
 
+use std::process::Stdio;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use tokio::signal::unix::{SignalKind, signal};
@@ -32,7 +33,20 @@ impl Signals {
                 owner.receive(kind.as_raw_value());
             }
         });
+        tokio::spawn(signals.clone().await_hangup());
         Ok(signals)
+    }
+
+    /// A terminal that closes can send several, so a hangup never counts as the second signal.
+    async fn await_hangup(self) {
+        if ignores_hangup().await {
+            return;
+        }
+        if let Ok(mut hangup) = signal(SignalKind::hangup()) {
+            hangup.recv().await;
+            let _ = self.first.set(SignalKind::hangup().as_raw_value());
+            self.stop.cancel();
+        }
     }
 
     fn receive(&self, number: i32) {
@@ -57,4 +71,11 @@ impl Signals {
         *self.journal.lock().unwrap_or_else(PoisonError::into_inner) = journal.clone();
         journal
     }
+}
+
+/// Whether kerf runs under `nohup`. Asking the system takes unsafe code, but a child inherits the answer.
+async fn ignores_hangup() -> bool {
+    let mut shell = tokio::process::Command::new("/bin/sh");
+    shell.args(["-c", "kill -s HUP $$"]).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    shell.status().await.is_ok_and(|status| status.success())
 }

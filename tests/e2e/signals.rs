@@ -26,7 +26,7 @@ fn namespace_of(scratch: &Scratch, folder: &str) -> String {
 
 #[test]
 fn a_signal_stops_scripts_runs_finally_cleans_up_and_reports() {
-    for (signal, code) in [(Signal::SIGINT, 130), (Signal::SIGTERM, 143)] {
+    for (signal, code) in [(Signal::SIGINT, 130), (Signal::SIGTERM, 143), (Signal::SIGHUP, 129)] {
         let scratch = Scratch::new();
         let role = hanging(&scratch, "a", "echo finally >> $LOG");
         scratch.test("b", "- script: {content: 'echo started >> $LOG'}");
@@ -43,6 +43,20 @@ fn a_signal_stops_scripts_runs_finally_cleans_up_and_reports() {
         assert!(report.contains("<failure") && report.contains("<skipped"), "{report}");
         assert_eq!(std::fs::read_dir(scratch.beside("tmp")).unwrap().count(), 0);
     }
+}
+
+#[test]
+fn a_hangup_stops_neither_a_run_under_nohup_nor_one_that_is_cleaning_up() {
+    let scratch = Scratch::new();
+    scratch.test("a", "- script: {content: 'kill -s HUP $PPID'}\n- script: {content: 'true'}");
+    Kerf::shell(&scratch, "nohup \"$KERF\" test a --fast-namespace-deletion").on_cluster().run().passes();
+
+    let role = hanging(&scratch, "b", "kill -s HUP $PPID; echo finally >> $LOG");
+    let running = scratch.kerf("test b --fast-namespace-deletion".split(' ')).on_cluster().spawn();
+    scratch.await_line("b/child");
+    running.signal(Signal::SIGHUP);
+    running.wait().exits(129);
+    assert!(scratch.logged() == "finally" && plane().api.is_deleted(&role));
 }
 
 #[test]
