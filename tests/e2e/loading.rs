@@ -29,6 +29,15 @@ fn every_error_is_told_with_its_place_and_a_fix_before_anything_runs() {
 }
 
 #[test]
+fn a_window_of_time_cannot_be_negative() {
+    let (scratch, pod) = (Scratch::new(), "{apiVersion: v1, kind: Pod}");
+    scratch
+        .test("a", format!("- never: {{for: -1s, resource: {pod}}}"))
+        .test("b", format!("- sequence: {{events: [{{appears: {pod}}}, {{disappears: {pod}, within: -1s}}]}}"));
+    scratch.offline("lint .").fails().says("`for` cannot be negative").says("`within` cannot be negative");
+}
+
+#[test]
 fn bad_flags_folders_and_commands_exit_with_1() {
     let scratch = Scratch::new();
     scratch.test("a", IDLE).file("empty/chainsaw-tests.yaml", "");

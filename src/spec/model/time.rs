@@ -42,7 +42,7 @@ record! {
     }
 
     /// One thing that happens in a `sequence`.
-    pub struct SequenceEvent {
+    pub struct SequenceEvent checked by has_a_forward_limit {
         change: Change = inline(),
         span: Span = Here,
         /// The longest time since the event before it.
@@ -98,7 +98,21 @@ fn one_end(hold: Hold, node: &Node) -> Result<Hold, Diagnostic> {
     if hold.duration.is_some() && hold.until.is_some() {
         return Err(node.conflict("for", "until").help("to limit the wait for `until`, use `timeout`"));
     }
-    Ok(hold)
+    not_negative(node, "for").map(|()| hold)
+}
+
+fn has_a_forward_limit(event: SequenceEvent, node: &Node) -> Result<SequenceEvent, Diagnostic> {
+    not_negative(node, "within").map(|()| event)
+}
+
+/// Elsewhere a negative duration counts as zero, as in Chainsaw. Here that would change what is checked.
+fn not_negative(node: &Node, key: &str) -> Result<(), Diagnostic> {
+    match node.get(key).filter(|written| written.as_str().is_some_and(|text| text.starts_with('-'))) {
+        Some(written) => Err(Diagnostic::error(format!("`{key}` cannot be negative"))
+            .at(&written.span)
+            .help("it counts forwards, so leave out the minus sign")),
+        None => Ok(()),
+    }
 }
 
 fn has_events(sequence: Sequence, node: &Node) -> Result<Sequence, Diagnostic> {
