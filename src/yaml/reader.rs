@@ -147,7 +147,7 @@ fn as_key(node: Node) -> Result<Key, Diagnostic> {
             Some(name) => return Ok(Key { name, span: node.span }),
             None => ("null", "quote the key"),
         },
-        NodeKind::List(_) => ("a list", "quote the key"),
+        NodeKind::List(_) => ("a list", "quote the key, or the whole expression that these brackets are part of"),
         NodeKind::Map(_) => ("a map", "quote text that starts with `{`, such as a `{{ placeholder }}`"),
     };
     Err(Diagnostic::error(format!("a key cannot be {found}")).at(&node.span).help(help))

@@ -16,6 +16,11 @@ fn each_check_that_cannot_fail_is_a_warning_with_a_place_and_its_sound_form_is_n
             format!("- apply: {{resource: {}}}", map("($namespace)", "")),
             "inside a longer string",
         ),
+        (
+            "- assert: {resource: {a: (concat($namespace, $namespace))}}".into(),
+            "- assert: {resource: {a: \"(concat($namespace, $namespace))\", b: '(text', c: (a), d: 1}}".into(),
+            "ends this value at the comma",
+        ),
         (format!("- error: {{resource: {a}}}"), format!("{made}- error: {{resource: {a}}}"), "use `never`"),
         (
             "- assert: {resource: {(a == \"up\"): true}}".into(),

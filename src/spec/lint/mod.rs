@@ -248,6 +248,7 @@ impl<'a> Linter<'a> {
             self.found.extend(any_order.map(|span| portable::warning("a key that starts with `+.`", &span)));
         }
         for (text, span) in check::plain_texts(node) {
+            self.found.extend(cut_at_a_comma(text, span));
             // Text of several lines is often a program, with variables of its own.
             let help = "only a whole value is an expression: write (join('', ['before-', $name, '-after']))";
             self.embedded(text, span, help, |linter, name| !text.contains('\n') || linter.names.contains(name));
@@ -263,4 +264,15 @@ impl<'a> Linter<'a> {
             self.found.push(warning.at(&span.narrowed_to(written)).help(help));
         }
     }
+}
+
+/// YAML reads `{a: (f(b, c))}` as the text `(f(b` and a second key, so a tree with it matches nothing.
+fn cut_at_a_comma(text: &str, span: &Span) -> Option<Diagnostic> {
+    let is_unquoted = span.text() == text;
+    let is_cut = text.starts_with('(') && span.source().text[span.range().end..].trim_start().starts_with(',');
+    (is_unquoted && is_cut).then(|| {
+        Diagnostic::warning("YAML ends this value at the comma, so it is text and no expression")
+            .at(span)
+            .help("between brackets or braces, put the whole expression in double quotes")
+    })
 }
