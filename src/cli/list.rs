@@ -36,7 +36,8 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
     if args.json || args.format == Format::Json {
         let entry = |test: &Test| {
             json!({
-                "name": test.name, "folder": test.folder.to_string_lossy(), "file": test.file.to_string_lossy(), "line": test.span.line(),
+                "name": test.name, "folder": test.folder.to_string_lossy(),
+                "file": test.file.to_string_lossy(), "line": test.span.line(),
                 "labels": test.labels, "description": test.spec.level.description, "skip": test.spec.skip,
                 "concurrent": cases(test).iter().all(|case| case.is_concurrent()),
                 "scenarios": cases(test).iter().filter_map(|case| case.scenario_name()).collect::<Vec<_>>(),

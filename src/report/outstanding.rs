@@ -1,4 +1,4 @@
-//! The tests that `--rerun-failed` runs: those that failed, or that a failed run never reached, and have not passed since.
+//! The tests that `--rerun-failed` runs: those that failed or that a failed run never reached, until they pass.
 //!
 //! There is one list for each current folder, in kerf's state folder.
 

@@ -51,8 +51,9 @@ impl Page {
             Shape::Either(shapes) => shapes.iter().map(|shape| self.name(shape)).collect::<Vec<_>>().join(", or "),
             Shape::Record(layout) => self.link(*layout),
             Shape::Operation { .. } => {
-                let doc = "Exactly one operation, and the fields that may stand beside it. `catch`, `finally` and `cleanup` take no write, \
-                           `assert`, `error` or `proxy`, and `invariants` only `never` and `always`.";
+                let doc = "Exactly one operation, and the fields that may stand beside it. `catch`, `finally` and \
+                           `cleanup` take no write, `assert`, `error` or `proxy`, and `invariants` only \
+                           `never` and `always`.";
                 self.link(Layout { name: "Operation", doc, fields: Operation::fields })
             }
         }

@@ -37,7 +37,8 @@ fn object(fields: &[Field], definitions: &mut Map<String, Value>) -> Value {
         (field.key.to_owned(), schema)
     });
     let required: Vec<_> = fields.iter().filter(|field| field.required).map(|field| field.key).collect();
-    json!({"type": "object", "additionalProperties": false, "required": required, "properties": properties.collect::<Map<_, _>>()})
+    let properties: Map<_, _> = properties.collect();
+    json!({"type": "object", "additionalProperties": false, "required": required, "properties": properties})
 }
 
 fn of_shape(shape: &Shape, definitions: &mut Map<String, Value>) -> Value {

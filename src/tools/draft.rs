@@ -48,13 +48,13 @@ fn identity(life: &Life<'_>) -> Value {
     let object = life.last();
     let is_made_up = |key: &str| ["hash", "uid", "revision"].iter().any(|word| key.contains(word));
     let labels = || object["metadata"]["labels"].entries();
-    let metadata = if object["metadata"].get("generateName").is_some()
-        || labels().any(|(key, _)| key == "pod-template-hash")
-    {
-        value!({"labels": Value::Map(labels().filter(|(key, _)| !is_made_up(key)).map(|(key, value)| (key, value.clone())).collect())})
-    } else {
-        value!({"name": object.name()})
-    };
+    let metadata =
+        if object["metadata"].get("generateName").is_some() || labels().any(|(key, _)| key == "pod-template-hash") {
+            let lasting = labels().filter(|(key, _)| !is_made_up(key)).map(|(key, value)| (key, value.clone()));
+            value!({"labels": Value::Map(lasting.collect())})
+        } else {
+            value!({"name": object.name()})
+        };
     value!({"apiVersion": object.api_version(), "kind": object.kind(), "metadata": metadata})
 }
 

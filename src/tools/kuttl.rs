@@ -76,7 +76,9 @@ pub fn test(folder: &Path) -> Result<Option<Converted>, Diagnostic> {
         }
     }
     let steps: Vec<Value> = steps.into_iter().filter_map(|(number, step)| step.finish(number)).collect();
-    let test = value!({"apiVersion": API_VERSION, "kind": "Test", "metadata": {"name": test_name(folder)}, "spec": {"steps": steps}});
+    let test = value!({
+        "apiVersion": API_VERSION, "kind": "Test", "metadata": {"name": test_name(folder)}, "spec": {"steps": steps},
+    });
     Ok((!steps.is_empty()).then_some(Converted { test, spent }))
 }
 
@@ -163,7 +165,8 @@ fn collector(written: &Value) -> Value {
         ("events", _) => value!({"events": present(&selection)}),
         (_, Some(command)) => value!({"script": {"content": command}}),
         _ => {
-            value!({"podLogs": present(&selection.merged(&value!({"container": written["container"], "tail": written["tail"]})))})
+            let options = value!({"container": written["container"], "tail": written["tail"]});
+            value!({"podLogs": present(&selection.merged(&options))})
         }
     }
 }
@@ -183,7 +186,8 @@ pub fn configuration(path: &Path) -> Result<(Value, Vec<Diagnostic>), Diagnostic
         .map(|commands| commands.items().iter().map(command).collect::<Result<Vec<_>, _>>())
         .transpose()?;
     let spec = present(&value!({
-        "timeouts": timeouts, "template": false, "setup": setup, "namespace": suite["namespace"], "skipDelete": suite["skipDelete"],
+        "timeouts": timeouts, "template": false, "setup": setup,
+        "namespace": suite["namespace"], "skipDelete": suite["skipDelete"],
         "parallel": suite["parallel"].as_i64().filter(|parallel| *parallel > 0), "reportName": suite["reportName"],
         "reportFormat": suite["reportFormat"].as_str().filter(|format| !format.is_empty()).map(str::to_uppercase),
     }));

@@ -189,7 +189,8 @@ macro_rules! convert {
         }
     )*};
 }
-convert!(bool => Bool, i64 => Int, f64 => Float, &str => Text, String => Text, Arc<str> => Text, Vec<Value> => List, Map => Map);
+convert!(bool => Bool, i64 => Int, f64 => Float, Vec<Value> => List, Map => Map);
+convert!(&str => Text, String => Text, Arc<str> => Text);
 
 impl From<usize> for Value {
     fn from(number: usize) -> Self {

@@ -114,7 +114,9 @@ impl Browser {
             let (key, modifiers) = key.strip_prefix("Shift+").map_or((key, 0), |key| (key, 8));
             let code = if key == "Tab" { 9 } else { 0 };
             let text = if key.len() == 1 { key } else { "" };
-            let event = json!({"type": "keyDown", "key": key, "text": text, "modifiers": modifiers, "windowsVirtualKeyCode": code});
+            let event = json!({
+                "type": "keyDown", "key": key, "text": text, "modifiers": modifiers, "windowsVirtualKeyCode": code,
+            });
             self.call("Input.dispatchKeyEvent", event);
         }
     }

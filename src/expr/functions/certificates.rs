@@ -59,9 +59,10 @@ fn name(name: &X509Name) -> Json {
     };
     let names = name.iter_attributes().map(|it| json!({"Type": numbers(it.attr_type()), "Value": it.as_str().ok()}));
     json!({
-        "CommonName": all(3).last().unwrap_or_default(), "SerialNumber": all(5).last().unwrap_or_default(), "Country": list(all(6)),
-        "Locality": list(all(7)), "Province": list(all(8)), "StreetAddress": list(all(9)), "Organization": list(all(10)),
-        "OrganizationalUnit": list(all(11)), "PostalCode": list(all(17)), "Names": list(names), "ExtraNames": null,
+        "CommonName": all(3).last().unwrap_or_default(), "SerialNumber": all(5).last().unwrap_or_default(),
+        "Country": list(all(6)), "Locality": list(all(7)), "Province": list(all(8)), "StreetAddress": list(all(9)),
+        "Organization": list(all(10)), "OrganizationalUnit": list(all(11)), "PostalCode": list(all(17)),
+        "Names": list(names), "ExtraNames": null,
     })
 }
 
@@ -89,7 +90,8 @@ fn common(
         .iter()
         .map(|it| json!({"Id": numbers(&it.oid), "Critical": it.critical, "Value": BASE64.encode(it.value)}));
     Value::from(json!({
-        "Subject": name(subject), "RawSubject": BASE64.encode(subject.as_raw()), "RawSubjectPublicKeyInfo": BASE64.encode(key.raw),
+        "Subject": name(subject), "RawSubject": BASE64.encode(subject.as_raw()),
+        "RawSubjectPublicKeyInfo": BASE64.encode(key.raw),
         "PublicKey": public_key, "PublicKeyAlgorithm": code(&KEY_ALGORITHMS, &key.algorithm),
         "Signature": BASE64.encode(signature.1), "SignatureAlgorithm": code(&SIGNATURE_ALGORITHMS, signature.0),
         "Extensions": list(extensions), "ExtraExtensions": null,
@@ -109,9 +111,10 @@ fn uri(written: &str) -> Option<Json> {
     let url = url::Url::parse(written).ok()?;
     let (path, opaque) = if url.cannot_be_a_base() { ("", url.path()) } else { (url.path(), "") };
     let (query, fragment) = (url.query().unwrap_or_default(), url.fragment().unwrap_or_default());
-    Some(
-        json!({"Scheme": url.scheme(), "Host": url.authority(), "Path": path, "Opaque": opaque, "RawQuery": query, "Fragment": fragment}),
-    )
+    Some(json!({
+        "Scheme": url.scheme(), "Host": url.authority(), "Path": path, "Opaque": opaque,
+        "RawQuery": query, "Fragment": fragment,
+    }))
 }
 
 fn of_request(request: &X509CertificationRequest) -> Value {
@@ -128,12 +131,13 @@ fn of_request(request: &X509CertificationRequest) -> Value {
 fn of_certificate(certificate: &X509Certificate) -> Value {
     let time = |time: ASN1Time| jiff::Timestamp::from_second(time.timestamp()).ok().map(|time| time.to_string());
     let mut own = json!({
-        "Version": certificate.version.0 + 1, "SerialNumber": serde_json::from_str::<Json>(&certificate.serial.to_string()).ok(),
+        "Version": certificate.version.0 + 1,
+        "SerialNumber": serde_json::from_str::<Json>(&certificate.serial.to_string()).ok(),
         "Issuer": name(&certificate.issuer), "RawIssuer": BASE64.encode(certificate.issuer.as_raw()),
         "RawTBSCertificate": BASE64.encode(certificate.tbs_certificate.as_ref()),
         "NotBefore": time(certificate.validity.not_before), "NotAfter": time(certificate.validity.not_after),
-        "BasicConstraintsValid": false, "IsCA": false, "MaxPathLen": 0, "MaxPathLenZero": false, "KeyUsage": 0, "ExtKeyUsage": null,
-        "SubjectKeyId": null, "AuthorityKeyId": null,
+        "BasicConstraintsValid": false, "IsCA": false, "MaxPathLen": 0, "MaxPathLenZero": false,
+        "KeyUsage": 0, "ExtKeyUsage": null, "SubjectKeyId": null, "AuthorityKeyId": null,
     });
     for extension in certificate.extensions() {
         match extension.parsed_extension() {

@@ -21,7 +21,8 @@ const CENSUS: Duration = Duration::from_secs(5);
 const BURST: Duration = Duration::from_millis(150);
 const MOST_WATCHED: usize = 8;
 
-/// Every object in the namespace or of a cluster-scoped kind, but for Events. Kinds that are `named` come in that version.
+/// Every object in the namespace or of a cluster-scoped kind, but for Events.
+/// Kinds that are `named` come in that version.
 pub async fn census(
     cluster: &Cluster,
     namespace: &str,
