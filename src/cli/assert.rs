@@ -12,10 +12,9 @@ use super::flags::settings::Switch;
 use super::{input, output};
 use crate::check::{Query, Selection};
 use crate::clock::{brief, parse_duration};
-use crate::cluster::Cluster;
 use crate::evidence::Masker;
 use crate::expr::{Bindings, Language};
-use crate::runner::{Lookout, bind_cluster};
+use crate::runner::{Lookout, bind_cluster, connect};
 use crate::source::{Diagnostic, Source, Span};
 use crate::spec::Files;
 use crate::timeline::KubeObject;
@@ -64,10 +63,9 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
     let (masker, mut bindings) =
         (Masker::default(), Bindings::default().with("namespace", args.namespace.as_str().into()));
     let objects = args.resource.as_deref().map(documents).transpose()?;
-    let cluster = if objects.is_none() { Some(Cluster::new("", args.kube.access(None)?)) } else { None };
+    let cluster = if objects.is_none() { Some(connect("", args.kube.access(None)?, &masker)) } else { None };
     if let Some(cluster) = &cluster {
-        cluster.access().secrets().iter().for_each(|secret| masker.learn_text(secret));
-        bindings = bind_cluster(&bindings, cluster.clone(), masker.clone());
+        bindings = bind_cluster(&bindings, cluster.clone());
     }
     super::block_on(async {
         let mut failures = Vec::new();
@@ -82,12 +80,8 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
                     (!presence.holds()).then(|| presence.failure(""))
                 }
                 (_, selection) => {
-                    let lookout = Lookout::new(
-                        cluster.clone().zip(selection),
-                        &args.namespace,
-                        masker.clone(),
-                        Instant::now() + args.timeout,
-                    );
+                    let lookout =
+                        Lookout::new(cluster.clone().zip(selection), &args.namespace, Instant::now() + args.timeout);
                     wait(lookout, &mut presence, args.timeout).await
                 }
             };

@@ -9,7 +9,6 @@ use super::flags::kube::KubeFlags;
 use super::output;
 use super::signals::Signals;
 use crate::clock::Moment;
-use crate::cluster::Cluster;
 use crate::event::{Attempt, OperationResult, Outcome, Phase, StepResult, TestInfo};
 use crate::evidence::About;
 use crate::source::Diagnostic;
@@ -40,10 +39,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Problems> {
-    let cluster = Cluster::new("", args.kube.access(None)?);
+    let access = args.kube.access(None)?;
     super::block_on(async {
         let signals = Signals::listen()?;
-        let recorder = Recorder::start(cluster, &args.namespace, &args.kind).await?;
+        let recorder = Recorder::start(access, &args.namespace, &args.kind).await?;
         let mut attempt =
             Attempt { started: recorder.began, namespace: Some(args.namespace.clone()), ..Attempt::default() };
         let mut failure = None;

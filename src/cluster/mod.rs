@@ -19,6 +19,7 @@ use std::sync::Arc;
 
 use tokio::sync::{OnceCell, Semaphore};
 
+use crate::value::Value;
 pub use access::{Access, Overrides};
 pub use discovery::{Age, Resource};
 pub use error::ApiError;
@@ -32,6 +33,9 @@ pub use write::{PatchKind, Removal, Write, was_created_by};
 
 pub type Deadline = tokio::time::Instant;
 
+/// Is shown each object and list that the server sends, before anything else reads it.
+pub type Witness = Arc<dyn Fn(&Value) + Send + Sync>;
+
 /// The most requests that wait for one server's answer at a time, watches aside.
 const IN_FLIGHT: usize = 48;
 
@@ -42,17 +46,23 @@ pub struct Cluster {
     transport: OnceCell<transport::Transport>,
     in_flight: Semaphore,
     discovery: discovery::Cache,
+    witness: Witness,
 }
 
 impl Cluster {
     /// `name` is the one under which it is registered, and empty for the default cluster.
     pub fn new(name: &str, access: Access) -> Arc<Self> {
+        Self::witnessed(name, access, Arc::new(|_| {}))
+    }
+
+    pub fn witnessed(name: &str, access: Access, witness: Witness) -> Arc<Self> {
         Arc::new(Self {
             name: name.to_owned(),
             access,
             transport: OnceCell::new(),
             in_flight: Semaphore::new(IN_FLIGHT),
             discovery: discovery::Cache::default(),
+            witness,
         })
     }
 

@@ -108,6 +108,7 @@ impl Cluster {
             serde_json::from_slice(&body).map_err(|error| ApiError::no_answer(self.access.server(), &error))
         })
         .await
+        .inspect(|answer| (self.witness)(answer))
     }
 
     /// For watches and logs. The deadline is for the start of the answer.

@@ -15,7 +15,7 @@ pub struct Pool {
     /// `Ok(None)` under `--no-cluster`.
     default: Result<Option<Arc<Cluster>>, Diagnostic>,
     open: Mutex<HashMap<(String, String), Arc<Cluster>>>,
-    pub masker: Masker,
+    masker: Masker,
 }
 
 impl Pool {
@@ -31,9 +31,11 @@ impl Pool {
     }
 }
 
-fn connect(name: &str, access: Access, masker: &Masker) -> Arc<Cluster> {
+/// The masker learns the cluster's credentials, and every Secret that is read from it.
+pub fn connect(name: &str, access: Access, masker: &Masker) -> Arc<Cluster> {
     access.secrets().iter().for_each(|secret| masker.learn_text(secret));
-    Cluster::new(name, access)
+    let masker = masker.clone();
+    Cluster::witnessed(name, access, Arc::new(move |answer| masker.learn(answer)))
 }
 
 struct Registration {
@@ -45,7 +47,7 @@ struct Registration {
 /// The clusters that are registered at some level of a test, and which of them is chosen.
 #[derive(Clone)]
 pub struct Clusters {
-    pub pool: Arc<Pool>,
+    pool: Arc<Pool>,
     registered: Arc<BTreeMap<String, Arc<Registration>>>,
     /// `None` for the default cluster.
     chosen: Option<Text>,

@@ -7,7 +7,6 @@ use tokio::time::Instant;
 
 use crate::check::Selection;
 use crate::cluster::{ApiError, Cluster, Deadline, Follower, LAST_READ, Target, Update};
-use crate::evidence::Masker;
 use crate::timeline::checks::Presence;
 use crate::value::Value;
 
@@ -18,7 +17,6 @@ pub struct Lookout {
     /// `None` for a tree that is about no object.
     source: Option<(Arc<Cluster>, Selection)>,
     namespace: String,
-    masker: Masker,
     deadline: Deadline,
     /// Until when a kind that is not served is waited for.
     patience: Deadline,
@@ -41,9 +39,9 @@ pub async fn target(
 }
 
 impl Lookout {
-    pub fn new(source: Option<(Arc<Cluster>, Selection)>, namespace: &str, masker: Masker, deadline: Deadline) -> Self {
+    pub fn new(source: Option<(Arc<Cluster>, Selection)>, namespace: &str, deadline: Deadline) -> Self {
         let (namespace, ticked) = (namespace.to_owned(), Instant::now());
-        Self { source, namespace, masker, deadline, patience: deadline, following: None, ticked }
+        Self { source, namespace, deadline, patience: deadline, following: None, ticked }
     }
 
     /// Makes a kind that is not served an error at once.
@@ -99,11 +97,6 @@ impl Lookout {
                 () = tick, if ticks => None,
             },
         };
-        match &update {
-            Some(Update::Snapshot(objects)) => objects.iter().for_each(|object| self.masker.learn(object)),
-            Some(Update::Changed(object)) => self.masker.learn(object),
-            _ => {}
-        }
         for presence in presences {
             match &update {
                 Some(Update::Snapshot(objects)) => presence.replace(objects.clone()),

@@ -36,6 +36,7 @@ use crate::evidence::{Masker, Policy};
 use crate::source::Diagnostic;
 use crate::spec::Suite;
 use crate::value::Value;
+pub use clusters::connect;
 pub use collect::read_logs;
 pub use context::{Context, Place};
 use journal::Journal;

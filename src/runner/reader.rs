@@ -8,7 +8,6 @@ use tokio::time::Instant;
 
 use super::clusters::Clusters;
 use crate::cluster::{ApiError, Cluster, Deadline, LAST_READ, Target};
-use crate::evidence::Masker;
 use crate::expr::{Bindings, ClusterReader, ReadError};
 use crate::source::Diagnostic;
 use crate::value::{Value, value};
@@ -24,19 +23,18 @@ tokio::task_local! {
 struct Reader {
     name: String,
     connect: Box<dyn Fn() -> Result<Arc<Cluster>, Diagnostic> + Send + Sync>,
-    masker: Masker,
 }
 
 /// Binds `$client` and `$config` to the chosen cluster.
 pub fn bind_chosen(bindings: &Bindings, clusters: &Clusters) -> Bindings {
-    let (name, masker, clusters) = (clusters.name().to_owned(), clusters.pool.masker.clone(), clusters.clone());
-    bindings.with_cluster(Arc::new(Reader { name, connect: Box::new(move || clusters.connect()), masker }))
+    let (name, clusters) = (clusters.name().to_owned(), clusters.clone());
+    bindings.with_cluster(Arc::new(Reader { name, connect: Box::new(move || clusters.connect()) }))
 }
 
 /// The same, outside a run.
-pub fn bind_cluster(bindings: &Bindings, cluster: Arc<Cluster>, masker: Masker) -> Bindings {
+pub fn bind_cluster(bindings: &Bindings, cluster: Arc<Cluster>) -> Bindings {
     let connect = Box::new(move || Ok(cluster.clone()));
-    bindings.with_cluster(Arc::new(Reader { name: String::new(), connect, masker }))
+    bindings.with_cluster(Arc::new(Reader { name: String::new(), connect }))
 }
 
 impl Reader {
@@ -51,15 +49,13 @@ impl Reader {
 
 impl ClusterReader for Reader {
     fn get(&self, api_version: &str, kind: &str, namespace: &str, name: &str) -> Result<Option<Value>, ReadError> {
-        let object = self.read(async |cluster, deadline| {
+        self.read(async |cluster, deadline| {
             let target = Target::all(cluster.resource(api_version, kind, deadline).await?, Some(namespace));
             if target.resource.namespaced && target.namespace.is_none() {
                 return Err(ApiError::Unusable(format!("a {kind} has a namespace, and none is given")));
             }
             cluster.get(&target.named(name), deadline).await
-        })?;
-        object.iter().for_each(|object| self.masker.learn(object));
-        Ok(object)
+        })
     }
 
     fn list(&self, api_version: &str, kind: &str, namespace: Option<&str>) -> Result<Value, ReadError> {
@@ -69,9 +65,7 @@ impl ClusterReader for Reader {
         })?;
         let metadata = value!({"resourceVersion": listing.version});
         let list = value!({"apiVersion": api_version, "kind": format!("{kind}List"), "metadata": metadata});
-        let list = list.with(&["items"], listing.items);
-        self.masker.learn(&list);
-        Ok(list)
+        Ok(list.with(&["items"], listing.items))
     }
 
     fn serves(&self, api_version: &str, kind: &str) -> Result<bool, ReadError> {

@@ -91,7 +91,6 @@ impl Window {
                     Err(ApiError::UnknownKind { .. }) if mode == Mode::Never || side == Side::Until => (Vec::new(), 0),
                     Err(error) => return Err(not_installed(&error, &span)),
                 };
-            objects.iter().for_each(|object| trial.run.masker.learn(object));
             hold.begin(side, &objects, Moment::now());
             if until.is_some() {
                 ledgers.push(feed.ledger(deadline).await.map_err(unseen)?);

@@ -7,10 +7,10 @@ use futures::future::join_all;
 use tokio::time::Instant;
 
 use crate::clock::Moment;
-use crate::cluster::{Age, Cluster, Deadline, Resource};
+use crate::cluster::{Access, Age, Cluster, Deadline, Resource};
 use crate::evidence::{About, Evidence, Masker, trim};
-use crate::runner::read_logs;
 use crate::runner::recording::{Feed, Order, Start, read_all};
+use crate::runner::{connect, read_logs};
 use crate::source::Diagnostic;
 use crate::timeline::diagnosis::{Lives, Subject};
 use crate::timeline::{KubeObject, Scope};
@@ -51,9 +51,9 @@ fn resolve(word: &str, served: &[Arc<Resource>]) -> Result<(String, String), Dia
 
 impl Recorder {
     /// With no `kinds`, every kind that has namespaces.
-    pub async fn start(cluster: Arc<Cluster>, namespace: &str, kinds: &[String]) -> Result<Self, Diagnostic> {
+    pub async fn start(access: Access, namespace: &str, kinds: &[String]) -> Result<Self, Diagnostic> {
         let masker = Masker::default();
-        cluster.access().secrets().iter().for_each(|secret| masker.learn_text(secret));
+        let cluster = connect("", access, &masker);
         let catalogue = cluster.catalogue(Age::Any, soon()).await;
         let served =
             catalogue.map_err(|error| Diagnostic::error(format!("cannot learn the cluster's kinds: {error}")))?.kinds;
@@ -73,7 +73,7 @@ impl Recorder {
                 from: began,
                 renewal: Duration::from_secs(60),
             };
-            Feed::open(order, &masker)
+            Feed::open(order)
         };
         let (mut feeds, mut omissions) = (Vec::new(), Vec::new());
         let opened: Vec<_> = wanted.into_iter().map(open).collect();

@@ -103,6 +103,39 @@ fn no_secret_reaches_the_console_a_report_or_the_evidence() {
 }
 
 #[test]
+fn a_secret_is_masked_whichever_way_it_came_to_kerf() {
+    let (scratch, secret) = (Scratch::new(), "apiVersion: v1, kind: Secret, metadata: {name: s}");
+    let reference = "ref: {apiVersion: v1, kind: Secret}";
+    let add = r#"{op: add, path: /stringData, value: {port: 1, key: "(concat('added-', 'only-password'))"}}"#;
+    // The server's refusal of an ill-typed patch quotes the whole stored object.
+    let ways = [
+        ("patch", format!("patch: {{timeout: 1s, resource: {{{secret}, stringData: {{port: 1}}}}}}")),
+        ("apply", format!("apply: {{timeout: 1s, resource: {{{secret}, stringData: {{port: 1}}}}}}")),
+        ("json", format!("patch: {{timeout: 1s, type: json, resource: {{{secret}}}, operations: [{add}]}}")),
+        ("update", format!("update: {{resource: {{{secret}}}}}")),
+        ("delete", format!("delete: {{{reference}}}")),
+    ];
+    for (way, operation) in &ways {
+        let value = format!("$(echo {way})-only-password");
+        let operations = format!(
+            "- script: {{content: 'kubectl create secret generic s -n $NAMESPACE --from-literal key={value}'}}\n\
+             - {operation}\n- script: {{content: 'echo printed {value}'}}"
+        );
+        scratch.test(way, &operations);
+    }
+    let outcome = scratch
+        .run("--verbose --evidence never --report-format JUNIT-TEST --events events.jsonl")
+        .fails()
+        .says("cannot unmarshal number")
+        .says("printed [masked]");
+    let everything = outcome.output() + &all_text(&scratch, "");
+    for secret in ways.iter().map(|(way, _)| *way).chain(["added"]).map(|way| format!("{way}-only-password")) {
+        let encoded = base64::engine::general_purpose::STANDARD.encode(&secret);
+        assert!(!everything.contains(&secret) && !everything.contains(&encoded), "{secret} is in:\n{everything}");
+    }
+}
+
+#[test]
 fn keep_failed_leaves_only_what_failed_and_its_commands_work() {
     let scratch = Scratch::new();
     let make = format!(

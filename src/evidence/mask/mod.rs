@@ -34,6 +34,14 @@ impl Masker {
         }
     }
 
+    /// Learns the values that the operations of a JSON patch have for a Secret.
+    pub fn learn_patch(&self, operations: &[Value]) {
+        for operation in operations {
+            let path: Vec<&str> = operation["path"].text().split('/').skip(1).collect();
+            self.learn_secret(&Value::Null.with(&path, operation["value"].clone()));
+        }
+    }
+
     /// Learns a credential.
     pub fn learn_text(&self, secret: &str) {
         self.0.add(spellings::of_plain(secret));

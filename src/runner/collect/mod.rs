@@ -53,7 +53,6 @@ pub(super) async fn gather(trial: &Trial) -> Gathered {
     for (cluster, target, listed) in read {
         match listed {
             Ok(objects) => {
-                objects.iter().for_each(|object| trial.run.masker.learn(object));
                 parts.push((target.name.clone(), recording.snapshot(recording::scope(&cluster, &target), objects)));
             }
             Err(error) => about.omissions.push(format!("{target}: {error}")),

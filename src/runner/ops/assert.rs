@@ -52,7 +52,7 @@ pub fn begin(
 fn lookout(op: &Op<'_>, presence: &Presence, deadline: Deadline) -> Result<Lookout, Diagnostic> {
     let source =
         presence.selection().map(|selection| Ok::<_, Diagnostic>((op.cluster()?, selection.clone()))).transpose()?;
-    Ok(Lookout::new(source, &op.cx.namespace, op.trial.run.masker.clone(), deadline))
+    Ok(Lookout::new(source, &op.cx.namespace, deadline))
 }
 
 /// Finds the kind, and notes that the operation is about it.

@@ -46,7 +46,6 @@ pub async fn existing(cluster: &Cluster, target: &Target, deadline: Deadline) ->
 
 /// As it may be shown: with no Secret's values, and without the bookkeeping that kubectl hides too.
 pub fn presentable(op: &Op<'_>, object: &Value) -> Value {
-    op.trial.run.masker.learn(object);
     op.trial.run.masker.object(&object.without(&["metadata", "managedFields"]))
 }
 

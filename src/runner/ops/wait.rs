@@ -108,7 +108,6 @@ pub async fn run(op: &mut Op<'_>, wait: &Wait) -> Outcome {
         // Like kubectl, it is about the objects that it finds first.
         let takes_new = objects.is_empty() && !(has_read && matches!(goal, Goal::Deletion));
         for object in changed {
-            op.trial.run.masker.learn(&object);
             if objects.get(object.uid()).map_or(takes_new, |(_, lack)| lack.is_some()) {
                 let lack = goal.shortfall(&object);
                 objects.insert(object.uid().to_owned(), (object, lack));

@@ -9,7 +9,7 @@ use super::op::{NEW_KIND, Op, cannot};
 use super::{Outcome, expect};
 use crate::check;
 use crate::clock::Moment;
-use crate::cluster::{ApiError, Backoff, Cluster, PatchKind, Target, Write};
+use crate::cluster::{ApiError, Backoff, Cluster, LAST_READ, PatchKind, Target, Write};
 use crate::runner::cleanup::Made;
 use crate::runner::recording::Sight;
 use crate::runner::window::not_installed;
@@ -88,6 +88,9 @@ async fn write(op: &mut Op<'_>, verb: Verb<'_>, document: &Node, options: &Write
         ),
         _ => (None, None),
     };
+    if let Some(operations) = operations.as_ref().filter(|_| manifest.kind() == "Secret") {
+        op.trial.run.masker.learn_patch(operations.items());
+    }
     let write = Write { dry_run: options.dry_run, subresource: subresource.as_deref(), deadline };
     let (writing, mut backoff) = (Writing { verb, cluster, target, manifest, operations, write }, Backoff::default());
     let mut earlier = None;
@@ -194,9 +197,12 @@ impl Writing<'_> {
                 cluster.patch(target, kind, manifest, *write).await
             }
         };
+        // A refusal can quote the whole stored Secret, whose values are masked only once they have been read.
+        if manifest.kind() == "Secret" && sent.as_ref().is_err_and(ApiError::is_refusal) {
+            let _ = cluster.get(target, Instant::now() + LAST_READ).await;
+        }
         match sent {
             Ok(object) => {
-                op.trial.run.masker.learn(&object);
                 if !write.dry_run {
                     let is_new = op.trial.state().created.len() > created_before;
                     op.trial.recording.sight(

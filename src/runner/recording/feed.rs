@@ -10,7 +10,7 @@ use tokio::time::timeout_at;
 use super::pump::Pump;
 use crate::clock::Moment;
 use crate::cluster::{ApiError, Cluster, Deadline, Target};
-use crate::evidence::{Masker, Spool};
+use crate::evidence::Spool;
 use crate::runner::locked;
 use crate::timeline::checks::Ledger;
 use crate::timeline::{Entry, KubeObject, Scope};
@@ -83,11 +83,11 @@ impl Drop for Feed {
 }
 
 impl Feed {
-    pub fn open(order: Order, masker: &Masker) -> Arc<Self> {
+    pub fn open(order: Order) -> Arc<Self> {
         let shared =
             Shared { spool: Mutex::default(), status: watch::Sender::default(), wanted: watch::Sender::default() };
         let shared = Arc::new(shared);
-        let pump = tokio::spawn(Pump::new(order.clone(), shared.clone(), masker.clone()).run());
+        let pump = tokio::spawn(Pump::new(order.clone(), shared.clone()).run());
         let Order { cluster, scope, name, from, .. } = order;
         Arc::new(Self { cluster, scope, name, from, shared, pump })
     }

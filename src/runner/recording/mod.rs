@@ -214,7 +214,7 @@ impl Recording {
                     from: self.0.began,
                     renewal: RENEWAL_FOR_CHECKS,
                 };
-                Feed::open(order, &self.0.run.masker)
+                Feed::open(order)
             });
         feed.clone()
     }
@@ -329,7 +329,7 @@ impl Inner {
             (None, None) => (Start::Late, self.began),
         };
         let order = Order { cluster: cluster.clone(), scope, name, start, from, renewal: RENEWAL_FOR_DIAGNOSIS };
-        let feed = Feed::open(order, &self.run.masker);
+        let feed = Feed::open(order);
         shared.retain(|_, feed| feed.strong_count() > 0);
         shared.insert(key.clone(), Arc::downgrade(&feed));
         feed

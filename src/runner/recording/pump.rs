@@ -12,7 +12,6 @@ use tokio::time::{Instant, timeout};
 use super::feed::{Order, Shared, Start};
 use crate::clock::Moment;
 use crate::cluster::{ApiError, Backoff, Deadline, Listing, Request, Target, WatchEvent, encode};
-use crate::evidence::Masker;
 use crate::runner::locked;
 use crate::timeline::{Change, Entry, Gap, KubeObject, Version};
 use crate::value::Value;
@@ -33,7 +32,6 @@ pub(super) struct Pump {
     order: Order,
     shared: Arc<Shared>,
     wanted: watch::Receiver<u64>,
-    masker: Masker,
     /// The last version of each object that stands, by UID.
     standing: HashMap<String, Value>,
     /// The revision to watch from.
@@ -63,9 +61,9 @@ fn expiry(error: &ApiError) -> Option<(u64, u64)> {
 }
 
 impl Pump {
-    pub fn new(order: Order, shared: Arc<Shared>, masker: Masker) -> Self {
+    pub fn new(order: Order, shared: Arc<Shared>) -> Self {
         let (wanted, heard) = (shared.wanted.subscribe(), order.from);
-        Self { order, shared, wanted, masker, standing: HashMap::new(), revision: 0, heard, late: (0, heard) }
+        Self { order, shared, wanted, standing: HashMap::new(), revision: 0, heard, late: (0, heard) }
     }
 
     pub async fn run(mut self) {
@@ -333,7 +331,6 @@ impl Pump {
 
     fn keep(&mut self, version: Version) {
         let object = &version.object;
-        self.masker.learn(object);
         match version.change {
             Change::Deleted => self.standing.remove(object.uid()),
             _ => self.standing.insert(object.uid().to_owned(), object.clone()),
