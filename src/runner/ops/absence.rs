@@ -3,7 +3,7 @@
 use tokio::time::Instant;
 
 use super::Outcome;
-use super::assert::{begin, open, unread};
+use super::assert::{begin, discard, open, unread};
 use super::op::Op;
 use crate::spec::{Absence, TimeoutKind};
 use crate::timeline::checks::{Goal, Presence};
@@ -31,7 +31,10 @@ async fn check(op: &mut Op<'_>, document: &Node) -> Outcome {
             return Err(error);
         }
         match advanced {
-            Ok(_) if presence.holds() => return Ok(()),
+            Ok(_) if presence.holds() => {
+                discard(presence);
+                return Ok(());
+            }
             Ok(true) => {}
             ended => break ended.err(),
         }

@@ -23,6 +23,8 @@ use crate::yaml::Node;
 
 /// How long an object must stay in a final state before it is taken to be there for good.
 const RESTED: Duration = Duration::from_secs(5);
+/// Freeing this many objects takes longer than handing them to another thread.
+const CROWD: usize = 50;
 
 pub async fn run(op: &mut Op<'_>, assert: &Assert) -> Outcome {
     let goal = match &assert.count {
@@ -98,6 +100,7 @@ async fn check(op: &mut Op<'_>, assert: &Assert, document: &Node, goal: Goal) ->
             (outcome, Some(alarming))
         }
     };
+    discard(presence);
     if let Some(alarming) = alarming {
         if alarming.first_match().is_some() {
             return Err(alarming.alarm(Moment::now().since(began)));
@@ -111,6 +114,13 @@ async fn check(op: &mut Op<'_>, assert: &Assert, document: &Node, goal: Goal) ->
         }
     }
     outcome
+}
+
+/// Frees its objects without holding up the next operation.
+pub fn discard(presence: Presence) {
+    if presence.objects().nth(CROWD).is_some() {
+        tokio::task::spawn_blocking(move || drop(presence));
+    }
 }
 
 /// Ends when `failWhen` matches or cannot be read, and otherwise never.
