@@ -37,7 +37,8 @@ impl Masker {
     /// Learns the values that the operations of a JSON patch have for a Secret.
     pub fn learn_patch(&self, operations: &[Value]) {
         for operation in operations {
-            let path: Vec<&str> = operation["path"].text().split('/').skip(1).collect();
+            // No value of a Secret lies deeper than an annotation, and each further level would cost stack.
+            let path: Vec<&str> = operation["path"].text().split('/').skip(1).take(3).collect();
             self.learn_secret(&Value::Null.with(&path, operation["value"].clone()));
         }
     }

@@ -90,3 +90,13 @@ fn an_excerpt_keeps_its_mark() {
         assert!(!masked.to_string().contains("password"));
     }
 }
+
+#[test]
+fn a_json_patch_teaches_its_values_however_long_its_paths_are() {
+    let masker = Masker::default();
+    masker.learn_patch(&[
+        value!({"op": "add", "path": "/a".repeat(100_000), "value": "harmless"}),
+        value!({"op": "add", "path": "/data/key", "value": "aHVudGVyMjI="}),
+    ]);
+    assert_eq!(masker.text("harmless hunter22"), "harmless [masked]");
+}
