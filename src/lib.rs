@@ -7,19 +7,27 @@ mod check;
 mod cli;
 mod clock;
 mod cluster;
+mod download;
 mod event;
 mod evidence;
 mod expr;
 mod home;
+mod mask;
+mod object;
+mod ownership;
 mod process;
 mod provision;
+mod replay;
 mod report;
 mod runner;
+mod scope;
 mod source;
 mod spec;
+mod sync;
 mod timeline;
 mod tools;
 mod value;
+mod watch;
 mod yaml;
 
 /// Runs the `kerf` command with this process's arguments, and gives its exit code.

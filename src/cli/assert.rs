@@ -12,14 +12,15 @@ use super::flags::settings::Switch;
 use super::{input, output};
 use crate::check::{Query, Selection};
 use crate::clock::{brief, parse_duration};
-use crate::evidence::Masker;
 use crate::expr::{Bindings, Language};
-use crate::runner::{Lookout, bind_cluster, connect};
+use crate::mask::Masker;
+use crate::object::KubeObject;
+use crate::scope::{bind_cluster, connect};
 use crate::source::{Diagnostic, Source, Span};
 use crate::spec::Files;
-use crate::timeline::KubeObject;
 use crate::timeline::checks::{Goal, Presence};
 use crate::value::Value;
+use crate::watch::Lookout;
 use crate::yaml::Node;
 
 #[derive(clap::Args)]

@@ -7,9 +7,9 @@ use super::flags::selection::SelectionFlags;
 use super::flags::settings::{SettingsFlags, Switch};
 use super::output;
 use crate::evidence;
+use crate::replay::{Replayed, replay};
 use crate::report::{github, one_line};
 use crate::source::Diagnostic;
-use crate::tools::replay::{Replayed, replay};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::exit::Exit;
 use super::output;
-use crate::runner::journal::Journal;
+use crate::ownership::Journal;
 use crate::source::Diagnostic;
 
 #[derive(Clone, Default)]

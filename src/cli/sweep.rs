@@ -6,8 +6,8 @@ use super::exit::{Exit, Problems};
 use super::flags::kube::KubeFlags;
 use super::output;
 use crate::clock::parse_duration;
+use crate::ownership::journal;
 use crate::provision::{self, State};
-use crate::runner::journal;
 use crate::tools::sweep::{Sweeper, Swept};
 
 #[derive(clap::Args)]

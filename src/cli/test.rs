@@ -15,7 +15,8 @@ use crate::clock::{Moment, parse_duration};
 use crate::event::{Event, EventKind};
 use crate::provision::{self, Provided, Request};
 use crate::report::Reporters;
-use crate::runner::{self, DefaultCluster, Options};
+use crate::runner::{self, Options};
+use crate::scope::DefaultCluster;
 use crate::source::Diagnostic;
 use crate::spec::Suite;
 

@@ -4,9 +4,7 @@
 
 mod access;
 mod discovery;
-pub mod download;
 mod error;
-mod follow;
 mod read;
 mod request;
 mod target;
@@ -23,7 +21,6 @@ use crate::value::Value;
 pub use access::{Access, Overrides};
 pub use discovery::{Age, Resource};
 pub use error::ApiError;
-pub use follow::{Follower, LAST_READ, Update};
 pub use read::Listing;
 pub use request::{Backoff, Request};
 pub use target::{Target, encode};
@@ -32,6 +29,9 @@ pub use watch::{Watch, WatchEvent};
 pub use write::{PatchKind, Removal, Write, was_created_by};
 
 pub type Deadline = tokio::time::Instant;
+
+/// The time for the read that comes before a timeout is reported.
+pub const LAST_READ: std::time::Duration = std::time::Duration::from_secs(1);
 
 /// Is shown each object and list that the server sends, before anything else reads it.
 pub type Witness = Arc<dyn Fn(&Value) + Send + Sync>;

@@ -1,7 +1,7 @@
 //! Getting and listing objects.
 
 use super::{ApiError, Cluster, Deadline, Request, Resource, Target, encode};
-use crate::timeline::KubeObject;
+use crate::object::KubeObject;
 use crate::value::Value;
 
 const PAGE: usize = 500;

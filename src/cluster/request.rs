@@ -180,7 +180,7 @@ impl Cluster {
         }
     }
 
-    pub(super) fn timed_out(&self) -> ApiError {
+    pub fn timed_out(&self) -> ApiError {
         ApiError::NoAnswer(format!("no answer from {}: the request timed out", self.access.server()))
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::{Resource, discovery};
-use crate::timeline::{KubeObject, ObjectRef};
+use crate::object::{KubeObject, ObjectRef};
 use crate::value::Value;
 
 /// Makes text safe as one segment of a path, or as a value in a query.

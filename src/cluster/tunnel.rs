@@ -6,7 +6,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
 use tokio::time::timeout_at;
 
 use super::{ApiError, Cluster, Deadline};
-use crate::timeline::KubeObject;
+use crate::object::KubeObject;
 use crate::value::Value;
 
 /// How a command in a container ended.

@@ -7,7 +7,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::request::Streamed;
 use super::{ApiError, Cluster, Deadline, Request, Target, Witness, encode};
-use crate::timeline::{Change, KubeObject};
+use crate::object::{Change, KubeObject};
 use crate::value::Value;
 
 /// How long after the time at which the server should have ended a watch it counts as silent.

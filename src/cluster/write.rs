@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use http::Method;
 
 use super::{ApiError, Cluster, Deadline, Request, Target, encode};
-use crate::timeline::KubeObject;
+use crate::object::KubeObject;
 use crate::value::{Value, value};
 
 const JSON: &str = "application/json";

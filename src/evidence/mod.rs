@@ -1,9 +1,7 @@
-//! The stored form of a recording, and the masking of secrets. `docs/evidence-format.md` describes the files.
+//! The stored form of a recording. `docs/evidence-format.md` describes the files.
 
 mod format;
-mod mask;
 mod page;
-mod spool;
 mod store;
 #[cfg(test)]
 pub mod tests;
@@ -15,14 +13,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::clock::Moment;
 use crate::event::{Attempt, TestInfo};
+use crate::mask::Masker;
 use crate::timeline::diagnosis::{Log, Subject};
 use crate::timeline::{Entry, Scope, Stream};
 use crate::value::Value;
 pub use format::load;
-pub use mask::{MASK, Masker, names_a_credential};
-pub use spool::Spool;
 pub use store::Store;
-pub use trim::trim;
+pub use trim::{entry_size, trim};
 
 /// Which attempts leave evidence, and where.
 #[derive(Clone, Debug)]
@@ -59,7 +56,7 @@ impl Evidence {
         }
         self.logs.iter_mut().map(|log| &mut log.text).chain(&mut self.about.omissions).for_each(text);
         let Inputs { values, outputs } = &mut self.about.inputs;
-        *values = mask::without_credentials(values);
+        *values = crate::mask::without_credentials(values);
         for value in outputs.iter_mut().flat_map(|outputs| outputs.values.values_mut()).chain([values]) {
             *value = masker.object(value);
         }

@@ -7,10 +7,11 @@ use tempfile::TempDir;
 
 use super::*;
 use crate::event::{Cause, Failure, OperationResult, Outcome, Phase, StepResult};
+use crate::object::{Change, KubeObject};
 use crate::source::{Diagnostic, Source, Span};
 use crate::spec::{EVIDENCE_MARKER as MARKER, Lifecycles};
 use crate::timeline::diagnosis::LogSource;
-use crate::timeline::{Change, Entry, Gap, KubeObject, Version};
+use crate::timeline::{Entry, Gap, Version};
 use crate::value::value;
 
 fn at(millis: u64) -> Moment {

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::timeline::{Change, Entry, Gap, KubeObject, Stream, Version};
+use crate::object::{Change, KubeObject};
+use crate::timeline::{Entry, Gap, Stream, Version};
 
 /// Makes the streams fit in about `limit` bytes. A small stream loses nothing to a large one.
 pub fn trim(streams: &mut [Stream], mut limit: usize) {
@@ -58,7 +59,7 @@ fn fitting(sizes: impl Iterator<Item = usize>, room: usize) -> usize {
     sizes.scan(room, |room, size| room.checked_sub(size).map(|left| *room = left)).count()
 }
 
-pub(super) fn entry_size(entry: &Entry) -> usize {
+pub fn entry_size(entry: &Entry) -> usize {
     const ENVELOPE: usize = 100;
     match entry {
         Entry::Version(version) => ENVELOPE + version.object.weight(),

@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
-use super::cleanup::Made;
-use super::context::{Context, Place};
 use super::flow::{Block, Course, Flow};
 use super::invariants::Invariants;
 use super::namespace::{self, Lease, Sharing};
 use super::schedule::Worker;
 use super::trial::Trial;
-use super::{DefaultCluster, Run, collect, recording, requires, unwinding};
+use super::{Run, collect, recording, requires, unwinding};
 use crate::clock::Moment;
 use crate::event::{Attempt, Kept, Phase, TestInfo};
 use crate::evidence::When;
+use crate::object::KubeObject;
+use crate::ownership::Made;
+use crate::scope::{Context, DefaultCluster, Place};
 use crate::source::Diagnostic;
 use crate::spec::{Case, Step, TimeoutKind};
-use crate::timeline::KubeObject;
 
 pub enum Ended {
     Ran(Box<Attempt>),

@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
-use super::cleanup::Broom;
 use super::collect::{self, Gathered};
-use super::context::{Context, Limit};
 use super::invariants::Invariants;
 use super::ops::{self, Position};
 use super::trial::Trial;
 use crate::clock::Moment;
 use crate::event::{Attempt, EventKind, Failure, OperationResult, Outcome, Phase, StepResult};
 use crate::evidence::{Outputs, When};
+use crate::ownership::Broom;
+use crate::scope::{Context, Limit};
 use crate::source::Diagnostic;
 use crate::spec::{Operation, Scope};
 use crate::value::Value;

@@ -2,10 +2,10 @@
 
 use futures::future::{join_all, select_all};
 
-use super::context::{Context, Limit, Place};
 use super::ops::documents;
 use super::trial::Trial;
 use super::window::Window;
+use crate::scope::{Context, Limit, Place};
 use crate::source::Diagnostic;
 use crate::spec::{Action, Operation, TimeoutKind};
 use crate::timeline::checks::Mode;

@@ -1,19 +1,12 @@
 //! Schedules tests, runs their steps and cleans up after them. It tells what happens as events, and never prints.
 
 mod attempt;
-mod cleanup;
-mod clusters;
 mod collect;
-mod context;
 mod flow;
 mod invariants;
-pub mod journal;
-mod lookout;
 mod namespace;
 mod ops;
-mod reader;
-pub mod recording;
-pub mod removal;
+mod recording;
 mod requires;
 mod schedule;
 mod setup;
@@ -23,25 +16,22 @@ mod window;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use tokio::sync::mpsc::UnboundedSender;
 use tokio_util::sync::CancellationToken;
 
 use crate::clock::Moment;
-use crate::cluster::Access;
+use crate::cluster::{Cluster, Target};
 use crate::event::{Event, EventKind, Summary};
-use crate::evidence::{Masker, Policy};
+use crate::evidence::Policy;
+use crate::mask::Masker;
+use crate::ownership::{Journal, Made};
+use crate::scope::{DefaultCluster, Pool};
 use crate::source::Diagnostic;
 use crate::spec::Suite;
 use crate::value::Value;
-pub use clusters::connect;
-pub use collect::read_logs;
-pub use context::{Context, Place};
-use journal::Journal;
-pub use lookout::Lookout;
-pub use reader::bind_cluster;
 
 /// What a run is told beyond its suite.
 pub struct Options {
@@ -60,25 +50,13 @@ pub struct Options {
     pub pause_on_failure: bool,
 }
 
-/// The cluster of the tests that name none.
-pub enum DefaultCluster {
-    /// `--no-cluster`.
-    None,
-    /// With the error that a test gets if it needs one.
-    Missing(Diagnostic),
-    /// It outlives the run, so what the run makes in it is journalled.
-    Lasting(Box<Access>),
-    /// It is deleted after the run.
-    Disposable(Box<Access>),
-}
-
 /// What all the tests of a run share.
 struct Run {
     suite: Suite,
     options: Options,
     masker: Masker,
     journal: Arc<Journal>,
-    clusters: Arc<clusters::Pool>,
+    clusters: Arc<Pool>,
     namespaces: namespace::Namespaces,
     feeds: recording::Shared,
     events: UnboundedSender<Event>,
@@ -97,6 +75,14 @@ impl Run {
         let _ = self.events.send(Event { at: Moment::now(), kind });
     }
 
+    /// Notes an object before its create is sent. One that goes with something else that is journalled, or that is
+    /// never to be deleted, needs no `journalling`.
+    fn intend(&self, cluster: &Arc<Cluster>, target: &Target, journalling: bool) -> Made {
+        let is_disposable = cluster.name().is_empty() && matches!(self.options.cluster, DefaultCluster::Disposable(_));
+        let journal = (journalling && !is_disposable).then_some(&self.journal);
+        Made::intend(journal, cluster, target)
+    }
+
     fn parallel(&self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         if self.options.pause_on_failure { 1 } else { self.suite.settings.parallel.unwrap_or_else(cores).min(1 << 20) }
@@ -113,7 +99,7 @@ pub async fn run(
     stop: CancellationToken,
 ) -> Summary {
     let masker = Masker::default();
-    let clusters = Arc::new(clusters::Pool::new(&options.cluster, masker.clone()));
+    let clusters = Arc::new(Pool::new(&options.cluster, masker.clone()));
     let (namespaces, feeds, setup_outputs, has_failed, lacks_accounts) = Default::default();
     let run = Run {
         suite,
@@ -130,11 +116,6 @@ pub async fn run(
         lacks_accounts,
     };
     schedule::run(Arc::new(run)).await
-}
-
-/// A test that panicked must not take the others with it, so poison is ignored.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Turns a panic into a failure.

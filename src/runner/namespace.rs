@@ -6,17 +6,17 @@ use std::sync::{Arc, Mutex, OnceLock};
 use tokio::sync::{OwnedMutexGuard, Semaphore};
 use tokio::time::Instant;
 
-use super::cleanup::Made;
-use super::context::{Context, Limit};
-use super::removal::{Stuck, await_gone};
-use super::{Run, locked};
+use super::Run;
 use crate::check;
 use crate::cluster::{ApiError, Cluster, Deadline, LAST_READ, Resource, Target, Write};
 use crate::event::Kept;
 use crate::expr::Language;
+use crate::object::KubeObject;
+use crate::ownership::{Made, Stuck, await_gone};
+use crate::scope::{Context, Limit};
 use crate::source::Diagnostic;
 use crate::spec::TimeoutKind;
-use crate::timeline::KubeObject;
+use crate::sync::locked;
 use crate::value::{Value, value};
 use crate::yaml::Node;
 
@@ -149,7 +149,7 @@ impl Lease {
         cx: &Context,
     ) -> Result<(), Diagnostic> {
         let limit = cx.limit(TimeoutKind::Apply, None);
-        let made = tenancy.made.get_or_insert_with(|| Made::intend(run, &self.cluster, &self.target, !cx.skip_delete));
+        let made = tenancy.made.get_or_insert_with(|| run.intend(&self.cluster, &self.target, !cx.skip_delete));
         match self.cluster.create(&self.target, manifest, Write::by(at_least_a_read(limit))).await {
             Ok(created) => {
                 made.confirm(&created);

@@ -8,14 +8,15 @@ use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use tokio::sync::{OwnedMutexGuard, OwnedSemaphorePermit, Semaphore};
 
+use super::Run;
 use super::attempt::{Ended, attempt};
 use super::setup::Frame;
-use super::{Run, locked};
 use crate::clock::Moment;
 use crate::event::{Attempt, EventKind, Failure, Phase, Summary, TestId, TestInfo, TestResult, Verdict};
 use crate::evidence::When;
 use crate::source::Diagnostic;
 use crate::spec::Case;
+use crate::sync::locked;
 
 type Lock = Arc<tokio::sync::Mutex<()>>;
 

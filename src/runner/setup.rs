@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::context::Context;
 use super::flow::{Block, Course, Flow};
 use super::invariants::Invariants;
 use super::namespace::{self, Lease, Sharing};
@@ -10,9 +9,10 @@ use super::trial::Trial;
 use super::{Run, unwinding};
 use crate::clock::Moment;
 use crate::event::{Kept, Phase, TestId, TestInfo, TestResult};
+use crate::object::KubeObject;
+use crate::scope::Context;
 use crate::source::Diagnostic;
 use crate::spec::TimeoutKind;
-use crate::timeline::KubeObject;
 
 pub(super) fn context(run: &Run) -> Context {
     let mut cx =

@@ -8,14 +8,15 @@ use std::time::Duration;
 
 use tempfile::TempPath;
 
-use super::cleanup::Made;
+use super::Run;
 use super::recording::Recording;
-use super::{Run, locked};
 use crate::clock::Moment;
 use crate::cluster::{Cluster, Target};
 use crate::event::{EventKind, TestInfo};
+use crate::ownership::Made;
 use crate::process::Group;
 use crate::source::Diagnostic;
+use crate::sync::locked;
 use crate::timeline::checks::Marks;
 
 pub(super) struct Trial {

@@ -4,15 +4,14 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use super::context::{Context, Limit};
-use super::lookout::TICK;
-use super::recording::Cursor;
 use super::trial::Trial;
 use crate::clock::Moment;
 use crate::cluster::{ApiError, Deadline, LAST_READ};
+use crate::scope::{Context, Limit};
 use crate::source::{Diagnostic, Span};
 use crate::timeline::checks::{Hold, Mode, Side, Target, undecided};
 use crate::timeline::diagnosis::Subject;
+use crate::watch::{Cursor, TICK};
 use crate::yaml::Node;
 
 /// However short the timeout, catching up gets this long: the server sends its bookmark after one or two seconds.
@@ -79,7 +78,7 @@ impl Window {
             feed.ready(deadline).await.map_err(unseen)?;
             let cursor = Cursor::at_end(&feed);
             let (objects, after) =
-                match super::lookout::target(&cluster, selection, &cx.namespace, Instant::now(), deadline).await {
+                match crate::watch::resolve(&cluster, selection, &cx.namespace, Instant::now(), deadline).await {
                     Ok(selected) => {
                         let touched = trial.recording.touch(&cluster, &selected, selection.labels.clone());
                         subject = if side == Side::Held { touched } else { subject };

@@ -2,9 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::Operation;
-use super::document;
 use super::field::{Field, Layout, Record, Shape};
+use super::{Operation, document};
 
 const HEAD: &str = "# Reference
 

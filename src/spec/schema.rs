@@ -2,9 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::document;
 use super::field::{Field, Record, Shape};
-use super::{Action, Operation};
+use super::{Action, Operation, document};
 
 const DURATION: &str = r"^(0|([0-9]*\.?[0-9]+(ns|us|µs|ms|s|m|h))+)$";
 

@@ -2,8 +2,6 @@
 
 pub mod checks;
 pub mod diagnosis;
-mod object;
 mod stream;
 
-pub use object::{KubeObject, ObjectRef};
-pub use stream::{Change, Entry, Gap, Scope, Stream, Version};
+pub use stream::{Entry, Gap, Scope, Stream, Version};

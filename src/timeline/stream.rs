@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::KubeObject;
 use crate::clock::Moment;
+use crate::object::{Change, KubeObject};
 use crate::value::Value;
 
 /// What a watch covers.
@@ -66,17 +66,6 @@ pub struct Version {
     pub earliest: Option<Moment>,
     pub change: Change,
     pub object: Value,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Change {
-    /// Found by a list, at the start of the stream or after a gap, so it was written at some unknown earlier time.
-    Listed,
-    Added,
-    Modified,
-    /// The object is its last version. After a gap, this also stands for an object that the new list lacks.
-    Deleted,
 }
 
 /// A stretch in which versions may have been missed.

@@ -1,10 +1,11 @@
 //! A first draft of a test, from the transitions in a recording.
 
+use crate::object::{Change, KubeObject};
 use crate::source::{Source, Span};
 use crate::spec::Lifecycles;
+use crate::timeline::Stream;
 use crate::timeline::checks::{History, Setting, StateReader};
 use crate::timeline::diagnosis::{Life, Lives};
-use crate::timeline::{Change, KubeObject, Stream};
 use crate::value::{Value, value};
 use crate::yaml::Node;
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::files::test_name;
+use crate::object::KubeObject;
 use crate::source::Diagnostic;
-use crate::timeline::KubeObject;
 use crate::value::{Value, value};
 use crate::yaml::{self, Dialect, Node};
 

@@ -9,7 +9,6 @@ pub mod merge;
 pub mod readme;
 pub mod record;
 pub mod renovate;
-pub mod replay;
 mod stored;
 pub mod sweep;
 pub mod timings;

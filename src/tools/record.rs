@@ -8,12 +8,14 @@ use tokio::time::Instant;
 
 use crate::clock::Moment;
 use crate::cluster::{Access, Age, Cluster, Deadline, Resource};
-use crate::evidence::{About, Evidence, Masker, trim};
-use crate::runner::recording::{Feed, Order, Start, read_all};
-use crate::runner::{connect, read_logs};
+use crate::evidence::{About, Evidence, trim};
+use crate::mask::Masker;
+use crate::object::KubeObject;
+use crate::scope::connect;
 use crate::source::Diagnostic;
+use crate::timeline::Scope;
 use crate::timeline::diagnosis::{Lives, Subject};
-use crate::timeline::{KubeObject, Scope};
+use crate::watch::{Feed, Order, Start, read_all, read_logs};
 
 const LARGEST_RECORDING: usize = 64 << 20;
 

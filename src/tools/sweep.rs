@@ -10,10 +10,10 @@ use tokio::time::Instant;
 
 use crate::clock::brief;
 use crate::cluster::{Access, ApiError, Cluster, Deadline, Overrides, Removal, Target, was_created_by};
-use crate::runner::journal::{Abandoned, Claim};
-use crate::runner::removal::{Stuck, await_gone};
+use crate::object::KubeObject;
+use crate::ownership::journal::{Abandoned, Claim};
+use crate::ownership::{Stuck, await_gone};
 use crate::source::Diagnostic;
-use crate::timeline::KubeObject;
 use crate::value::Value;
 
 /// A create that was on its way when the run died took effect within this long, by the server's clock.

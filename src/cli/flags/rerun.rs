@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use clap::parser::ValueSource;
 use clap::{Arg, Command, CommandFactory};
 
-use crate::evidence::names_a_credential;
+use crate::mask::names_a_credential;
 use crate::report::{Words, quote};
 
 /// Flags that pick among the tests, or that would overwrite the whole run's reports with a part's.

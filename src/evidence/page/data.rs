@@ -9,10 +9,11 @@ use super::placing::{Axis, Place};
 use super::state::{self, Tone};
 use crate::event::{OperationResult, Outcome, Phase, StepResult};
 use crate::evidence::Evidence;
+use crate::object::{Change, KubeObject};
 use crate::source::printable;
 use crate::spec::Lifecycles;
 use crate::timeline::diagnosis::{Life, Lives, Relevance, relevance};
-use crate::timeline::{Change, Entry, KubeObject, Scope};
+use crate::timeline::{Entry, Scope};
 use crate::value::Value;
 
 #[derive(Serialize)]

@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use crate::clock::Moment;
-use crate::timeline::{Entry, KubeObject, Stream, Version};
+use crate::object::KubeObject;
+use crate::timeline::{Entry, Stream, Version};
 
 /// In seconds from the start.
 #[derive(Clone, Copy, Serialize)]

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
+use crate::object::KubeObject;
 use crate::spec::Lifecycles;
-use crate::timeline::KubeObject;
 use crate::timeline::diagnosis::condition;
 use crate::value::Value;
 

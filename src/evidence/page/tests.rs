@@ -3,8 +3,9 @@ use std::time::Duration;
 use super::browser::Browser;
 use super::*;
 use crate::evidence::tests::{sample, version};
+use crate::object::Change;
 use crate::source::Diagnostic;
-use crate::timeline::{Change, Entry};
+use crate::timeline::Entry;
 use crate::value::value;
 
 const HOSTILE: &str = "</script></pre><!--<script>document.title='taken'</script><img src=x onerror=alert(1)>\"'&amp;";

@@ -8,10 +8,11 @@ use futures::future::{join_all, try_join_all};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
 
-use crate::cluster::{ApiError, Cluster, Follower, Resource, Target, Update, Write};
+use crate::cluster::{ApiError, Cluster, Resource, Target, Write};
+use crate::object::KubeObject;
 use crate::source::Diagnostic;
-use crate::timeline::KubeObject;
 use crate::value::Value;
+use crate::watch::{Follower, Update};
 
 /// The time between attempts on a namespace whose objects still have finalizers.
 const PAUSE: Duration = Duration::from_millis(250);

@@ -9,7 +9,7 @@ use std::time::Duration;
 use ring::digest::{Algorithm, Context, SHA256, SHA512};
 
 use super::{Cache, KUBERNETES, Program};
-use crate::cluster::download::{self, DownloadError};
+use crate::download::{self, DownloadError};
 use crate::provision::{cannot, progress};
 use crate::source::Diagnostic;
 

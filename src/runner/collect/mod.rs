@@ -1,6 +1,5 @@
 //! Gathers the evidence of an attempt, within limits of its own. What cannot be had is noted, and fails nothing.
 
-mod logs;
 mod sift;
 
 use std::path::PathBuf;
@@ -10,17 +9,18 @@ use std::time::Duration;
 use futures::future::join_all;
 use tokio::time::Instant;
 
-use super::recording::{self, Home, Touched};
+use super::recording::{Home, Touched};
 use super::trial::Trial;
 use crate::clock::Moment;
 use crate::cluster::{Age, ApiError, Cluster, Deadline, Target};
 use crate::event::{Attempt, Cause, Failure};
 use crate::evidence::{About, Evidence, Inputs, Outputs, trim};
+use crate::object::KubeObject;
 use crate::source::Diagnostic;
 use crate::spec::Lifecycles;
+use crate::timeline::Stream;
 use crate::timeline::diagnosis::{Lives, Scene, diagnose, relevance};
-use crate::timeline::{KubeObject, Stream};
-pub use logs::read_logs;
+use crate::watch::{self, read_logs};
 
 /// How long each of the two rounds of requests may take.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -53,7 +53,7 @@ pub(super) async fn gather(trial: &Trial) -> Gathered {
     for (cluster, target, listed) in read {
         match listed {
             Ok(objects) => {
-                parts.push((target.name.clone(), recording.snapshot(recording::scope(&cluster, &target), objects)));
+                parts.push((target.name.clone(), recording.snapshot(watch::scope(&cluster, &target), objects)));
             }
             Err(error) => about.omissions.push(format!("{target}: {error}")),
         }

@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 
 use crate::evidence::{About, Narrowed};
+use crate::object::KubeObject;
 use crate::timeline::diagnosis::{Lives, relevance};
-use crate::timeline::{Entry, KubeObject, Stream};
+use crate::timeline::{Entry, Stream};
 
 /// One stream for each scope. A part that is for a single object comes with its name.
 pub fn join(mut parts: Vec<(Option<String>, Stream)>, narrowed: &mut Vec<Narrowed>) -> Vec<Stream> {

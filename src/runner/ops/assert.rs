@@ -11,14 +11,14 @@ use crate::check::Query;
 use crate::clock::{Moment, brief};
 use crate::cluster::{ApiError, Cluster, Deadline, LAST_READ, Target};
 use crate::evidence::When;
-use crate::runner::Lookout;
-use crate::runner::context::Limit;
+use crate::object::KubeObject;
 use crate::runner::recording::Sight;
 use crate::runner::window::not_installed;
+use crate::scope::Limit;
 use crate::source::Diagnostic;
 use crate::spec::{Assert, Count, TimeoutKind};
-use crate::timeline::KubeObject;
 use crate::timeline::checks::{Goal, Presence, Rest};
+use crate::watch::Lookout;
 use crate::yaml::Node;
 
 /// How long an object must stay in a final state before it is taken to be there for good.

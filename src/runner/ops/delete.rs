@@ -9,14 +9,14 @@ use super::op::{Op, cannot};
 use super::{Outcome, expect, write};
 use crate::check::Selection;
 use crate::cluster::{ApiError, Backoff, Cluster, Deadline, LAST_READ, Removal, Target};
-use crate::runner::context::Limit;
-use crate::runner::lookout;
-use crate::runner::removal::await_gone;
+use crate::object::KubeObject;
+use crate::ownership::await_gone;
 use crate::runner::window::not_installed;
+use crate::scope::Limit;
 use crate::source::{Diagnostic, Span};
 use crate::spec::{Delete, DeleteTarget, Documents, Reference, TimeoutKind};
-use crate::timeline::KubeObject;
 use crate::value::Value;
+use crate::watch;
 use crate::yaml::Node;
 
 pub async fn run(op: &mut Op<'_>, delete: &Delete) -> Outcome {
@@ -91,7 +91,7 @@ async fn remove(op: &mut Op<'_>, delete: &Delete, mut selection: Selection, span
     let (cluster, (limit, deadline)) = (op.cluster()?, op.begin_asking(&selection.to_string(), TimeoutKind::Delete));
     selection.kind = cluster.proper_kind(&selection.api_version, selection.kind, deadline).await;
     let namespace = if op.cx.namespace.is_empty() { "default" } else { &op.cx.namespace };
-    let target = match lookout::target(&cluster, &selection, namespace, Instant::now(), deadline).await {
+    let target = match watch::resolve(&cluster, &selection, namespace, Instant::now(), deadline).await {
         Ok(target) => target,
         Err(error @ ApiError::UnknownKind { .. }) => return Err(not_installed(&error, span)),
         Err(error) => return Err(cannot(format!("delete {selection}"), &error, limit)),

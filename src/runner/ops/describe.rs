@@ -6,9 +6,9 @@ use super::get::{existing, none_found, presentable, table};
 use super::op::{Op, cannot};
 use super::{Outcome, script};
 use crate::cluster::{Resource, Target};
+use crate::object::KubeObject;
 use crate::process::{self, Ending, Launch};
 use crate::spec::{Describe, TimeoutKind};
-use crate::timeline::KubeObject;
 use crate::yaml;
 
 pub async fn run(op: &mut Op<'_>, describe: &Describe) -> Outcome {

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use crate::cluster::{Backoff, LAST_READ, download};
-use crate::runner::context::{Context, Limit};
+use crate::cluster::{Backoff, LAST_READ};
+use crate::download;
+use crate::scope::{Context, Limit};
 use crate::source::Diagnostic;
 use crate::spec::{Documents, Files};
 use crate::yaml::Node;

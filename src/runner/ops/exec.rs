@@ -4,10 +4,10 @@ use super::op::{Op, cannot};
 use super::{Outcome, expect, pods};
 use crate::check;
 use crate::cluster::Executed;
+use crate::object::KubeObject;
 use crate::process::Capture;
 use crate::source::Diagnostic;
 use crate::spec::{Exec, TimeoutKind};
-use crate::timeline::KubeObject;
 
 pub async fn run(op: &mut Op<'_>, exec: &Exec) -> Outcome {
     let cluster = op.cluster()?;

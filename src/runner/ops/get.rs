@@ -3,9 +3,9 @@
 use super::Outcome;
 use super::op::{Op, cannot};
 use crate::cluster::{ApiError, Cluster, Deadline, Request, Resource, Target};
+use crate::object::KubeObject;
 use crate::source::Diagnostic;
 use crate::spec::{Events, Get, TimeoutKind};
-use crate::timeline::KubeObject;
 use crate::value::{Value, value};
 use crate::yaml::{self, Node};
 

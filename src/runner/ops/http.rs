@@ -10,11 +10,11 @@ use tokio::time::timeout_at;
 use super::op::{Op, cannot};
 use super::{Outcome, expect, pods};
 use crate::cluster::{ApiError, Backoff, Cluster, Deadline, Resource, Target};
+use crate::object::KubeObject;
 use crate::process::{Capture, Captured};
-use crate::runner::context::Limit;
+use crate::scope::Limit;
 use crate::source::Diagnostic;
 use crate::spec::{Http, HttpTarget, Selection, TimeoutKind};
-use crate::timeline::KubeObject;
 use crate::timeline::diagnosis::condition;
 use crate::value::Value;
 

@@ -9,11 +9,12 @@ use tokio::time::{Instant, sleep};
 use super::Outcome;
 use super::op::Op;
 use crate::check::Selection;
-use crate::cluster::{Age, Cluster, Deadline, Follower, Resource, Target, Update};
+use crate::cluster::{Age, Cluster, Deadline, Resource, Target};
+use crate::object::KubeObject;
 use crate::spec::{self, TimeoutKind};
-use crate::timeline::KubeObject;
 use crate::timeline::checks::{Leftovers, undecided};
 use crate::value::Value;
+use crate::watch::{Follower, Update};
 
 /// However short the timeout, listing every kind gets this long.
 const CENSUS: Duration = Duration::from_secs(5);

@@ -10,13 +10,14 @@ use tokio::time::timeout_at;
 
 use super::op::{Op, cannot};
 use super::{Outcome, expect, pods};
-use crate::cluster::{ApiError, Backoff, Cluster, Deadline, Follower, Update};
+use crate::cluster::{ApiError, Backoff, Cluster, Deadline};
+use crate::object::KubeObject;
 use crate::process::{Capture, Captured};
-use crate::runner::locked;
 use crate::source::Diagnostic;
 use crate::spec::{LogPattern, Logs, TimeoutKind};
-use crate::timeline::KubeObject;
+use crate::sync::locked;
 use crate::value::Value;
+use crate::watch::{Follower, Update};
 
 /// A match can reach back this far before the newest piece of the log.
 const OVERLAP: usize = 64 << 10;

@@ -30,11 +30,10 @@ use futures::future::BoxFuture;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use super::context::Context;
-use super::reader::DEADLINE;
 use super::trial::Trial;
 use super::unwinding;
 use crate::clock::brief;
+use crate::scope::{Context, DEADLINE};
 use crate::source::Diagnostic;
 use crate::spec::{Action, Operation, Retry, Scope, TimeoutKind};
 use crate::timeline::checks::Mode;

@@ -4,9 +4,9 @@ use super::Outcome;
 use super::get::{existing, none_found};
 use super::op::{Op, cannot};
 use crate::cluster::{Cluster, Resource, Target};
+use crate::object::KubeObject;
 use crate::source::Diagnostic;
 use crate::spec::{PodLogs, TimeoutKind};
-use crate::timeline::KubeObject;
 
 pub async fn run(op: &mut Op<'_>, logs: &PodLogs) -> Outcome {
     let (cluster, target) = (op.cluster()?, op.select(Target::all(Resource::core("Pod"), None), &logs.selection)?);

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::op::{Op, cannot};
-use crate::cluster::{Cluster, Deadline, Follower, Resource, Target, Update};
-use crate::runner::context::Limit;
+use crate::cluster::{Cluster, Deadline, Resource, Target};
+use crate::object::KubeObject;
+use crate::scope::Limit;
 use crate::source::Diagnostic;
 use crate::spec::Container;
-use crate::timeline::KubeObject;
 use crate::value::Value;
+use crate::watch::{Follower, Update};
 
 pub fn target(op: &mut Op<'_>, cluster: &Arc<Cluster>, container: &Container) -> Result<Target, Diagnostic> {
     let target = op.select(Target::all(Resource::core("Pod"), None), &container.pods)?;

@@ -9,12 +9,13 @@ use tokio::time::Instant;
 use super::op::Op;
 use super::{Outcome, expect, interrupted};
 use crate::clock::brief;
-use crate::cluster::{Follower, Resource, Target, Update};
+use crate::cluster::{Resource, Target};
 use crate::process::{self, Ending, Launch};
-use crate::runner::DefaultCluster;
+use crate::scope::DefaultCluster;
 use crate::source::Diagnostic;
 use crate::spec::{Command, Process, Script, TimeoutKind};
 use crate::value::Value;
+use crate::watch::{Follower, Update};
 
 /// How long a new namespace's default ServiceAccount is waited for.
 const ACCOUNT: Duration = Duration::from_secs(2);

@@ -6,11 +6,11 @@ use tokio::time::{Instant, timeout_at};
 use super::Outcome;
 use super::op::Op;
 use crate::cluster::{ApiError, LAST_READ};
-use crate::runner::lookout;
-use crate::runner::recording::Cursor;
 use crate::runner::window::{not_installed, unwatched};
 use crate::spec::{self, TimeoutKind};
 use crate::timeline::checks::{Sequence, Target};
+use crate::watch;
+use crate::watch::Cursor;
 
 pub async fn run(op: &mut Op<'_>, written: &spec::Sequence) -> Outcome {
     let mut sequence = Sequence::compile(written, &op.cx.setting(op.trial.began))?;
@@ -24,7 +24,7 @@ pub async fn run(op: &mut Op<'_>, written: &spec::Sequence) -> Outcome {
         let feed = op.trial.recording.feed(&cluster, &target.selection, &op.cx.namespace);
         sequence.set_ledger(index, feed.ledger(reading).await.map_err(|why| unseen(target, why))?);
         if let Ok(selected) =
-            lookout::target(&cluster, &target.selection, &op.cx.namespace, Instant::now(), reading).await
+            watch::resolve(&cluster, &target.selection, &op.cx.namespace, Instant::now(), reading).await
         {
             op.touch(&cluster, &selected, target.selection.labels.clone());
         }

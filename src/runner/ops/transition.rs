@@ -7,11 +7,11 @@ use tokio::time::{Instant, timeout_at};
 use super::Outcome;
 use super::op::Op;
 use crate::cluster::{ApiError, LAST_READ};
-use crate::runner::lookout;
-use crate::runner::recording::Cursor;
 use crate::runner::window::{catching_up, not_installed, unwatched};
 use crate::spec::{self, TimeoutKind};
 use crate::timeline::checks::Transition;
+use crate::watch;
+use crate::watch::Cursor;
 use crate::yaml::Node;
 
 pub async fn run(op: &mut Op<'_>, transition: &spec::Transition) -> Outcome {
@@ -37,7 +37,7 @@ async fn check(op: &mut Op<'_>, written: &spec::Transition, tree: &Node) -> Outc
         other => unwatched(&selection.kind, &other.to_string(), &span),
     };
     let reading = deadline.max(started + LAST_READ);
-    let target = lookout::target(&cluster, &selection, &op.cx.namespace, deadline - LAST_READ / 10, reading)
+    let target = watch::resolve(&cluster, &selection, &op.cx.namespace, deadline - LAST_READ / 10, reading)
         .await
         .map_err(unseen)?;
     op.touch(&cluster, &target, selection.labels.clone());

@@ -7,12 +7,13 @@ use tokio::time::{Instant, timeout_at};
 use super::Outcome;
 use super::get::formatted;
 use super::op::{Op, cannot};
-use crate::cluster::{Follower, LAST_READ, Update};
+use crate::cluster::LAST_READ;
 use crate::expr::JsonPath;
+use crate::object::KubeObject;
 use crate::source::Diagnostic;
 use crate::spec::{TimeoutKind, Wait, WaitGoal};
-use crate::timeline::KubeObject;
 use crate::value::Value;
+use crate::watch::{Follower, Update};
 
 enum Goal {
     Deletion,

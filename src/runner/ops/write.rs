@@ -10,12 +10,11 @@ use super::{Outcome, expect};
 use crate::check;
 use crate::clock::Moment;
 use crate::cluster::{ApiError, Backoff, Cluster, LAST_READ, PatchKind, Target, Write};
-use crate::runner::cleanup::Made;
+use crate::object::KubeObject;
 use crate::runner::recording::Sight;
 use crate::runner::window::not_installed;
 use crate::source::Diagnostic;
 use crate::spec::{Apply, Documents, Patch, PatchType, TimeoutKind, WriteOptions};
-use crate::timeline::KubeObject;
 use crate::value::Value;
 use crate::yaml::Node;
 
@@ -274,7 +273,7 @@ impl Writing<'_> {
         }
         let mut state = op.trial.state();
         let goes_anyway = state.sole_goes && state.is_in_sole(&self.cluster, &self.target);
-        let mut made = Made::intend(&op.trial.run, &self.cluster, &self.target, !goes_anyway);
+        let mut made = op.trial.run.intend(&self.cluster, &self.target, !goes_anyway);
         made.propagation = op.cx.propagation;
         state.made.push((op.position.step, made));
         Some(state.made.len() - 1)

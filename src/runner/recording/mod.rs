@@ -1,9 +1,7 @@
 //! What one attempt records. The kinds that its time-aware checks name are watched from before its first operation.
 //! The rest is for diagnosis, and costs no request until the attempt is two seconds old or fails.
 
-mod feed;
 mod plan;
-mod pump;
 mod stream;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -12,18 +10,19 @@ use std::time::Duration;
 
 use tokio::task::JoinHandle;
 
+use super::Run;
 use super::namespace::{Lease, Sharing};
-use super::{Run, locked};
 use crate::check::Selection;
 use crate::clock::Moment;
 use crate::cluster::{Cluster, Resource, Target};
 use crate::evidence::When;
+use crate::object::KubeObject;
+use crate::sync::locked;
+use crate::timeline::Scope;
 use crate::timeline::diagnosis::Subject;
-use crate::timeline::{KubeObject, Scope};
 use crate::value::Value;
-pub use feed::{Cursor, Feed, Order, Start};
+use crate::watch::{Feed, Order, Start, scope};
 pub use plan::prepare;
-pub use stream::read_all;
 
 /// The server can replay about a minute, so nothing is lost by waiting this long.
 const GRACE: Duration = Duration::from_secs(2);
@@ -106,12 +105,6 @@ enum Mode {
     Waiting(JoinHandle<()>),
     Diagnosing,
     Stopped,
-}
-
-pub fn scope(cluster: &Cluster, target: &Target) -> Scope {
-    let Resource { api_version, kind, .. } = &*target.resource;
-    let (cluster, namespace) = (cluster.name().to_owned(), target.namespace.clone());
-    Scope { cluster, api_version: api_version.clone(), kind: kind.clone(), namespace }
 }
 
 impl Recording {

@@ -7,12 +7,14 @@ use std::sync::Arc;
 use futures::future::join_all;
 use tokio::time::Instant;
 
-use super::{Feed, Recording, Start};
+use super::Recording;
 use crate::cluster::{Cluster, LAST_READ, Resource, Target};
+use crate::object::KubeObject;
 use crate::runner::ops::leftovers::census;
-use crate::runner::{Context, Place, locked};
+use crate::scope::{Context, Place};
 use crate::spec::{Action, Case, Documents, Files, Operation, TimeoutKind};
-use crate::timeline::KubeObject;
+use crate::sync::locked;
+use crate::watch::{Feed, Start};
 use crate::yaml::Node;
 
 fn is_time_aware(operation: &Operation) -> bool {

@@ -1,10 +1,9 @@
 //! `--portable`: the places at which a document uses what Chainsaw does not have.
 
 use crate::source::{Diagnostic, Span};
-use crate::spec::Operation;
 use crate::spec::builtin::PREFIX;
-use crate::spec::document;
 use crate::spec::field::{Field, Record, Shape};
+use crate::spec::{Operation, document};
 use crate::yaml::Node;
 
 pub fn warning(what: &str, span: &Span) -> Diagnostic {

@@ -9,8 +9,9 @@ use super::order::{ARRIVAL_MARGIN, Ledger, Order, Point};
 use super::portrait::{by, gap_line, portrait, undecided, writer};
 use super::target::Target;
 use crate::clock::{Moment, brief};
+use crate::object::{Change, KubeObject};
 use crate::source::Diagnostic;
-use crate::timeline::{Change, Entry, Gap, KubeObject, Version};
+use crate::timeline::{Entry, Gap, Version};
 use crate::value::Value;
 
 const SHOWN_CANDIDATES: usize = 3;

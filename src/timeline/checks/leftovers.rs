@@ -8,9 +8,9 @@ use super::target::Setting;
 use crate::check::{Query, Selection};
 use crate::clock::brief;
 use crate::expr::Bindings;
+use crate::object::KubeObject;
 use crate::source::Diagnostic;
 use crate::spec::model;
-use crate::timeline::KubeObject;
 use crate::value::Value;
 
 const SHOWN_OBJECTS: usize = 30;

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use crate::clock::Moment;
-use crate::timeline::{KubeObject, Scope, Version};
+use crate::object::KubeObject;
+use crate::timeline::{Scope, Version};
 
 /// Arrivals that are closer than this say nothing about order.
 pub const ARRIVAL_MARGIN: Duration = Duration::from_millis(250);

@@ -2,8 +2,9 @@
 
 use crate::check::Mismatch;
 use crate::clock::Moment;
+use crate::object::KubeObject;
 use crate::source::Diagnostic;
-use crate::timeline::{Gap, KubeObject};
+use crate::timeline::Gap;
 use crate::value::Value;
 use crate::yaml;
 

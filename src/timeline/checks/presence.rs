@@ -8,9 +8,10 @@ use super::portrait::{mismatched, portrait};
 use crate::check::{Query, Selection, Tree};
 use crate::clock::{Moment, brief};
 use crate::expr::Bindings;
+use crate::object::{Change, KubeObject};
 use crate::source::{Diagnostic, Span};
 use crate::spec::Count;
-use crate::timeline::{Change, Entry, KubeObject};
+use crate::timeline::Entry;
 use crate::value::Value;
 
 const SHOWN_NAMES: usize = 5;

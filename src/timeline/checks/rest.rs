@@ -1,7 +1,7 @@
 //! Whether an object has come to rest in a final state, for `--fail-early`.
 
+use crate::object::KubeObject;
 use crate::spec::Lifecycles;
-use crate::timeline::KubeObject;
 use crate::value::Value;
 
 #[derive(Default)]

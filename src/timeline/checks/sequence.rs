@@ -7,9 +7,10 @@ use super::order::{ARRIVAL_MARGIN, Ledger, Order, Point};
 use super::portrait::{gap_line, undecided};
 use super::target::{Setting, Target};
 use crate::clock::{Moment, brief};
+use crate::object::{Change, KubeObject};
 use crate::source::{Diagnostic, Span};
 use crate::spec::model;
-use crate::timeline::{Change, Entry, Gap, KubeObject, Version};
+use crate::timeline::{Entry, Gap, Version};
 use crate::value::Value;
 
 const SHOWN_OCCURRENCES: usize = 4;

@@ -3,8 +3,8 @@
 use crate::check::{Query, Selection, Tree};
 use crate::clock::Moment;
 use crate::expr::{Bindings, Language};
+use crate::object::KubeObject;
 use crate::source::{Diagnostic, Span};
-use crate::timeline::KubeObject;
 use crate::value::Value;
 use crate::yaml::Node;
 

@@ -11,10 +11,11 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::clock::Moment;
+use crate::object::{Change, KubeObject};
 use crate::seeded;
 use crate::source::Source;
 use crate::spec::{Action, Lifecycles};
-use crate::timeline::{Change, Entry, Gap, KubeObject, Version};
+use crate::timeline::{Entry, Gap, Version};
 use crate::value::{Value, value};
 use crate::yaml::{self, Dialect, Node};
 

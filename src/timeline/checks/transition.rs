@@ -8,10 +8,11 @@ use super::portrait::{gap_line, undecided};
 use super::target::{Setting, Target};
 use crate::check;
 use crate::clock::{Moment, brief};
+use crate::object::{Change, KubeObject};
 use crate::source::{Diagnostic, Span};
 use crate::spec::{Lifecycles, model};
 use crate::timeline::diagnosis::fold_frames;
-use crate::timeline::{Change, Entry, KubeObject, Version};
+use crate::timeline::{Entry, Version};
 use crate::yaml::Node;
 
 const SHOWN_STEPS: usize = 12;

@@ -1,7 +1,7 @@
 //! What is wrong with a Pod's containers: an image, a start, a crash or memory.
 
 use super::{Finding, Life, Log, Trouble, fold_frames};
-use crate::timeline::KubeObject;
+use crate::object::KubeObject;
 use crate::value::Value;
 
 const LOG_LINES: usize = 5;

@@ -2,7 +2,7 @@
 
 use super::statuses::condition;
 use super::{Finding, Life, Trouble};
-use crate::timeline::KubeObject;
+use crate::object::KubeObject;
 use crate::value::Value;
 
 /// A Pod's warnings that explain why it is not ready, and what each one means.

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::timeline::{Change, Entry, KubeObject, Scope, Stream, Version};
+use crate::object::{Change, KubeObject};
+use crate::timeline::{Entry, Scope, Stream, Version};
 use crate::value::Value;
 
 /// Every recorded version of one object. One made anew under the same name has a life of its own.

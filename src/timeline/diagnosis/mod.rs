@@ -11,8 +11,9 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-use super::{KubeObject, Stream};
+use super::Stream;
 use crate::event::{Cause, Failure, Phase};
+use crate::object::KubeObject;
 use crate::spec::Lifecycles;
 pub use frames::fold_frames;
 pub use lives::{Life, Lives};

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Life, Lives};
-use crate::timeline::{KubeObject, Scope};
+use crate::object::KubeObject;
+use crate::timeline::Scope;
 
 /// What an operation touched or waited for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

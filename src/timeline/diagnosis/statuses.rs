@@ -1,8 +1,8 @@
 //! What an object's own status says is wrong: no node, no quota, a failed state, or a finalizer.
 
 use super::{Finding, Life, Trouble};
+use crate::object::KubeObject;
 use crate::spec::{Lifecycle, Lifecycles};
-use crate::timeline::KubeObject;
 use crate::value::Value;
 
 /// Conditions that mean trouble on any kind, with the status at which they do.

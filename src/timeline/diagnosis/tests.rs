@@ -1,7 +1,8 @@
 use super::*;
 use crate::clock::Moment;
+use crate::object::Change;
 use crate::source::Diagnostic;
-use crate::timeline::{Change, Entry, Scope, Version};
+use crate::timeline::{Entry, Scope, Version};
 use crate::value::{Value, value};
 
 fn object(api_version: &str, kind: &str, name: &str, rest: Value) -> Value {

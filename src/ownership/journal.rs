@@ -11,10 +11,10 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::locked;
 use crate::cluster::Cluster;
+use crate::object::ObjectRef;
 use crate::source::Diagnostic;
-use crate::timeline::ObjectRef;
+use crate::sync::locked;
 
 const FORMAT: u32 = 1;
 
@@ -111,7 +111,7 @@ impl Journal {
         id
     }
 
-    pub(super) fn note_use(&self, cluster: &Cluster, namespace: &str) {
+    pub fn note_use(&self, cluster: &Cluster, namespace: &str) {
         locked(&self.0)
             .write(&Line::Using { server: cluster.access().server().to_owned(), namespace: namespace.to_owned() });
     }
@@ -129,7 +129,7 @@ impl Journal {
     }
 
     /// A folder that only the user can open, and that goes with the run.
-    pub(super) fn scratch(&self) -> io::Result<PathBuf> {
+    pub fn scratch(&self) -> io::Result<PathBuf> {
         let mut state = locked(&self.0);
         if let Some(scratch) = &state.scratch {
             return Ok(scratch.path().to_owned());

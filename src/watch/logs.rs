@@ -3,7 +3,7 @@
 use futures::future::join_all;
 
 use crate::cluster::{Cluster, Deadline};
-use crate::timeline::KubeObject;
+use crate::object::KubeObject;
 use crate::timeline::diagnosis::{Log, LogSource};
 use crate::value::Value;
 

@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 
-use super::trim::entry_size;
 use crate::clock::Moment;
+use crate::evidence::entry_size;
 use crate::timeline::{Entry, Gap};
 
 /// Beyond this many bytes, the older half is spilled.
@@ -95,7 +95,7 @@ impl Spool {
 mod tests {
     use super::*;
     use crate::evidence::tests::version;
-    use crate::timeline::Change;
+    use crate::object::Change;
     use crate::value::value;
 
     #[test]

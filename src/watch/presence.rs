@@ -6,9 +6,10 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use crate::check::Selection;
-use crate::cluster::{ApiError, Cluster, Deadline, Follower, LAST_READ, Target, Update};
+use crate::cluster::{ApiError, Cluster, Deadline, LAST_READ, Target};
 use crate::timeline::checks::Presence;
 use crate::value::Value;
+use crate::watch::{Follower, Update};
 
 /// How often a tree that reads the clock or the cluster is evaluated again.
 pub const TICK: Duration = Duration::from_millis(200);
@@ -26,7 +27,7 @@ pub struct Lookout {
 }
 
 /// The objects that a selection is about. `namespace` is the test's.
-pub async fn target(
+pub async fn resolve(
     cluster: &Cluster,
     selection: &Selection,
     namespace: &str,
@@ -62,7 +63,7 @@ impl Lookout {
     pub async fn open(&mut self) -> Result<(), ApiError> {
         if let (Some((cluster, selection)), None) = (&self.source, &self.following) {
             let deadline = self.deadline.max(Instant::now() + LAST_READ);
-            let target = target(
+            let target = resolve(
                 cluster,
                 selection,
                 &self.namespace,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::clock::Moment;
 use crate::event::{OperationResult, Outcome, Phase};
 use crate::evidence::Evidence;
-use crate::runner::{Context, Place};
+use crate::scope::{Context, Place};
 use crate::source::Diagnostic;
 use crate::spec::{Action, Case, Operation, Scope, Suite};
 use crate::timeline::checks::Marks;

@@ -1,24 +1,27 @@
 //! What an operation inherits from the run, its test and its step. The nearer setting wins.
 
+mod clusters;
+mod reader;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::DefaultCluster;
-use super::clusters::{Clusters, Pool};
-use super::reader::bind_chosen;
 use crate::check;
 use crate::clock::{Moment, brief};
 use crate::cluster::Deadline;
-use crate::evidence::Masker;
 use crate::expr::{Bindings, Language};
+use crate::mask::Masker;
 use crate::source::Diagnostic;
 use crate::spec::{self, Binding, Case, Level, Operation, Origin, Propagation, Settings, Text, TimeoutKind, Timeouts};
 use crate::timeline::checks::Setting;
 use crate::value::{Value, value};
 use crate::yaml::Node;
+pub use clusters::{Clusters, DefaultCluster, Pool, connect};
+use reader::bind_chosen;
+pub use reader::{DEADLINE, bind_cluster};
 
 /// No limit is longer than this, so that a deadline cannot overflow.
 const LONGEST: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
@@ -32,9 +35,9 @@ pub struct Context {
     pub namespace: Arc<str>,
     /// Where the test's paths start.
     pub folder: Arc<Path>,
-    pub(super) skip_delete: bool,
-    pub(super) propagation: Propagation,
-    pub(super) clusters: Clusters,
+    pub skip_delete: bool,
+    pub propagation: Propagation,
+    pub clusters: Clusters,
     limits: [Limit; 6],
     scale: f64,
 }
@@ -89,7 +92,7 @@ impl Limit {
 }
 
 impl Context {
-    pub(super) fn of_run(settings: &Settings, values: &Value, pool: Arc<Pool>, scale: f64) -> Self {
+    pub fn of_run(settings: &Settings, values: &Value, pool: Arc<Pool>, scale: f64) -> Self {
         use TimeoutKind::{Apply, Assert, Cleanup, Delete, Error, Exec};
         let limits = [Apply, Assert, Cleanup, Delete, Error, Exec].map(|kind| {
             let (duration, origin) = settings.timeouts.get(kind);
@@ -163,7 +166,7 @@ impl Context {
         }
     }
 
-    pub(super) fn number_resource(&mut self, operation: usize, resource: usize) {
+    pub fn number_resource(&mut self, operation: usize, resource: usize) {
         self.bind(
             "operation",
             Value::Map([("id", operation.into()), ("resourceId", resource.into())].into_iter().collect()),
@@ -213,7 +216,7 @@ impl Context {
     }
 
     /// The name and the value of a binding, whose expressions read `current`.
-    pub(super) fn evaluate(&self, binding: &Binding, current: &Value) -> Result<(String, Value), Diagnostic> {
+    pub fn evaluate(&self, binding: &Binding, current: &Value) -> Result<(String, Value), Diagnostic> {
         let language = binding.compiler.unwrap_or(self.language);
         let name = check::render_text(&binding.name, language, &self.bindings)?;
         if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
@@ -246,7 +249,7 @@ impl Context {
     }
 
     /// Empty text counts as absent.
-    pub(super) fn optional(&self, node: Option<&Node>) -> Result<Option<String>, Diagnostic> {
+    pub fn optional(&self, node: Option<&Node>) -> Result<Option<String>, Diagnostic> {
         Ok(node.map(|node| self.text(node)).transpose()?.filter(|text| !text.is_empty()))
     }
 
@@ -258,7 +261,7 @@ impl Context {
         Setting { bindings: self.bindings.clone(), language: self.language, template: self.template, began }
     }
 
-    pub(super) fn path(&self, relative: &str) -> PathBuf {
+    pub fn path(&self, relative: &str) -> PathBuf {
         self.folder.join(relative)
     }
 

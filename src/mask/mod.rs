@@ -10,8 +10,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::event::{Attempt, OperationResult, Outcome};
+use crate::object::KubeObject;
 use crate::source::Diagnostic;
-use crate::timeline::KubeObject;
 use crate::value::{Map, Value};
 use known::Known;
 
@@ -159,7 +159,7 @@ pub fn names_a_credential(name: &str) -> bool {
 }
 
 /// `$values` without what it holds under such names, since kerf may never see those in a Secret.
-pub(super) fn without_credentials(values: &Value) -> Value {
+pub fn without_credentials(values: &Value) -> Value {
     let entry =
         |(key, value): (&str, &Value)| if names_a_credential(key) { MASK.into() } else { without_credentials(value) };
     match values {

@@ -9,12 +9,10 @@ use futures::StreamExt;
 use futures::stream::BoxStream;
 use tokio::time::{Instant, timeout_at};
 
-use super::{ApiError, Backoff, Cluster, Deadline, Target, Watch, WatchEvent};
-use crate::timeline::{Change, KubeObject};
+use crate::cluster::{ApiError, Backoff, Cluster, Deadline, LAST_READ, Target, Watch, WatchEvent};
+use crate::object::{Change, KubeObject};
 use crate::value::Value;
 
-/// The time for the read that comes before a timeout is reported.
-pub const LAST_READ: Duration = Duration::from_secs(1);
 /// A watch is renewed this often, which bounds how long a silent one goes unnoticed.
 const WATCH_LENGTH: Duration = Duration::from_secs(15);
 

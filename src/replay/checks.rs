@@ -6,12 +6,13 @@ use std::time::Duration;
 use super::Replay;
 use crate::check::Selection;
 use crate::clock::{Moment, brief};
-use crate::evidence::MASK;
-use crate::runner::Context;
+use crate::mask::MASK;
+use crate::object::{Change, KubeObject};
+use crate::scope::Context;
 use crate::source::Diagnostic;
 use crate::spec::{self, Action, Count, Documents, Files, Operation, Suite, TimeoutKind};
 use crate::timeline::checks::{Goal, Hold, Ledger, Mode, Presence, Sequence, Side, Target, Transition, gap_line};
-use crate::timeline::{Change, Entry, KubeObject, Stream};
+use crate::timeline::{Entry, Stream};
 use crate::value::Value;
 use crate::yaml::Node;
 

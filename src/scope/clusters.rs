@@ -4,11 +4,23 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::{DefaultCluster, locked};
 use crate::cluster::{Access, Cluster, Overrides};
-use crate::evidence::Masker;
+use crate::mask::Masker;
 use crate::source::{Diagnostic, Span};
 use crate::spec::{self, Text};
+use crate::sync::locked;
+
+/// The cluster of the tests that name none.
+pub enum DefaultCluster {
+    /// `--no-cluster`.
+    None,
+    /// With the error that a test gets if it needs one.
+    Missing(Diagnostic),
+    /// It outlives the run, so what the run makes in it is journalled.
+    Lasting(Box<Access>),
+    /// It is deleted after the run.
+    Disposable(Box<Access>),
+}
 
 /// One connection for each name and set of credentials, so that tests share discovery.
 pub struct Pool {

@@ -1,5 +1,9 @@
 //! Every version of the objects of one kind, recorded in the background for as long as the feed is held.
 
+mod read;
+mod spool;
+mod task;
+
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -7,14 +11,16 @@ use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::timeout_at;
 
-use super::pump::Pump;
 use crate::clock::Moment;
 use crate::cluster::{ApiError, Cluster, Deadline, Target};
-use crate::evidence::Spool;
-use crate::runner::locked;
+use crate::object::KubeObject;
+use crate::sync::locked;
 use crate::timeline::checks::Ledger;
-use crate::timeline::{Entry, KubeObject, Scope};
+use crate::timeline::{Entry, Scope};
 use crate::value::Value;
+pub use read::{listed, read_all, scope};
+use spool::Spool;
+use task::Pump;
 
 /// Where a feed begins.
 #[derive(Clone, Copy)]
@@ -46,7 +52,7 @@ pub struct Order {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Status {
+struct Status {
     /// It is watching, or knows that the kind is not served.
     pub is_ready: bool,
     /// `None` until the kind is served.
@@ -59,7 +65,7 @@ pub(super) struct Status {
     pub trouble: Option<ApiError>,
 }
 
-pub(super) struct Shared {
+struct Shared {
     pub spool: Mutex<Spool>,
     /// Also signals each new entry.
     pub status: watch::Sender<Status>,

@@ -9,11 +9,12 @@ use futures::{FutureExt, StreamExt, TryStreamExt};
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
 
-use super::feed::{Order, Shared, Start};
+use super::{Order, Shared, Start};
 use crate::clock::Moment;
 use crate::cluster::{ApiError, Backoff, Deadline, Listing, Request, Target, WatchEvent, encode};
-use crate::runner::locked;
-use crate::timeline::{Change, Entry, Gap, KubeObject, Version};
+use crate::object::{Change, KubeObject};
+use crate::sync::locked;
+use crate::timeline::{Entry, Gap, Version};
 use crate::value::Value;
 
 /// The server sends a bookmark two seconds before it ends a watch.

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::cluster::{ApiError, Cluster, Deadline, Follower, Target, Update};
+use crate::cluster::{ApiError, Cluster, Deadline, Target};
+use crate::object::KubeObject;
 use crate::source::Diagnostic;
-use crate::timeline::KubeObject;
 use crate::value::Value;
+use crate::watch::{Follower, Update};
 
 pub enum Stuck {
     /// As it was last seen.

@@ -94,3 +94,15 @@ impl fmt::Display for ObjectRef {
         write!(formatter, "{} {}", self.kind, self.name)
     }
 }
+
+/// How a version of an object came to be seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Change {
+    /// Found by a list, at the start of the stream or after a gap, so it was written at some unknown earlier time.
+    Listed,
+    Added,
+    Modified,
+    /// The object is its last version. After a gap, this also stands for an object that the new list lacks.
+    Deleted,
+}

@@ -4,15 +4,14 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use super::context::Limit;
 use super::journal::Journal;
 use super::removal::{Stuck, await_gone};
-use super::{DefaultCluster, Run};
 use crate::cluster::{ApiError, Backoff, Cluster, Deadline, LAST_READ, Removal, Target, was_created_by};
 use crate::event::Kept;
+use crate::object::KubeObject;
+use crate::scope::Limit;
 use crate::source::Diagnostic;
 use crate::spec::Propagation;
-use crate::timeline::KubeObject;
 use crate::value::Value;
 
 /// An object that was absent just before kerf asked for it to be created.
@@ -26,11 +25,9 @@ pub struct Made {
 }
 
 impl Made {
-    /// One that goes with something else that is journalled, or that is never to be deleted, needs no `journalling`.
-    pub(super) fn intend(run: &Run, cluster: &Arc<Cluster>, target: &Target, journalling: bool) -> Self {
-        let is_disposable = cluster.name().is_empty() && matches!(run.options.cluster, DefaultCluster::Disposable(_));
-        let claim = || (run.journal.clone(), run.journal.claim(cluster, target.reference()));
-        let claim = (journalling && !is_disposable).then(claim);
+    /// To be called before the create is sent.
+    pub fn intend(journal: Option<&Arc<Journal>>, cluster: &Arc<Cluster>, target: &Target) -> Self {
+        let claim = journal.map(|journal| (journal.clone(), journal.claim(cluster, target.reference())));
         Self { cluster: cluster.clone(), target: target.clone(), uid: None, propagation: Propagation::default(), claim }
     }
 

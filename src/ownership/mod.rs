@@ -1,0 +1,9 @@
+//! What a run made, the journal that keeps that on disk, and its removal.
+
+mod created;
+pub mod journal;
+mod removal;
+
+pub use created::{Broom, Made};
+pub use journal::Journal;
+pub use removal::{Stuck, await_gone};
