@@ -20,7 +20,7 @@ use crate::source::{Diagnostic, Source, Span};
 use crate::spec::Files;
 use crate::timeline::checks::{Goal, Presence};
 use crate::value::Value;
-use crate::watch::Lookout;
+use crate::watch::PresenceWatch;
 use crate::yaml::Node;
 
 #[derive(clap::Args)]
@@ -81,9 +81,12 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
                     (!presence.holds()).then(|| presence.failure(""))
                 }
                 (_, selection) => {
-                    let lookout =
-                        Lookout::new(cluster.clone().zip(selection), &args.namespace, Instant::now() + args.timeout);
-                    wait(lookout, &mut presence, args.timeout).await
+                    let presence_watch = PresenceWatch::new(
+                        cluster.clone().zip(selection),
+                        &args.namespace,
+                        Instant::now() + args.timeout,
+                    );
+                    wait(presence_watch, &mut presence, args.timeout).await
                 }
             };
             failures.extend(failure.map(|failure| masker.diagnostic(&failure.or_at(&tree.span))));
@@ -96,9 +99,9 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
     })
 }
 
-async fn wait(mut lookout: Lookout, presence: &mut Presence, timeout: Duration) -> Option<Diagnostic> {
+async fn wait(mut presence_watch: PresenceWatch, presence: &mut Presence, timeout: Duration) -> Option<Diagnostic> {
     loop {
-        match lookout.advance(&mut [presence]).await {
+        match presence_watch.advance(&mut [presence]).await {
             Ok(_) if presence.holds() => return None,
             Ok(true) => {}
             Ok(false) => {

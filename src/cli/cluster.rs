@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use super::exit::{Exit, Problems};
 use super::flags::provision::{KindFlags, On};
 use super::output;
-use crate::provision::{self, Provider, State, Stored};
+use crate::provision::{self, ClusterState, Provider, Stored};
 use crate::source::Diagnostic;
 
 #[derive(clap::Subcommand)]
@@ -88,10 +88,10 @@ async fn list() -> Result<Exit, Problems> {
     let states = futures::future::join_all(clusters.iter().map(Stored::state)).await;
     for (cluster, state) in clusters.iter().zip(states) {
         let state = match state {
-            State::InUse => "in-use",
-            State::Running => "running",
-            State::Stopped => "stopped",
-            State::Abandoned => "abandoned",
+            ClusterState::InUse => "in-use",
+            ClusterState::Running => "running",
+            ClusterState::Stopped => "stopped",
+            ClusterState::Abandoned => "abandoned",
         };
         let seconds = jiff::Timestamp::now().duration_since(cluster.record.created).as_secs().max(1);
         let age = crate::clock::brief(Duration::from_secs(seconds.cast_unsigned()));

@@ -7,7 +7,7 @@ use super::flags::kube::KubeFlags;
 use super::output;
 use crate::clock::parse_duration;
 use crate::ownership::journal;
-use crate::provision::{self, State};
+use crate::provision::{self, ClusterState};
 use crate::tools::sweep::{Sweeper, Swept};
 
 #[derive(clap::Args)]
@@ -29,7 +29,7 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
     super::block_on(async {
         let mut swept = Vec::new();
         for cluster in super::cluster::stored()? {
-            if cluster.state().await == State::Abandoned {
+            if cluster.state().await == ClusterState::Abandoned {
                 let removed = if dry_run { Ok(()) } else { provision::remove(&cluster).await };
                 swept.push(
                     removed.map_or_else(Swept::Failed, |()| {

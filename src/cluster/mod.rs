@@ -34,7 +34,7 @@ pub type Deadline = tokio::time::Instant;
 pub const LAST_READ: std::time::Duration = std::time::Duration::from_secs(1);
 
 /// Is shown each object and list that the server sends, before anything else reads it.
-pub type Witness = Arc<dyn Fn(&Value) + Send + Sync>;
+pub type ResponseObserver = Arc<dyn Fn(&Value) + Send + Sync>;
 
 /// The most requests that wait for one server's answer at a time, watches aside.
 const IN_FLIGHT: usize = 48;
@@ -46,23 +46,23 @@ pub struct Cluster {
     transport: OnceCell<transport::Transport>,
     in_flight: Semaphore,
     discovery: discovery::Cache,
-    witness: Witness,
+    observer: ResponseObserver,
 }
 
 impl Cluster {
     /// `name` is the one under which it is registered, and empty for the default cluster.
     pub fn new(name: &str, access: Access) -> Arc<Self> {
-        Self::witnessed(name, access, Arc::new(|_| {}))
+        Self::observed(name, access, Arc::new(|_| {}))
     }
 
-    pub fn witnessed(name: &str, access: Access, witness: Witness) -> Arc<Self> {
+    pub fn observed(name: &str, access: Access, observer: ResponseObserver) -> Arc<Self> {
         Arc::new(Self {
             name: name.to_owned(),
             access,
             transport: OnceCell::new(),
             in_flight: Semaphore::new(IN_FLIGHT),
             discovery: discovery::Cache::default(),
-            witness,
+            observer,
         })
     }
 

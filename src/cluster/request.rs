@@ -12,7 +12,7 @@ use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
-use super::transport::{Lane, Transport};
+use super::transport::{Connection, Transport};
 use super::{ApiError, Cluster, Deadline};
 use crate::value::Value;
 
@@ -81,7 +81,7 @@ impl Backoff {
 pub struct Streamed {
     body: Incoming,
     server: String,
-    _lane: Lane,
+    _lane: Connection,
 }
 
 impl Streamed {
@@ -99,23 +99,23 @@ impl Streamed {
 impl Cluster {
     /// The body of a successful answer.
     pub async fn send(&self, request: &Request, deadline: Deadline) -> Result<Bytes, ApiError> {
-        self.persist(request, deadline, |transport, lane| self.whole(transport, lane, request)).await
+        self.persist(request, deadline, |transport, connection| self.whole(transport, connection, request)).await
     }
 
     pub async fn json(&self, request: &Request, deadline: Deadline) -> Result<Value, ApiError> {
-        self.persist(request, deadline, |transport, lane| async move {
-            let body = self.whole(transport, lane, request).await?;
+        self.persist(request, deadline, |transport, connection| async move {
+            let body = self.whole(transport, connection, request).await?;
             serde_json::from_slice(&body).map_err(|error| ApiError::no_answer(self.access.server(), &error))
         })
         .await
-        .inspect(|answer| (self.witness)(answer))
+        .inspect(|answer| (self.observer)(answer))
     }
 
     /// For watches and logs. The deadline is for the start of the answer.
     pub async fn open(&self, request: &Request, deadline: Deadline) -> Result<Streamed, ApiError> {
-        self.persist(request, deadline, |transport, lane| async move {
-            let body = self.start(transport, &lane, request, "identity").await?.into_body();
-            Ok(Streamed { body, server: self.access.server().to_owned(), _lane: lane })
+        self.persist(request, deadline, |transport, connection| async move {
+            let body = self.start(transport, &connection, request, "identity").await?.into_body();
+            Ok(Streamed { body, server: self.access.server().to_owned(), _lane: connection })
         })
         .await
     }
@@ -135,7 +135,7 @@ impl Cluster {
         &'a self,
         request: &Request,
         deadline: Deadline,
-        attempt: impl Fn(&'a Transport, Lane) -> Attempt,
+        attempt: impl Fn(&'a Transport, Connection) -> Attempt,
     ) -> Result<T, ApiError> {
         let transport = self.transport(deadline).await?;
         let mut last_error = None;
@@ -146,8 +146,8 @@ impl Cluster {
             patience = self.access.request_timeout.map_or(patience, |limit| limit.min(patience));
             let (mut attempts, mut backoff) = (FuturesUnordered::new(), Backoff::default());
             loop {
-                let lane = transport.lane();
-                attempts.push(Box::pin(self.limited(attempt(transport, lane.clone()))));
+                let connection = transport.connection();
+                attempts.push(Box::pin(self.limited(attempt(transport, connection.clone()))));
                 match tokio::time::timeout(patience, attempts.next()).await {
                     Ok(Some(Err(error))) if error.is_transient() => {
                         request.in_doubt.fetch_or(error.code() != Some(429), Ordering::Relaxed);
@@ -158,7 +158,7 @@ impl Cluster {
                     Ok(Some(outcome)) => return outcome,
                     Ok(None) | Err(_) => {
                         request.in_doubt.store(true, Ordering::Relaxed);
-                        transport.retire(&lane);
+                        transport.retire(&connection);
                         if attempts.len() > 1 {
                             patience *= 2;
                         }
@@ -184,15 +184,15 @@ impl Cluster {
         ApiError::NoAnswer(format!("no answer from {}: the request timed out", self.access.server()))
     }
 
-    async fn whole(&self, transport: &Transport, lane: Lane, request: &Request) -> Result<Bytes, ApiError> {
+    async fn whole(&self, transport: &Transport, connection: Connection, request: &Request) -> Result<Bytes, ApiError> {
         let encoding = if transport.compresses { "gzip" } else { "identity" };
-        self.read_body(self.start(transport, &lane, request, encoding).await?).await
+        self.read_body(self.start(transport, &connection, request, encoding).await?).await
     }
 
     async fn start(
         &self,
         transport: &Transport,
-        lane: &Lane,
+        connection: &Connection,
         request: &Request,
         encoding: &'static str,
     ) -> Result<http::Response<Incoming>, ApiError> {
@@ -208,7 +208,7 @@ impl Cluster {
         let outgoing = outgoing
             .body(Full::new(request.body.clone()))
             .map_err(|error| ApiError::Unusable(format!("cannot ask for {}: {error}", request.path)))?;
-        let response = transport.call(lane, outgoing).await;
+        let response = transport.call(connection, outgoing).await;
         let response = response.map_err(|error| ApiError::no_answer(self.access.server(), &*error))?;
         if response.status().is_success() {
             return Ok(response);

@@ -31,7 +31,7 @@ const STREAMS_PER_LANE: usize = 90;
 const PING: Duration = Duration::from_secs(10);
 
 /// A connection, or under HTTP/1.1 a pool of them. Each holder of the `Arc` stands for one stream on it.
-pub type Lane = Arc<Service>;
+pub type Connection = Arc<Service>;
 
 pub struct Transport {
     pub config: Config,
@@ -41,7 +41,7 @@ pub struct Transport {
     auth: Option<AuthLayer>,
     headers: ExtraHeadersLayer,
     speaks_http2: AtomicBool,
-    lanes: Mutex<Vec<Lane>>,
+    connections: Mutex<Vec<Connection>>,
 }
 
 impl Transport {
@@ -72,16 +72,18 @@ impl Transport {
             auth: config.auth_layer()?,
             headers: config.extra_headers_layer()?,
             speaks_http2: AtomicBool::new(false),
-            lanes: Mutex::default(),
+            connections: Mutex::default(),
             config,
         })
     }
 
     /// A lane with room for one more stream.
-    pub fn lane(&self) -> Lane {
-        let mut lanes = self.lanes();
-        if let Some(lane) = lanes.iter().find(|lane| Arc::strong_count(lane) <= STREAMS_PER_LANE) {
-            return lane.clone();
+    pub fn connection(&self) -> Connection {
+        let mut connections = self.connections();
+        if let Some(connection) =
+            connections.iter().find(|connection| Arc::strong_count(connection) <= STREAMS_PER_LANE)
+        {
+            return connection.clone();
         }
         let client = Client::builder(TokioExecutor::new())
             .timer(TokioTimer::new())
@@ -97,28 +99,28 @@ impl Transport {
             .layer(&self.headers)
             .map_err(BoxError::from)
             .service(client);
-        let lane = Arc::new(Service::new(service));
-        lanes.push(lane.clone());
-        lane
+        let connection = Arc::new(Service::new(service));
+        connections.push(connection.clone());
+        connection
     }
 
     /// Sends nothing more down a lane that may be dead. What is on it carries on.
-    pub fn retire(&self, lane: &Lane) {
-        self.lanes().retain(|other| !Arc::ptr_eq(other, lane));
+    pub fn retire(&self, connection: &Connection) {
+        self.connections().retain(|other| !Arc::ptr_eq(other, connection));
     }
 
     pub async fn call(
         &self,
-        lane: &Lane,
+        connection: &Connection,
         request: http::Request<Full<Bytes>>,
     ) -> Result<http::Response<Incoming>, BoxError> {
-        let response = Service::clone(lane).oneshot(request).await?;
+        let response = Service::clone(connection).oneshot(request).await?;
         self.speaks_http2.store(response.version() == http::Version::HTTP_2, Ordering::Relaxed);
         Ok(response)
     }
 
-    fn lanes(&self) -> MutexGuard<'_, Vec<Lane>> {
-        self.lanes.lock().unwrap_or_else(PoisonError::into_inner)
+    fn connections(&self) -> MutexGuard<'_, Vec<Connection>> {
+        self.connections.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -31,7 +31,8 @@ impl Cluster {
         let pods = self.pods(pod, deadline).await?;
         let running = async {
             let options = AttachParams::default().container(container);
-            let mut process = pods.exec(pod.name(), command, &options).await.map_err(|error| self.upset(error))?;
+            let mut process =
+                pods.exec(pod.name(), command, &options).await.map_err(|error| self.to_api_error(error))?;
             let (out, err, status) = (process.stdout(), process.stderr(), process.take_status());
             let status = async { status?.await };
             let ((), (), status) = tokio::join!(drain(out, stdout), drain(err, stderr), status);
@@ -57,7 +58,7 @@ impl Cluster {
     ) -> Result<impl AsyncRead + AsyncWrite + Unpin + Send + use<>, ApiError> {
         let pods = self.pods(pod, deadline).await?;
         let opened = timeout_at(deadline, pods.portforward(pod.name(), &[port])).await.map_err(|_| self.timed_out())?;
-        let stream = opened.map_err(|error| self.upset(error))?.take_stream(port);
+        let stream = opened.map_err(|error| self.to_api_error(error))?.take_stream(port);
         stream.ok_or_else(|| ApiError::Unusable(format!("port {port} was not forwarded")))
     }
 
@@ -67,7 +68,7 @@ impl Cluster {
         Ok(Api::namespaced(client, pod.namespace().unwrap_or_default()))
     }
 
-    fn upset(&self, error: kube::Error) -> ApiError {
+    fn to_api_error(&self, error: kube::Error) -> ApiError {
         match error {
             kube::Error::UpgradeConnection(kube::client::UpgradeConnectionError::ProtocolSwitch(code)) => {
                 ApiError::of_answer(code.as_u16(), code.canonical_reason().unwrap_or_default().as_bytes(), None)

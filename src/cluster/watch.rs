@@ -6,7 +6,7 @@ use bytes::BytesMut;
 use tokio::time::{Instant, timeout_at};
 
 use super::request::Streamed;
-use super::{ApiError, Cluster, Deadline, Request, Target, Witness, encode};
+use super::{ApiError, Cluster, Deadline, Request, ResponseObserver, Target, encode};
 use crate::object::{Change, KubeObject};
 use crate::value::Value;
 
@@ -28,7 +28,7 @@ pub struct Watch {
     searched: usize,
     version: String,
     ends: Instant,
-    witness: Witness,
+    observer: ResponseObserver,
 }
 
 impl Cluster {
@@ -45,8 +45,8 @@ impl Cluster {
         let options = format!("watch=1&allowWatchBookmarks=true&timeoutSeconds={seconds}");
         let request = Request::get(format!("{}{options}&resourceVersion={}", target.query(), encode(from)));
         let body = self.open(&request, deadline).await?;
-        let (ends, witness) = (Instant::now() + Duration::from_secs(seconds), self.witness.clone());
-        Ok(Watch { body, buffer: BytesMut::new(), searched: 0, version: from.to_owned(), ends, witness })
+        let (ends, observer) = (Instant::now() + Duration::from_secs(seconds), self.observer.clone());
+        Ok(Watch { body, buffer: BytesMut::new(), searched: 0, version: from.to_owned(), ends, observer })
     }
 }
 
@@ -87,7 +87,7 @@ impl Watch {
         let garbled = || ApiError::NoAnswer("the watch sent something that is not an event".into());
         let event: Value = serde_json::from_slice(line).map_err(|_| garbled())?;
         let object = &event["object"];
-        (self.witness)(object);
+        (self.observer)(object);
         let event = match event["type"].text() {
             "ADDED" => WatchEvent::Object(Change::Added, object.clone()),
             "MODIFIED" => WatchEvent::Object(Change::Modified, object.clone()),

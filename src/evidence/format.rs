@@ -11,7 +11,7 @@ use super::store::slug;
 use super::{About, Evidence};
 use crate::source::Diagnostic;
 use crate::timeline::diagnosis::{Log, LogSource};
-use crate::timeline::{Scope, Stream};
+use crate::timeline::{Stream, StreamScope};
 use crate::value::Value;
 
 /// Raised by any change that an older kerf would misread. Each version keeps a sample in `tests/data/evidence`.
@@ -26,7 +26,7 @@ struct Index {
     kerf: String,
     #[serde(flatten)]
     about: About,
-    streams: Vec<Filed<Scope>>,
+    streams: Vec<Filed<StreamScope>>,
     logs: Vec<Filed<LogSource>>,
 }
 

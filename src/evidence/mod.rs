@@ -15,7 +15,7 @@ use crate::clock::Moment;
 use crate::event::{Attempt, TestInfo};
 use crate::mask::Masker;
 use crate::timeline::diagnosis::{Log, Subject};
-use crate::timeline::{Entry, Scope, Stream};
+use crate::timeline::{Entry, Stream, StreamScope};
 use crate::value::Value;
 pub use format::load;
 pub use store::Store;
@@ -83,7 +83,7 @@ pub struct About {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Narrowed {
-    pub scope: Scope,
+    pub scope: StreamScope,
     /// The objects for which the stream is whole.
     pub names: BTreeSet<String>,
 }

@@ -22,8 +22,8 @@ pub fn version(millis: u64, change: Change, object: Value) -> Entry {
     Entry::Version(Version { at: at(millis), earliest: None, change, object })
 }
 
-fn scope(kind: &str) -> Scope {
-    Scope { cluster: String::new(), api_version: "v1".into(), kind: kind.into(), namespace: Some("test".into()) }
+fn scope(kind: &str) -> StreamScope {
+    StreamScope { cluster: String::new(), api_version: "v1".into(), kind: kind.into(), namespace: Some("test".into()) }
 }
 
 fn sample_streams() -> Vec<Stream> {

@@ -15,7 +15,7 @@ use crate::spec::Propagation;
 use crate::value::Value;
 
 /// An object that was absent just before kerf asked for it to be created.
-pub struct Made {
+pub struct CreatedObject {
     pub cluster: Arc<Cluster>,
     pub target: Target,
     /// `None` while it is not known whether the create took effect.
@@ -24,7 +24,7 @@ pub struct Made {
     claim: Option<(Arc<Journal>, u64)>,
 }
 
-impl Made {
+impl CreatedObject {
     /// To be called before the create is sent.
     pub fn intend(journal: Option<&Arc<Journal>>, cluster: &Arc<Cluster>, target: &Target) -> Self {
         let claim = journal.map(|journal| (journal.clone(), journal.claim(cluster, target.reference())));
@@ -86,18 +86,18 @@ impl Made {
 
 /// Deletes objects one by one, each within the limit.
 #[derive(Default)]
-pub struct Broom {
+pub struct Cleaner {
     /// After a whole timeout with no answer, each further object gets only a moment.
     in_outage: bool,
 }
 
-impl Broom {
+impl Cleaner {
     pub fn deadline(&self, limit: Limit) -> Deadline {
         let now = Instant::now();
         if self.in_outage { now + LAST_READ } else { limit.deadline().max(now + LAST_READ) }
     }
 
-    pub async fn remove(&mut self, made: Made, limit: Limit) -> Result<(), Diagnostic> {
+    pub async fn remove(&mut self, made: CreatedObject, limit: Limit) -> Result<(), Diagnostic> {
         let deadline = self.deadline(limit);
         let outcome = match made.delete(deadline).await {
             Ok(Some(object)) => await_gone(&made.cluster, &made.target, object, deadline).await,

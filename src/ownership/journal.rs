@@ -57,10 +57,10 @@ pub struct Claim {
 }
 
 #[derive(Default)]
-pub struct Journal(Mutex<State>);
+pub struct Journal(Mutex<JournalFile>);
 
 #[derive(Default)]
-struct State {
+struct JournalFile {
     /// Opened for the first line.
     file: Option<io::Result<(PathBuf, File)>>,
     claims: BTreeMap<u64, Claim>,
@@ -77,7 +77,7 @@ fn append(file: &mut File, line: &Line) -> io::Result<()> {
     file.write_all(&[serde_json::to_vec(line)?, b"\n".to_vec()].concat())
 }
 
-impl State {
+impl JournalFile {
     /// It gets its name only once it is locked, or a sweep could take it for a dead run's.
     fn open() -> io::Result<(PathBuf, File)> {
         let mut draft = tempfile::NamedTempFile::new_in(folder()?)?;
@@ -142,7 +142,7 @@ impl Journal {
 
     /// Ends the run's part, and says what is left in a cluster, if anything is. The file stays only for that.
     pub fn close(&self) -> Option<Diagnostic> {
-        let State { file, claims, .. } = std::mem::take(&mut *locked(&self.0));
+        let JournalFile { file, claims, .. } = std::mem::take(&mut *locked(&self.0));
         if claims.is_empty() {
             if let Some(Ok((path, _))) = &file {
                 // One that stays is empty, and the next sweep removes it.

@@ -4,6 +4,6 @@ mod created;
 pub mod journal;
 mod removal;
 
-pub use created::{Broom, Made};
+pub use created::{Cleaner, CreatedObject};
 pub use journal::Journal;
 pub use removal::{Stuck, await_gone};

@@ -6,7 +6,7 @@ use crate::cluster::{ApiError, Cluster, Deadline, Target};
 use crate::object::KubeObject;
 use crate::source::Diagnostic;
 use crate::value::Value;
-use crate::watch::{Follower, Update};
+use crate::watch::{StateWatch, Update};
 
 pub enum Stuck {
     /// As it was last seen.
@@ -21,8 +21,8 @@ pub async fn await_gone(
     object: Value,
     deadline: Deadline,
 ) -> Result<(), Stuck> {
-    let (mut follower, mut last) = (Follower::new(cluster, target.clone(), deadline), object);
-    while let Some(update) = follower.next().await.map_err(Stuck::Unknown)? {
+    let (mut state_watch, mut last) = (StateWatch::new(cluster, target.clone(), deadline), object);
+    while let Some(update) = state_watch.next().await.map_err(Stuck::Unknown)? {
         let standing = match update {
             Update::Snapshot(objects) => objects.into_iter().next(),
             Update::Changed(object) => Some(object),

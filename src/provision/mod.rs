@@ -21,8 +21,8 @@ use crate::process::{self, Ending, Launch};
 use crate::source::Diagnostic;
 use guard::Guard;
 pub use kind::KindOptions;
+pub use store::{ClusterState, Provider, Stored, all};
 use store::{Lease, Setup};
-pub use store::{Provider, State, Stored, all};
 
 #[derive(Clone, Debug, Default)]
 pub enum Request {

@@ -86,7 +86,7 @@ pub struct Processes {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
+pub enum ClusterState {
     InUse,
     /// Kept, and ready for the next run.
     Running,
@@ -224,12 +224,12 @@ impl Stored {
         matches!(self.seize(), Ok(None))
     }
 
-    pub async fn state(&self) -> State {
+    pub async fn state(&self) -> ClusterState {
         match (self.is_in_use(), self.record.kept) {
-            (true, _) => State::InUse,
-            (false, false) => State::Abandoned,
-            (false, true) if self.answers().await => State::Running,
-            (false, true) => State::Stopped,
+            (true, _) => ClusterState::InUse,
+            (false, false) => ClusterState::Abandoned,
+            (false, true) if self.answers().await => ClusterState::Running,
+            (false, true) => ClusterState::Stopped,
         }
     }
 

@@ -8,10 +8,12 @@ use crate::check::Selection;
 use crate::clock::{Moment, brief};
 use crate::mask::MASK;
 use crate::object::{Change, KubeObject};
-use crate::scope::Context;
+use crate::scope::Scope;
 use crate::source::Diagnostic;
 use crate::spec::{self, Action, Count, Documents, Files, Operation, Suite, TimeoutKind};
-use crate::timeline::checks::{Goal, Hold, Ledger, Mode, Presence, Sequence, Side, Target, Transition, gap_line};
+use crate::timeline::checks::{
+    Goal, Presence, RevisionDomain, Sequence, Side, Transition, WatchedTree, WindowCheck, WindowMode, gap_line,
+};
 use crate::timeline::{Entry, Stream};
 use crate::value::Value;
 use crate::yaml::Node;
@@ -44,19 +46,19 @@ pub fn unrecorded(what: &str) -> Diagnostic {
     Diagnostic::error(format!("not recorded: {what}")).help("run the test again, with `--evidence always` if it passes")
 }
 
-fn trees(operation: &Operation, cx: &Context, suite: &Suite) -> Result<Arc<[Node]>, Diagnostic> {
+fn trees(operation: &Operation, scope: &Scope, suite: &Suite) -> Result<Arc<[Node]>, Diagnostic> {
     match operation.action.documents() {
         Some(Documents::Inline(tree)) => Ok(Files::unlist(tree).into()),
-        Some(Documents::File(file)) => match cx.text(file)? {
+        Some(Documents::File(file)) => match scope.text(file)? {
             url if Files::is_url(&url) => Err(unrecorded(&url)),
-            path => suite.files.load(&cx.folder, &path, &file.span),
+            path => suite.files.load(&scope.folder, &path, &file.span),
         },
         None => Ok([].into()),
     }
 }
 
-pub fn title(operation: &Operation, cx: &Context, suite: &Suite) -> String {
-    let selection = trees(operation, cx, suite).ok().and_then(|trees| cx.query(trees.first()?).ok()?.selection);
+pub fn title(operation: &Operation, scope: &Scope, suite: &Suite) -> String {
+    let selection = trees(operation, scope, suite).ok().and_then(|trees| scope.query(trees.first()?).ok()?.selection);
     format!("{} {}", operation.action.name(), selection.map(|it| it.to_string()).unwrap_or_default())
         .trim_end()
         .to_owned()
@@ -66,7 +68,7 @@ impl<'a> Replay<'a> {
     pub(super) fn check(
         &mut self,
         operation: &Operation,
-        cx: &Context,
+        scope: &Scope,
         stretch: Stretch,
         is_invariant: bool,
     ) -> Result<(), Diagnostic> {
@@ -74,7 +76,7 @@ impl<'a> Replay<'a> {
             return Err(unrecorded(&format!("what follows {diverged}, which did not run")));
         }
         let kind = if matches!(operation.action, Action::Error(_)) { TimeoutKind::Error } else { TimeoutKind::Assert };
-        let timeout = cx.limit(kind, operation.action.common().timeout).duration;
+        let timeout = scope.limit(kind, operation.action.common().timeout).duration;
         let limited = Stretch { until: stretch.until.min(stretch.from + timeout), ..stretch };
         let cut_short = |failure: Diagnostic| {
             let shown = brief(limited.until.since(limited.from));
@@ -84,18 +86,18 @@ impl<'a> Replay<'a> {
             )
         };
         match &operation.action {
-            Action::Sequence(sequence) => return self.sequence(sequence, cx, limited).map_err(cut_short),
+            Action::Sequence(sequence) => return self.sequence(sequence, scope, limited).map_err(cut_short),
             Action::Leftovers(_) => return Err(unrecorded("`leftovers` needs every kind, from before the test began")),
             _ => {}
         }
-        for tree in trees(operation, cx, self.suite)?.iter() {
+        for tree in trees(operation, scope, self.suite)?.iter() {
             match &operation.action {
-                Action::Assert(assert) => self.assert(assert, tree, cx, limited).map_err(cut_short),
-                Action::Transition(transition) => self.transition(transition, tree, cx, limited),
-                Action::Never(hold) => self.hold(Mode::Never, hold, tree, cx, stretch, is_invariant),
-                Action::Always(hold) => self.hold(Mode::Always, hold, tree, cx, stretch, is_invariant),
+                Action::Assert(assert) => self.assert(assert, tree, scope, limited).map_err(cut_short),
+                Action::Transition(transition) => self.transition(transition, tree, scope, limited),
+                Action::Never(hold) => self.hold(WindowMode::Never, hold, tree, scope, stretch, is_invariant),
+                Action::Always(hold) => self.hold(WindowMode::Always, hold, tree, scope, stretch, is_invariant),
                 _ => self
-                    .presence(Presence::new(cx.query(tree)?, &cx.bindings, Goal::Absent), cx, limited)
+                    .presence(Presence::new(scope.query(tree)?, &scope.bindings, Goal::Absent), scope, limited)
                     .map(drop)
                     .map_err(cut_short),
             }
@@ -104,13 +106,14 @@ impl<'a> Replay<'a> {
         Ok(())
     }
 
-    fn stream(&self, selection: &Selection, cx: &Context) -> Result<&'a Stream, Diagnostic> {
-        let (evidence, namespace) = (self.evidence, selection.namespace.as_deref().unwrap_or(&cx.namespace));
+    fn stream(&self, selection: &Selection, scope: &Scope) -> Result<&'a Stream, Diagnostic> {
+        let (evidence, namespace) = (self.evidence, selection.namespace.as_deref().unwrap_or(&scope.namespace));
         let has_it = |stream: &&Stream| {
-            let (scope, narrowed) = (&stream.scope, evidence.about.narrowed.iter().find(|it| it.scope == stream.scope));
-            (scope.cluster.as_str(), &scope.api_version, &scope.kind)
-                == (cx.cluster_name(), &selection.api_version, &selection.kind)
-                && scope.namespace.as_deref().is_none_or(|recorded| recorded == namespace)
+            let (covered, narrowed) =
+                (&stream.scope, evidence.about.narrowed.iter().find(|it| it.scope == stream.scope));
+            (covered.cluster.as_str(), &covered.api_version, &covered.kind)
+                == (scope.cluster_name(), &selection.api_version, &selection.kind)
+                && covered.namespace.as_deref().is_none_or(|recorded| recorded == namespace)
                 && narrowed
                     .is_none_or(|narrowed| selection.name.as_ref().is_some_and(|name| narrowed.names.contains(name)))
         };
@@ -122,7 +125,7 @@ impl<'a> Replay<'a> {
         &self,
         selection: &Selection,
         written: &Node,
-        cx: &Context,
+        scope: &Scope,
     ) -> Result<impl Iterator<Item = &'a Entry> + use<'a>, Diagnostic> {
         let is_plain = |key: &str| ["apiVersion", "kind", "metadata", "type", "immutable"].contains(&key);
         if selection.is_secret() && !written.entries().iter().all(|(key, _)| is_plain(&key.name)) {
@@ -132,25 +135,37 @@ impl<'a> Replay<'a> {
         let is_about = move |entry: &&Entry| {
             entry.version().zip(name.as_ref()).is_none_or(|(version, name)| version.object.name() == name)
         };
-        Ok(self.stream(selection, cx)?.entries.iter().filter(is_about))
+        Ok(self.stream(selection, scope)?.entries.iter().filter(is_about))
     }
 
-    fn assert(&mut self, assert: &spec::Assert, tree: &Node, cx: &Context, stretch: Stretch) -> Result<(), Diagnostic> {
+    fn assert(
+        &mut self,
+        assert: &spec::Assert,
+        tree: &Node,
+        scope: &Scope,
+        stretch: Stretch,
+    ) -> Result<(), Diagnostic> {
         let count = assert
             .count
             .as_ref()
-            .map(|node| Count::read(&Node::from_value(&cx.value(node)?, &node.span)))
+            .map(|node| Count::read(&Node::from_value(&scope.value(node)?, &node.span)))
             .transpose()?;
-        let query = cx.query(tree)?;
+        let query = scope.query(tree)?;
         let selection = query.selection.clone();
-        let passed =
-            self.presence(Presence::new(query, &cx.bindings, count.map_or(Goal::Present, Goal::Counted)), cx, stretch);
+        let passed = self.presence(
+            Presence::new(query, &scope.bindings, count.map_or(Goal::Present, Goal::Counted)),
+            scope,
+            stretch,
+        );
         if let Some(fail_when) = &assert.fail_when {
-            let mut query = cx.query(fail_when)?;
+            let mut query = scope.query(fail_when)?;
             query.selection = query.selection.or(selection);
             let (clock, until) = (self.clock, passed.as_ref().map_or(stretch.until, |at| *at + LAG));
-            let sounded =
-                self.presence(Presence::new(query, &cx.bindings, Goal::Present), cx, Stretch { until, ..stretch });
+            let sounded = self.presence(
+                Presence::new(query, &scope.bindings, Goal::Present),
+                scope,
+                Stretch { until, ..stretch },
+            );
             self.clock = clock;
             match sounded {
                 Ok(_) => return Err(Diagnostic::error("`failWhen` matched").at(&fail_when.span)),
@@ -162,7 +177,7 @@ impl<'a> Replay<'a> {
     }
 
     /// Gives the moment from which it held. A state that may have been over before the stretch began is not looked at.
-    fn presence(&mut self, mut presence: Presence, cx: &Context, stretch: Stretch) -> Result<Moment, Diagnostic> {
+    fn presence(&mut self, mut presence: Presence, scope: &Scope, stretch: Stretch) -> Result<Moment, Diagnostic> {
         if presence.tree().is_volatile() {
             return Err(unrecorded("what an expression reads from the cluster or the clock"));
         }
@@ -171,7 +186,7 @@ impl<'a> Replay<'a> {
             return if presence.holds() { Ok(stretch.from) } else { Err(presence.failure("")) };
         };
         presence.replace(Vec::new());
-        let mut entries: Vec<&Entry> = self.entries(&selection, presence.tree().written(), cx)?.collect();
+        let mut entries: Vec<&Entry> = self.entries(&selection, presence.tree().written(), scope)?.collect();
         let later = entries.split_off(entries.iter().take_while(|entry| stretch.reaches(entry)).count());
         if later.first().and_then(|entry| entry.version()?.earliest).is_some_and(|earliest| earliest < stretch.from) {
             return Err(unrecorded(&format!("whether {selection} changed before this check or after it")));
@@ -208,13 +223,14 @@ impl<'a> Replay<'a> {
         &mut self,
         written: &spec::Transition,
         tree: &Node,
-        cx: &Context,
+        scope: &Scope,
         stretch: Stretch,
     ) -> Result<(), Diagnostic> {
-        let setting = cx.setting(self.evidence.about.attempt.started);
-        let mut transition = Transition::compile(written, tree, &setting, &self.suite.lifecycles, &self.marks)?;
-        for entry in
-            self.entries(&transition.target().selection.clone(), tree, cx)?.take_while(|entry| stretch.reaches(entry))
+        let eval_env = scope.eval_env(self.evidence.about.attempt.started);
+        let mut transition = Transition::compile(written, tree, &eval_env, &self.suite.lifecycles, &self.marks)?;
+        for entry in self
+            .entries(&transition.target().selection.clone(), tree, scope)?
+            .take_while(|entry| stretch.reaches(entry))
         {
             if earliest(entry) >= stretch.from && (transition.has_passed() || transition.is_hopeless()) {
                 break;
@@ -227,15 +243,15 @@ impl<'a> Replay<'a> {
         if transition.has_passed() { Ok(()) } else { Err(transition.failure(shown, shown)) }
     }
 
-    fn sequence(&mut self, written: &spec::Sequence, cx: &Context, stretch: Stretch) -> Result<(), Diagnostic> {
-        let mut sequence = Sequence::compile(written, &cx.setting(self.evidence.about.attempt.started))?;
+    fn sequence(&mut self, written: &spec::Sequence, scope: &Scope, stretch: Stretch) -> Result<(), Diagnostic> {
+        let mut sequence = Sequence::compile(written, &scope.eval_env(self.evidence.about.attempt.started))?;
         let selections: Vec<Selection> = sequence.targets().map(|target| target.selection.clone()).collect();
         for (index, (selection, event)) in selections.iter().zip(&written.events).enumerate() {
-            sequence.set_ledger(
+            sequence.set_revision_domain(
                 index,
-                Ledger::of(&self.stream(selection, cx).map_err(|it| it.at(&event.span))?.scope, false),
+                RevisionDomain::of(&self.stream(selection, scope).map_err(|it| it.at(&event.span))?.scope, false),
             );
-            let entries = self.entries(selection, event.change.tree(), cx)?;
+            let entries = self.entries(selection, event.change.tree(), scope)?;
             entries.take_while(|entry| stretch.reaches(entry)).for_each(|entry| sequence.observe(index, entry));
         }
         if sequence.has_passed() { Ok(()) } else { Err(sequence.failure(stretch.until.since(stretch.from))) }
@@ -243,10 +259,10 @@ impl<'a> Replay<'a> {
 
     fn hold(
         &mut self,
-        mode: Mode,
+        mode: WindowMode,
         written: &spec::Hold,
         tree: &Node,
-        cx: &Context,
+        scope: &Scope,
         shown: Stretch,
         is_invariant: bool,
     ) -> Result<(), Diagnostic> {
@@ -254,22 +270,23 @@ impl<'a> Replay<'a> {
         let end = written.duration.map(|duration| shown.from + duration);
         let stretch = Stretch { until: end.map_or(shown.until, |end| end.min(shown.until)), ..shown };
         let sides = [(Side::Held, tree)].into_iter().chain(written.until.as_ref().map(|until| (Side::Until, until)));
-        let sides = sides.map(|(side, node)| Ok((side, node, Target::compile(node, &cx.setting(started))?)));
+        let sides = sides.map(|(side, node)| Ok((side, node, WatchedTree::compile(node, &scope.eval_env(started))?)));
         let sides: Vec<_> = sides.collect::<Result<_, Diagnostic>>()?;
         let mut hold = sides[1..]
             .iter()
-            .fold(Hold::new(mode, sides[0].2.clone(), started), |hold, until| hold.until(until.2.clone()));
+            .fold(WindowCheck::new(mode, sides[0].2.clone(), started), |hold, until| hold.until(until.2.clone()));
         if let [(.., held), (.., until)] = &sides[..] {
-            let [held, until] = [held, until]
-                .map(|target| self.stream(&target.selection, cx).map(|stream| Ledger::of(&stream.scope, false)));
-            hold.set_ledgers(&held?, &until?);
+            let [held, until] = [held, until].map(|target| {
+                self.stream(&target.selection, scope).map(|stream| RevisionDomain::of(&stream.scope, false))
+            });
+            hold.set_revision_domains(&held?, &until?);
         }
         for (side, node, target) in &sides {
             if target.is_volatile() {
                 return Err(unrecorded("what an expression reads from the cluster or the clock"));
             }
             let mut entries =
-                self.entries(&target.selection, node, cx)?.take_while(|entry| stretch.reaches(entry)).peekable();
+                self.entries(&target.selection, node, scope)?.take_while(|entry| stretch.reaches(entry)).peekable();
             let mut standing: Vec<Value> = Vec::new();
             let is_before = |entry: &&Entry| {
                 entry.at() <= stretch.from || entry.version().is_some_and(|it| it.change == Change::Listed)

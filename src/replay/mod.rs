@@ -7,9 +7,9 @@ use std::sync::Arc;
 use crate::clock::Moment;
 use crate::event::{OperationResult, Outcome, Phase};
 use crate::evidence::Evidence;
-use crate::scope::{Context, Place};
+use crate::scope::{Place, Scope};
 use crate::source::Diagnostic;
-use crate::spec::{Action, Case, Operation, Scope, Suite};
+use crate::spec::{Action, Case, Operation, OutputScope, Suite};
 use crate::timeline::checks::Marks;
 use crate::value::Value;
 use checks::{Stretch, unrecorded};
@@ -64,10 +64,10 @@ pub fn replay(evidence: &Evidence, suite: &Suite, case: &Case, values: &Value) -
     let (marks, diverged, lines) = Default::default();
     let mut replay = Replay { evidence, suite, recorded, position: 0, clock: attempt.started, marks, diverged, lines };
     replay.clock = replay.recorded.first().map_or(replay.clock, |(.., first)| first.started);
-    let mut cx = Context::detached(&suite.settings, values, unrecorded("what an expression reads from the cluster"));
-    cx.enter_case(case);
-    cx.set_namespace(attempt.namespace.as_deref().unwrap_or_default());
-    if let Err(problem) = replay.test(case, cx) {
+    let mut scope = Scope::detached(&suite.settings, values, unrecorded("what an expression reads from the cluster"));
+    scope.enter_case(case);
+    scope.set_namespace(attempt.namespace.as_deref().unwrap_or_default());
+    if let Err(problem) = replay.test(case, scope) {
         replay.lines.push(Line {
             step: String::new(),
             title: "bindings".to_owned(),
@@ -78,40 +78,40 @@ pub fn replay(evidence: &Evidence, suite: &Suite, case: &Case, values: &Value) -
 }
 
 impl Replay<'_> {
-    fn test(&mut self, case: &Case, mut cx: Context) -> Result<(), Diagnostic> {
+    fn test(&mut self, case: &Case, mut scope: Scope) -> Result<(), Diagnostic> {
         let spec = &case.test.spec;
-        cx.enter_scenario(case)?;
-        cx.enter(&spec.level, Place::Test)?;
+        scope.enter_scenario(case)?;
+        scope.enter(&spec.level, Place::Test)?;
         let began = self.clock;
         for (step, number) in spec.steps.iter().zip(1..) {
-            let (mut inner, name) = (cx.clone(), step.name.clone().unwrap_or_else(|| format!("step {number}")));
+            let (mut inner, name) = (scope.clone(), step.name.clone().unwrap_or_else(|| format!("step {number}")));
             if inner.enter(&step.level, Place::Step(number))?.is_some() {
                 continue;
             }
             let started = self.clock;
             let mut operations = step.blocks.operations.iter().zip(1..);
             let is_halted = operations.any(|(operation, id)| {
-                !self.operation(&name, operation, id, [&mut inner, &mut cx]) && !operation.continue_on_error
+                !self.operation(&name, operation, id, [&mut inner, &mut scope]) && !operation.continue_on_error
             });
             if !self.invariants(&name, &step.blocks.invariants, &inner, started) || is_halted {
                 break;
             }
         }
-        self.invariants("", &spec.invariants, &cx, began);
+        self.invariants("", &spec.invariants, &scope, began);
         Ok(())
     }
 
-    fn invariants(&mut self, step: &str, invariants: &[Operation], cx: &Context, from: Moment) -> bool {
+    fn invariants(&mut self, step: &str, invariants: &[Operation], scope: &Scope, from: Moment) -> bool {
         let mut hold = true;
         for (operation, id) in invariants.iter().zip(1..) {
-            let (mut cx, stretch) = (cx.clone(), Stretch { from, until: self.horizon() });
-            let verdict = cx.enter_operation(operation, id).and_then(|skipped| match skipped {
+            let (mut scope, stretch) = (scope.clone(), Stretch { from, until: self.horizon() });
+            let verdict = scope.enter_operation(operation, id).and_then(|skipped| match skipped {
                 Some(_) => Ok(Replayed::Skipped),
-                None => self.check(operation, &cx, stretch, true).map(|()| Replayed::Passed),
+                None => self.check(operation, &scope, stretch, true).map(|()| Replayed::Passed),
             });
             hold &= self.note(
                 step,
-                format!("invariant: {}", checks::title(operation, &cx, self.suite)),
+                format!("invariant: {}", checks::title(operation, &scope, self.suite)),
                 operation,
                 verdict,
             );
@@ -133,21 +133,21 @@ impl Replay<'_> {
     }
 
     /// Says whether it passed. The contexts are the step's and the test's.
-    fn operation(&mut self, step: &str, operation: &Operation, id: usize, contexts: [&mut Context; 2]) -> bool {
-        let mut cx = contexts[0].clone();
-        let verdict = cx.enter_operation(operation, id).and_then(|skipped| match skipped {
+    fn operation(&mut self, step: &str, operation: &Operation, id: usize, contexts: [&mut Scope; 2]) -> bool {
+        let mut scope = contexts[0].clone();
+        let verdict = scope.enter_operation(operation, id).and_then(|skipped| match skipped {
             Some(_) => Ok(Replayed::Skipped),
             None if CHECKS.contains(&operation.action.name()) => {
                 // Its own recorded run says best when its first read was made.
                 let counterpart = self.find(operation).map(|found| self.recorded[found].2);
                 self.clock = self.clock.max(counterpart.map_or(self.clock, |it| it.started));
                 self.position = self.find(operation).map_or(self.position, |found| found + 1);
-                self.check(operation, &cx, Stretch { from: self.clock, until: self.horizon() }, false)
+                self.check(operation, &scope, Stretch { from: self.clock, until: self.horizon() }, false)
                     .map(|()| Replayed::Passed)
             }
             None => self.assume(operation, contexts),
         });
-        self.note(step, checks::title(operation, &cx, self.suite), operation, verdict)
+        self.note(step, checks::title(operation, &scope, self.suite), operation, verdict)
     }
 
     /// The next recorded operation of the same kind, unless something else changed the cluster before it.
@@ -166,7 +166,7 @@ impl Replay<'_> {
         next.map_or(self.evidence.about.until, |(.., next)| next.started)
     }
 
-    fn assume(&mut self, operation: &Operation, [step, test]: [&mut Context; 2]) -> Result<Replayed, Diagnostic> {
+    fn assume(&mut self, operation: &Operation, [step, test]: [&mut Scope; 2]) -> Result<Replayed, Diagnostic> {
         let kind = operation.action.name();
         let Some(found) = self.find(operation).filter(|_| self.diverged.is_none()) else {
             if let Action::Sleep(sleep) = &operation.action {
@@ -185,7 +185,9 @@ impl Replay<'_> {
         for (name, value) in outputs.flat_map(|outputs| &outputs.values) {
             step.bind(name, value.clone());
             let mut declared = operation.action.common().outputs.iter();
-            if declared.any(|output| output.scope == Some(Scope::Test) && output.binding.name.as_str() == Some(name)) {
+            if declared
+                .any(|output| output.scope == Some(OutputScope::Test) && output.binding.name.as_str() == Some(name))
+            {
                 test.bind(name, value.clone());
             }
         }

@@ -36,7 +36,7 @@ struct Test {
     #[serde(skip_serializing_if = "Option::is_none")]
     concurrent: Option<bool>,
     #[serde(flatten)]
-    course: Course,
+    course: Timing,
     #[serde(skip_serializing_if = "Option::is_none")]
     namespace: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -60,7 +60,7 @@ struct Test {
 struct Step {
     name: String,
     #[serde(flatten)]
-    course: Course,
+    course: Timing,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     operations: Vec<Operation>,
 }
@@ -70,7 +70,7 @@ struct Operation {
     name: String,
     r#type: String,
     #[serde(flatten)]
-    course: Course,
+    course: Timing,
     #[serde(skip_serializing_if = "Option::is_none")]
     failure: Option<Failure>,
 }
@@ -83,7 +83,7 @@ struct Failure {
 /// What tests, steps and operations all have.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Course {
+struct Timing {
     status: &'static str,
     start_time: Moment,
     end_time: Moment,
@@ -91,7 +91,7 @@ struct Course {
     skip_reason: Option<String>,
 }
 
-impl Course {
+impl Timing {
     fn new(failed: bool, skip_reason: Option<&str>, start_time: Moment, end_time: Moment) -> Self {
         let status = match (failed, skip_reason) {
             (true, _) => "failed",
@@ -104,7 +104,7 @@ impl Course {
 
 impl From<outline::Step<'_>> for Step {
     fn from(step: outline::Step<'_>) -> Self {
-        let course = Course::new(step.failures().next().is_some(), step.skip_reason, step.started, step.ended);
+        let course = Timing::new(step.failures().next().is_some(), step.skip_reason, step.started, step.ended);
         Self { name: step.name, course, operations: step.operations.into_iter().map(Operation::from).collect() }
     }
 }
@@ -117,7 +117,7 @@ impl From<outline::Operation<'_>> for Operation {
             Failure { error: bound(lines.join("\n"), LONGEST_ERROR) }
         };
         Self {
-            course: Course::new(operation.failure.is_some(), operation.skip_reason, operation.started, operation.ended),
+            course: Timing::new(operation.failure.is_some(), operation.skip_reason, operation.started, operation.ended),
             name: operation.name,
             r#type: operation.kind.to_owned(),
             failure: operation.failure.map(error),
@@ -147,7 +147,7 @@ impl Document for Json {
             base_path: test.folder.clone(),
             name: test.name.clone(),
             concurrent: (!test.concurrent).then_some(false),
-            course: Course::new(fails, result.skip_reason.as_deref(), started, last.map_or(at, |last| last.ended)),
+            course: Timing::new(fails, result.skip_reason.as_deref(), started, last.map_or(at, |last| last.ended)),
             namespace: decisive.and_then(|attempt| attempt.namespace.clone()),
             scenario: test.scenario.clone(),
             round: test.round,

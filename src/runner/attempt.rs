@@ -6,14 +6,14 @@ use super::flow::{Block, Course, Flow};
 use super::invariants::Invariants;
 use super::namespace::{self, Lease, Sharing};
 use super::schedule::Worker;
-use super::trial::Trial;
+use super::state::AttemptState;
 use super::{Run, collect, recording, requires, unwinding};
 use crate::clock::Moment;
 use crate::event::{Attempt, Kept, Phase, TestInfo};
 use crate::evidence::When;
 use crate::object::KubeObject;
-use crate::ownership::Made;
-use crate::scope::{Context, DefaultCluster, Place};
+use crate::ownership::CreatedObject;
+use crate::scope::{DefaultCluster, Place, Scope};
 use crate::source::Diagnostic;
 use crate::spec::{Case, Step, TimeoutKind};
 
@@ -26,10 +26,10 @@ pub enum Ended {
 struct Sitting<'a> {
     case: &'a Case,
     flow: Flow,
-    cx: Context,
+    scope: Scope,
     lease: Option<Lease>,
     /// The context in which each step that was entered ended, for its cleanup.
-    entered: Vec<(usize, &'a Step, Context)>,
+    entered: Vec<(usize, &'a Step, Scope)>,
 }
 
 /// `number` counts from 1. The worker is given up as soon as nothing is left that could disturb another test.
@@ -40,10 +40,10 @@ pub(super) async fn attempt(
     number: usize,
     worker: &mut Worker,
 ) -> Ended {
-    let mut cx = super::setup::context(run);
-    cx.enter_case(case);
-    let flow = Flow::new(Trial::new(run, info, case.test.spec.force_termination_grace_period));
-    let mut sitting = Sitting { case, flow, cx, lease: None, entered: Vec::new() };
+    let mut scope = super::setup::context(run);
+    scope.enter_case(case);
+    let flow = Flow::new(AttemptState::new(run, info, case.test.spec.force_termination_grace_period));
+    let mut sitting = Sitting { case, flow, scope, lease: None, entered: Vec::new() };
     let mut skipped = None;
     match unwinding(sitting.start()).await.flatten() {
         Ok(Some(reason)) => skipped = Some(reason),
@@ -72,15 +72,15 @@ impl<'a> Sitting<'a> {
         let given = spec.namespace.as_deref().or(shared.map(KubeObject::name));
         let name = given.map_or_else(namespace::random_name, str::to_owned);
         if spec.level.cluster.is_some() || !matches!(run.options.cluster, DefaultCluster::None) {
-            self.cx.set_namespace(&name);
+            self.scope.set_namespace(&name);
         }
-        self.cx.enter_scenario(self.case)?;
-        let cluster = self.cx.clusters.connect_if_any()?;
+        self.scope.enter_scenario(self.case)?;
+        let cluster = self.scope.clusters.connect_if_any()?;
         if cluster.is_none() {
-            self.cx.namespace = "".into();
+            self.scope.namespace = "".into();
         }
         if let Some(requires) = &spec.requires {
-            let deadline = self.cx.limit(TimeoutKind::Apply, None).deadline();
+            let deadline = self.scope.limit(TimeoutKind::Apply, None).deadline();
             let lack = requires::lack(requires, cluster.as_deref(), deadline).await;
             match lack.map_err(|error| Diagnostic::error(format!("cannot check `requires`: {error}")))? {
                 Some(lack) if run.options.strict => {
@@ -92,7 +92,7 @@ impl<'a> Sitting<'a> {
         }
         // A test that is skipped should cost no namespace, but its bindings may need one to be evaluated.
         if spec.level.condition.is_some()
-            && let Ok(Some(reason)) = self.cx.clone().enter(&spec.level, Place::Test)
+            && let Ok(Some(reason)) = self.scope.clone().enter(&spec.level, Place::Test)
         {
             return Ok(Some(reason));
         }
@@ -104,27 +104,27 @@ impl<'a> Sitting<'a> {
                 Some(manifest) => (manifest.clone(), Sharing::WholeRun),
                 None => {
                     let manifest =
-                        namespace::manifest(&name, template, language.unwrap_or(self.cx.language), &self.cx)?;
+                        namespace::manifest(&name, template, language.unwrap_or(self.scope.language), &self.scope)?;
                     let is_sole = given.is_none() && manifest.name().contains(&name);
                     (manifest, if is_sole { Sharing::Sole } else { Sharing::Named })
                 }
             };
-            self.cx.set_namespace(manifest.name());
+            self.scope.set_namespace(manifest.name());
             self.flow.attempt.namespace = Some(manifest.name().to_owned());
             let lease = self.lease.insert(Lease::new(&run, cluster, manifest.name(), sharing));
-            lease.open(&run, &manifest, &self.cx).await?;
+            lease.open(&run, &manifest, &self.scope).await?;
             self.flow.trial.recording.settle_in(lease);
             let mut state = self.flow.trial.state();
             state.sole = (sharing == Sharing::Sole).then(|| (lease.cluster.name().to_owned(), lease.name().to_owned()));
-            state.sole_goes = !self.cx.skip_delete;
+            state.sole_goes = !self.scope.skip_delete;
         }
-        let skipped = self.cx.enter(&spec.level, Place::Test)?;
+        let skipped = self.scope.enter(&spec.level, Place::Test)?;
         if skipped.is_none() {
             run.stop
                 .run_until_cancelled(recording::prepare(
                     &self.flow.trial.recording,
                     self.case,
-                    &self.cx,
+                    &self.scope,
                     &run.suite.files,
                 ))
                 .await;
@@ -135,7 +135,7 @@ impl<'a> Sitting<'a> {
     async fn steps(&mut self) {
         let spec = &self.case.test.spec;
         let mut invariants = Invariants::default();
-        if let Err(problem) = invariants.declare(&self.flow.trial, &spec.invariants, &self.cx, Place::Test).await {
+        if let Err(problem) = invariants.declare(&self.flow.trial, &spec.invariants, &self.scope, Place::Test).await {
             return self.flow.fail(Phase::Start, None, problem).await;
         }
         for (step, number) in spec.steps.iter().zip(1..) {
@@ -148,8 +148,8 @@ impl<'a> Sitting<'a> {
 
     async fn step(&mut self, step: &'a Step, number: usize, invariants: &mut Invariants) -> Course {
         let index = self.flow.begin_step(step.name.clone().unwrap_or_else(|| format!("step {number}")));
-        let (mut cx, place, blocks) = (self.cx.clone(), Place::Step(number), &step.blocks);
-        match cx.enter(&step.level, place) {
+        let (mut scope, place, blocks) = (self.scope.clone(), Place::Step(number), &step.blocks);
+        match scope.enter(&step.level, place) {
             Ok(None) => {}
             Ok(reason) => {
                 self.flow.attempt.steps[index].skip_reason = reason;
@@ -160,14 +160,16 @@ impl<'a> Sitting<'a> {
                 return Course::Halted;
             }
         }
-        self.entered.push((index, step, cx.clone()));
+        self.entered.push((index, step, scope.clone()));
         let block = |phase| Block { phase, step: index };
         let opened = async {
-            invariants.declare(&self.flow.trial, &blocks.invariants, &cx, place).await?;
+            invariants.declare(&self.flow.trial, &blocks.invariants, &scope, place).await?;
             invariants.open(&self.flow.trial).await
         };
         let mut course = match opened.await {
-            Ok(()) => self.flow.run(block(Phase::Try), &Vec::from_iter(&blocks.operations), &mut cx, invariants).await,
+            Ok(()) => {
+                self.flow.run(block(Phase::Try), &Vec::from_iter(&blocks.operations), &mut scope, invariants).await
+            }
             Err(breach) => {
                 self.flow.fail(Phase::Try, Some(index), breach).await;
                 Course::Halted
@@ -182,13 +184,13 @@ impl<'a> Sitting<'a> {
         if self.flow.has_failed() {
             let run = self.flow.trial.run.clone();
             let catch = run.suite.settings.catch.iter().chain(&self.case.test.spec.catch).chain(&blocks.catch);
-            self.flow.aftercare(block(Phase::Catch), Vec::from_iter(catch), &mut cx).await;
+            self.flow.aftercare(block(Phase::Catch), Vec::from_iter(catch), &mut scope).await;
         }
-        self.flow.aftercare(block(Phase::Finally), &blocks.finally, &mut cx).await;
+        self.flow.aftercare(block(Phase::Finally), &blocks.finally, &mut scope).await;
         for (name, value) in self.flow.lasting.drain(..) {
-            self.cx.bind(&name, value);
+            self.scope.bind(&name, value);
         }
-        self.entered.last_mut().into_iter().for_each(|entered| entered.2 = cx.clone());
+        self.entered.last_mut().into_iter().for_each(|entered| entered.2 = scope.clone());
         course
     }
 
@@ -215,14 +217,14 @@ impl<'a> Sitting<'a> {
         {
             run.stop.run_until_cancelled(tokio::time::sleep(delay)).await;
         }
-        while let Some((index, step, mut cx)) = self.entered.pop() {
-            self.flow.unmake(index, cx.limit(TimeoutKind::Cleanup, None)).await;
-            self.flow.aftercare(Block { phase: Phase::Cleanup, step: index }, &step.blocks.cleanup, &mut cx).await;
+        while let Some((index, step, mut scope)) = self.entered.pop() {
+            self.flow.unmake(index, scope.limit(TimeoutKind::Cleanup, None)).await;
+            self.flow.aftercare(Block { phase: Phase::Cleanup, step: index }, &step.blocks.cleanup, &mut scope).await;
         }
         self.flow.trial.end_scripts().await;
         self.flow.attempt.ended = Moment::now();
         match self.lease.take() {
-            Some(lease) if keeps || (self.cx.skip_delete && lease.sharing != Sharing::WholeRun) => {
+            Some(lease) if keeps || (self.scope.skip_delete && lease.sharing != Sharing::WholeRun) => {
                 lease.keep(&mut kept).await
             }
             Some(lease) => self.delete_namespace(lease, worker).await,
@@ -233,7 +235,7 @@ impl<'a> Sitting<'a> {
 
     fn keep_objects(&self, kept: &mut Kept) {
         let mut state = self.flow.trial.state();
-        let made: Vec<Made> = state.made.drain(..).rev().map(|(_, made)| made).collect();
+        let made: Vec<CreatedObject> = state.made.drain(..).rev().map(|(_, made)| made).collect();
         for made in made {
             if !state.is_in_sole(&made.cluster, &made.target) {
                 made.add_commands(kept);
@@ -243,11 +245,11 @@ impl<'a> Sitting<'a> {
     }
 
     async fn delete_namespace(&mut self, lease: Lease, worker: &mut Worker) {
-        let (run, limit) = (self.flow.trial.run.clone(), self.cx.limit(TimeoutKind::Cleanup, None));
+        let (run, limit) = (self.flow.trial.run.clone(), self.scope.limit(TimeoutKind::Cleanup, None));
         let is_fast = self.case.test.spec.fast_namespace_deletion.unwrap_or(run.suite.settings.fast_namespace_deletion);
         let (cluster, target, is_sole) = (lease.cluster.clone(), lease.target.clone(), lease.sharing == Sharing::Sole);
         let mut left_early = None;
-        let outcome = match lease.end(self.flow.broom.deadline(limit)).await {
+        let outcome = match lease.end(self.flow.cleaner.deadline(limit)).await {
             Ok(Some(draining)) if !is_fast => {
                 self.flow.announce(format!("clean up {target}"), limit);
                 if is_sole && self.case.is_concurrent() && !draining.has_pods().await {

@@ -7,25 +7,25 @@ use tokio_util::sync::CancellationToken;
 use super::collect::{self, Gathered};
 use super::invariants::Invariants;
 use super::ops::{self, Position};
-use super::trial::Trial;
+use super::state::AttemptState;
 use crate::clock::Moment;
 use crate::event::{Attempt, EventKind, Failure, OperationResult, Outcome, Phase, StepResult};
 use crate::evidence::{Outputs, When};
-use crate::ownership::Broom;
-use crate::scope::{Context, Limit};
+use crate::ownership::Cleaner;
+use crate::scope::{Limit, Scope};
 use crate::source::Diagnostic;
-use crate::spec::{Operation, Scope};
+use crate::spec::{Operation, OutputScope};
 use crate::value::Value;
 
 pub(super) struct Flow {
-    pub trial: Trial,
+    pub trial: AttemptState,
     pub attempt: Attempt,
     pub gathered: Option<Gathered>,
     /// Every operation's outputs, for the evidence.
     pub outputs: Vec<Outputs>,
     /// The outputs with `scope: test`, in order.
     pub lasting: Vec<(String, Value)>,
-    pub broom: Broom,
+    pub cleaner: Cleaner,
 }
 
 /// A list of operations, and where it stands.
@@ -45,9 +45,9 @@ pub enum Course {
 }
 
 impl Flow {
-    pub fn new(trial: Trial) -> Self {
+    pub fn new(trial: AttemptState) -> Self {
         let attempt = Attempt { started: trial.began, ..Attempt::default() };
-        Self { trial, attempt, gathered: None, outputs: Vec::new(), lasting: Vec::new(), broom: Broom::default() }
+        Self { trial, attempt, gathered: None, outputs: Vec::new(), lasting: Vec::new(), cleaner: Cleaner::default() }
     }
 
     pub fn has_failed(&self) -> bool {
@@ -91,7 +91,7 @@ impl Flow {
         &mut self,
         block: Block,
         operations: &[&Operation],
-        cx: &mut Context,
+        scope: &mut Scope,
         invariants: &mut Invariants,
     ) -> Course {
         for (operation, id) in operations.iter().zip(1..) {
@@ -106,7 +106,7 @@ impl Flow {
             let started = Moment::now();
             let (mut done, breach) = {
                 let position = Position { step: block.step, id };
-                let mut performing = Box::pin(ops::perform(&self.trial, cx, operation, position, stop.clone()));
+                let mut performing = Box::pin(ops::perform(&self.trial, scope, operation, position, stop.clone()));
                 tokio::select! {
                     biased;
                     breach = invariants.breach(&self.trial) => {
@@ -121,7 +121,7 @@ impl Flow {
             } else if !done.failures.is_empty() {
                 self.trial.recording.blame(&done.blamed);
             }
-            let failures = self.record(block, operation, started, done, cx);
+            let failures = self.record(block, operation, started, done, scope);
             let halts = !failures.is_empty() && (!operation.continue_on_error || stop.is_cancelled());
             for failure in failures {
                 self.fail(block.phase, Some(block.step), failure).await;
@@ -138,8 +138,8 @@ impl Flow {
         block: Block,
         operation: &Operation,
         started: Moment,
-        done: ops::Done,
-        cx: &mut Context,
+        done: ops::OperationReport,
+        scope: &mut Scope,
     ) -> Vec<Diagnostic> {
         let (run, ended) = (&self.trial.run, Moment::now());
         let outcome = match (done.failures.first(), done.skipped) {
@@ -157,9 +157,9 @@ impl Flow {
         step.operations.push(result.clone());
         step.ended = if phase == Phase::Cleanup { step.ended } else { ended };
         run.emit(EventKind::OperationFinished { test: self.trial.info.id, step: step.name.clone(), operation: result });
-        for (name, value, scope) in done.outputs {
-            cx.bind(&name, value.clone());
-            self.lasting.extend((scope == Scope::Test).then_some((name, value)));
+        for (name, value, reach) in done.outputs {
+            scope.bind(&name, value.clone());
+            self.lasting.extend((reach == OutputScope::Test).then_some((name, value)));
         }
         done.failures
     }
@@ -169,10 +169,10 @@ impl Flow {
         &mut self,
         block: Block,
         operations: impl IntoIterator<Item = &Operation>,
-        cx: &mut Context,
+        scope: &mut Scope,
     ) {
         let operations: Vec<&Operation> = operations.into_iter().collect();
-        self.run(block, &operations, cx, &mut Invariants::default()).await;
+        self.run(block, &operations, scope, &mut Invariants::default()).await;
     }
 
     /// Deletes what a step made, the latest first.
@@ -181,7 +181,7 @@ impl Flow {
         for (_, made) in made.into_iter().rev() {
             let (cluster, target) = (made.cluster.clone(), made.target.clone());
             self.announce(format!("clean up {target}"), limit);
-            if let Err(failure) = self.broom.remove(made, limit).await {
+            if let Err(failure) = self.cleaner.remove(made, limit).await {
                 self.trial.recording.blame(&[self.trial.recording.touch(&cluster, &target, Default::default())]);
                 self.fail(Phase::Cleanup, Some(step), failure).await;
             }

@@ -3,12 +3,12 @@
 use futures::future::{join_all, select_all};
 
 use super::ops::documents;
-use super::trial::Trial;
+use super::state::AttemptState;
 use super::window::Window;
-use crate::scope::{Context, Limit, Place};
+use crate::scope::{Limit, Place, Scope};
 use crate::source::Diagnostic;
 use crate::spec::{Action, Operation, TimeoutKind};
-use crate::timeline::checks::Mode;
+use crate::timeline::checks::WindowMode;
 use crate::yaml::Node;
 
 #[derive(Default)]
@@ -16,8 +16,8 @@ pub struct Invariants(Vec<Invariant>);
 
 struct Invariant {
     place: Place,
-    cx: Context,
-    mode: Mode,
+    scope: Scope,
+    mode: WindowMode,
     tree: Node,
     until: Option<Node>,
     limit: Limit,
@@ -30,49 +30,51 @@ struct Invariant {
 impl Invariants {
     pub(super) async fn declare(
         &mut self,
-        trial: &Trial,
+        attempt: &AttemptState,
         declared: &[Operation],
-        cx: &Context,
+        scope: &Scope,
         place: Place,
     ) -> Result<(), Diagnostic> {
         for (operation, id) in declared.iter().zip(1..) {
             let (mode, hold) = match &operation.action {
-                Action::Never(hold) => (Mode::Never, hold),
-                Action::Always(hold) => (Mode::Always, hold),
+                Action::Never(hold) => (WindowMode::Never, hold),
+                Action::Always(hold) => (WindowMode::Always, hold),
                 _ => continue,
             };
-            let mut cx = cx.clone();
-            if cx.enter_operation(operation, id)?.is_some() {
+            let mut scope = scope.clone();
+            if scope.enter_operation(operation, id)?.is_some() {
                 continue;
             }
-            let limit = cx.limit(TimeoutKind::Assert, hold.common.timeout);
-            for tree in documents::load(&trial.run.suite.files, &cx, &hold.documents, limit).await?.iter().cloned() {
-                let (cx, until) = (cx.clone(), hold.until.clone());
-                self.0.push(Invariant { place, cx, mode, tree, until, limit, window: None, is_over: false });
+            let limit = scope.limit(TimeoutKind::Assert, hold.common.timeout);
+            for tree in documents::load(&attempt.run.suite.files, &scope, &hold.documents, limit).await?.iter().cloned()
+            {
+                let (scope, until) = (scope.clone(), hold.until.clone());
+                self.0.push(Invariant { place, scope, mode, tree, until, limit, window: None, is_over: false });
             }
         }
         Ok(())
     }
 
     /// Begins to watch for those that are resting.
-    pub(super) async fn open(&mut self, trial: &Trial) -> Result<(), Diagnostic> {
+    pub(super) async fn open(&mut self, attempt: &AttemptState) -> Result<(), Diagnostic> {
         for invariant in self.0.iter_mut().filter(|invariant| invariant.window.is_none() && !invariant.is_over) {
-            let Invariant { cx, mode, tree, until, limit, .. } = invariant;
-            let window = invariant.window.insert(Window::open(trial, cx, *mode, tree, until.as_ref(), *limit).await?);
+            let Invariant { scope, mode, tree, until, limit, .. } = invariant;
+            let window =
+                invariant.window.insert(Window::open(attempt, scope, *mode, tree, until.as_ref(), *limit).await?);
             // One that is broken from the start must not let the first operation run.
             if !window.hold.is_open() {
                 let verdict = window.settled().await;
-                invariant.conclude(trial, verdict)?;
+                invariant.conclude(attempt, verdict)?;
             }
         }
         Ok(())
     }
 
     /// Ends when one is broken, and otherwise never. It loses nothing if it is cancelled.
-    pub(super) async fn breach(&mut self, trial: &Trial) -> Diagnostic {
+    pub(super) async fn breach(&mut self, attempt: &AttemptState) -> Diagnostic {
         loop {
             let open = self.0.iter_mut().filter(|invariant| invariant.window.is_some());
-            let watching: Vec<_> = open.map(|invariant| Box::pin(invariant.settle(trial))).collect();
+            let watching: Vec<_> = open.map(|invariant| Box::pin(invariant.settle(attempt))).collect();
             if watching.is_empty() {
                 return std::future::pending().await;
             }
@@ -83,14 +85,14 @@ impl Invariants {
     }
 
     /// Makes sure that nothing has broken a step's invariants up to now. For [`Place::Test`], the test's too.
-    pub(super) async fn close(&mut self, trial: &Trial, reach: Place) -> Result<(), Diagnostic> {
+    pub(super) async fn close(&mut self, attempt: &AttemptState, reach: Place) -> Result<(), Diagnostic> {
         let due = self.0.iter_mut().filter(|invariant| reach == Place::Test || invariant.place == reach);
         let closing = join_all(due.map(async |invariant| {
             let Some(window) = &mut invariant.window else { return Ok(()) };
             let verdict = window.close().await;
-            invariant.conclude(trial, verdict)
+            invariant.conclude(attempt, verdict)
         }));
-        let closed = trial.run.stop.run_until_cancelled(closing).await;
+        let closed = attempt.run.stop.run_until_cancelled(closing).await;
         closed.ok_or_else(super::ops::interrupted)?.into_iter().collect()
     }
 
@@ -100,17 +102,17 @@ impl Invariants {
 }
 
 impl Invariant {
-    async fn settle(&mut self, trial: &Trial) -> Result<(), Diagnostic> {
+    async fn settle(&mut self, attempt: &AttemptState) -> Result<(), Diagnostic> {
         let Some(window) = &mut self.window else { return Ok(()) };
         let verdict = window.settled().await;
-        self.conclude(trial, verdict)
+        self.conclude(attempt, verdict)
     }
 
-    fn conclude(&mut self, trial: &Trial, verdict: Result<(), Diagnostic>) -> Result<(), Diagnostic> {
+    fn conclude(&mut self, attempt: &AttemptState, verdict: Result<(), Diagnostic>) -> Result<(), Diagnostic> {
         if let Some(window) = self.window.take() {
             self.is_over = window.hold.is_met();
             if verdict.is_err() {
-                trial.recording.blame(&[window.subject]);
+                attempt.recording.blame(&[window.subject]);
             }
         }
         verdict

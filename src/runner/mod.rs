@@ -10,7 +10,7 @@ mod recording;
 mod requires;
 mod schedule;
 mod setup;
-mod trial;
+mod state;
 mod window;
 
 use std::ffi::OsString;
@@ -27,7 +27,7 @@ use crate::cluster::{Cluster, Target};
 use crate::event::{Event, EventKind, Summary};
 use crate::evidence::Policy;
 use crate::mask::Masker;
-use crate::ownership::{Journal, Made};
+use crate::ownership::{CreatedObject, Journal};
 use crate::scope::{DefaultCluster, Pool};
 use crate::source::Diagnostic;
 use crate::spec::Suite;
@@ -58,7 +58,7 @@ struct Run {
     journal: Arc<Journal>,
     clusters: Arc<Pool>,
     namespaces: namespace::Namespaces,
-    feeds: recording::Shared,
+    histories: recording::SharedHistories,
     events: UnboundedSender<Event>,
     stop: CancellationToken,
     /// The outputs of `setup` that every test sees.
@@ -77,10 +77,10 @@ impl Run {
 
     /// Notes an object before its create is sent. One that goes with something else that is journalled, or that is
     /// never to be deleted, needs no `journalling`.
-    fn intend(&self, cluster: &Arc<Cluster>, target: &Target, journalling: bool) -> Made {
+    fn intend(&self, cluster: &Arc<Cluster>, target: &Target, journalling: bool) -> CreatedObject {
         let is_disposable = cluster.name().is_empty() && matches!(self.options.cluster, DefaultCluster::Disposable(_));
         let journal = (journalling && !is_disposable).then_some(&self.journal);
-        Made::intend(journal, cluster, target)
+        CreatedObject::intend(journal, cluster, target)
     }
 
     fn parallel(&self) -> usize {
@@ -100,7 +100,7 @@ pub async fn run(
 ) -> Summary {
     let masker = Masker::default();
     let clusters = Arc::new(Pool::new(&options.cluster, masker.clone()));
-    let (namespaces, feeds, setup_outputs, has_failed, lacks_accounts) = Default::default();
+    let (namespaces, histories, setup_outputs, has_failed, lacks_accounts) = Default::default();
     let run = Run {
         suite,
         options,
@@ -108,7 +108,7 @@ pub async fn run(
         journal,
         clusters,
         namespaces,
-        feeds,
+        histories,
         events,
         stop,
         setup_outputs,

@@ -12,8 +12,8 @@ use crate::cluster::{ApiError, Cluster, Deadline, LAST_READ, Resource, Target, W
 use crate::event::Kept;
 use crate::expr::Language;
 use crate::object::KubeObject;
-use crate::ownership::{Made, Stuck, await_gone};
-use crate::scope::{Context, Limit};
+use crate::ownership::{CreatedObject, Stuck, await_gone};
+use crate::scope::{Limit, Scope};
 use crate::source::Diagnostic;
 use crate::spec::TimeoutKind;
 use crate::sync::locked;
@@ -38,7 +38,7 @@ pub struct Namespaces {
 struct Tenancy {
     users: usize,
     /// `None` if it was there before, or is to stay.
-    made: Option<Made>,
+    made: Option<CreatedObject>,
     /// It has been found or created.
     is_open: bool,
     is_pinned: bool,
@@ -65,7 +65,7 @@ pub struct Lease {
 
 /// A namespace whose deletion has begun. Its name cannot be used again until this is dropped.
 pub struct Draining {
-    made: Made,
+    made: CreatedObject,
     object: Value,
     _turn: OwnedMutexGuard<Tenancy>,
 }
@@ -76,10 +76,11 @@ pub fn random_name() -> String {
 }
 
 /// The Namespace to create. A template may rename it.
-pub fn manifest(name: &str, template: Option<&Node>, language: Language, cx: &Context) -> Result<Value, Diagnostic> {
+pub fn manifest(name: &str, template: Option<&Node>, language: Language, scope: &Scope) -> Result<Value, Diagnostic> {
     let plain = value!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
     let Some(template) = template else { return Ok(plain) };
-    let merged = plain.merged(&check::render(template, &plain, language, &cx.bindings.with("namespace", name.into()))?);
+    let merged =
+        plain.merged(&check::render(template, &plain, language, &scope.bindings.with("namespace", name.into()))?);
     if merged.name().is_empty() {
         let error = Diagnostic::error("the template leaves the namespace with no name").at(&template.span);
         return Err(error.help("write a map, in which `metadata.name` is text or is left out"));
@@ -104,7 +105,7 @@ impl Lease {
         self.target.name.as_deref().unwrap_or_default()
     }
 
-    pub(super) async fn open(&mut self, run: &Run, manifest: &Value, cx: &Context) -> Result<(), Diagnostic> {
+    pub(super) async fn open(&mut self, run: &Run, manifest: &Value, scope: &Scope) -> Result<(), Diagnostic> {
         let mut tenancy = self.slot.clone().lock_owned().await;
         tenancy.users += 1;
         let is_known = tenancy.users > 1 && tenancy.is_open;
@@ -115,8 +116,8 @@ impl Lease {
         }
         if !is_known {
             tenancy.is_open = false;
-            if self.sharing == Sharing::Sole || !self.exists(cx).await? {
-                self.create(run, &mut tenancy, manifest, cx).await?;
+            if self.sharing == Sharing::Sole || !self.exists(scope).await? {
+                self.create(run, &mut tenancy, manifest, scope).await?;
             } else {
                 run.journal.note_use(&self.cluster, self.name());
             }
@@ -126,11 +127,11 @@ impl Lease {
     }
 
     /// One that is being deleted is waited for.
-    async fn exists(&self, cx: &Context) -> Result<bool, Diagnostic> {
-        let limit = cx.limit(TimeoutKind::Apply, None);
+    async fn exists(&self, scope: &Scope) -> Result<bool, Diagnostic> {
+        let limit = scope.limit(TimeoutKind::Apply, None);
         match self.cluster.get(&self.target, at_least_a_read(limit)).await {
             Ok(Some(found)) if !found["metadata"]["deletionTimestamp"].is_null() => {
-                let limit = cx.limit(TimeoutKind::Cleanup, None);
+                let limit = scope.limit(TimeoutKind::Cleanup, None);
                 let gone = await_gone(&self.cluster, &self.target, found, limit.deadline()).await;
                 gone.map(|()| false).map_err(|stuck| stuck.describe(&self.target, &limit.after()))
             }
@@ -146,10 +147,10 @@ impl Lease {
         run: &Run,
         tenancy: &mut Tenancy,
         manifest: &Value,
-        cx: &Context,
+        scope: &Scope,
     ) -> Result<(), Diagnostic> {
-        let limit = cx.limit(TimeoutKind::Apply, None);
-        let made = tenancy.made.get_or_insert_with(|| run.intend(&self.cluster, &self.target, !cx.skip_delete));
+        let limit = scope.limit(TimeoutKind::Apply, None);
+        let made = tenancy.made.get_or_insert_with(|| run.intend(&self.cluster, &self.target, !scope.skip_delete));
         match self.cluster.create(&self.target, manifest, Write::by(at_least_a_read(limit))).await {
             Ok(created) => {
                 made.confirm(&created);
@@ -158,7 +159,7 @@ impl Lease {
             }
             Err(error) => {
                 if !error.is_transient() {
-                    tenancy.made.take().into_iter().for_each(Made::release);
+                    tenancy.made.take().into_iter().for_each(CreatedObject::release);
                 }
                 let is_anothers = error.already_exists() && self.sharing != Sharing::Sole;
                 if is_anothers { Ok(()) } else { Err(self.cannot("create", &error, limit)) }

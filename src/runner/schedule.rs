@@ -114,7 +114,7 @@ impl Schedule {
                 held: held.1.ok().map(|permit| (held.0, permit)),
                 is_last_chance: attempts.len() >= retries,
             };
-            let ended = match self.excuse() {
+            let ended = match self.skip_reason() {
                 Some(reason) => Ended::Skipped(reason.to_owned()),
                 None => self.attempt(case, &info, attempts.len() + 1, worker).await,
             };
@@ -124,7 +124,7 @@ impl Schedule {
                 Ended::Ran(attempt) => attempt.into(),
             };
             attempts.push(attempt.clone());
-            if attempt.failures.is_empty() || attempts.len() > retries || self.excuse().is_some() {
+            if attempt.failures.is_empty() || attempts.len() > retries || self.skip_reason().is_some() {
                 break;
             }
             self.run.emit(EventKind::AttemptFailedWillRetry { test: info.clone(), attempt });
@@ -150,7 +150,7 @@ impl Schedule {
     }
 
     /// Why no further attempt is to start.
-    fn excuse(&self) -> Option<&'static str> {
+    fn skip_reason(&self) -> Option<&'static str> {
         let failed_fast = self.run.suite.settings.fail_fast && self.run.has_failed.load(Ordering::Relaxed);
         let reasons = [
             (self.run.stop.is_cancelled(), "the run was interrupted"),

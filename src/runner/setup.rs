@@ -5,26 +5,26 @@ use std::sync::Arc;
 use super::flow::{Block, Course, Flow};
 use super::invariants::Invariants;
 use super::namespace::{self, Lease, Sharing};
-use super::trial::Trial;
+use super::state::AttemptState;
 use super::{Run, unwinding};
 use crate::clock::Moment;
 use crate::event::{Kept, Phase, TestId, TestInfo, TestResult};
 use crate::object::KubeObject;
-use crate::scope::Context;
+use crate::scope::Scope;
 use crate::source::Diagnostic;
 use crate::spec::TimeoutKind;
 
-pub(super) fn context(run: &Run) -> Context {
-    let mut cx =
-        Context::of_run(&run.suite.settings, &run.suite.values, run.clusters.clone(), run.options.timeout_scale);
-    run.setup_outputs.get().into_iter().flatten().for_each(|(name, value)| cx.bind(name, value.clone()));
-    cx
+pub(super) fn context(run: &Run) -> Scope {
+    let mut scope =
+        Scope::of_run(&run.suite.settings, &run.suite.values, run.clusters.clone(), run.options.timeout_scale);
+    run.setup_outputs.get().into_iter().flatten().for_each(|(name, value)| scope.bind(name, value.clone()));
+    scope
 }
 
 /// The run's own part, which is reported like a test, but only if it fails.
 pub(super) struct Frame {
     flow: Flow,
-    cx: Context,
+    scope: Scope,
 }
 
 impl Frame {
@@ -33,12 +33,14 @@ impl Frame {
         let file = run.suite.settings.file.as_ref().map(|file| file.display().to_string()).unwrap_or_default();
         let info =
             TestInfo { id: TestId(0), name: "setup".into(), file, line: 1, concurrent: true, ..TestInfo::default() };
-        let mut frame = Self { flow: Flow::new(Trial::new(run, Arc::new(info), None)), cx: context(run) };
+        let mut frame = Self { flow: Flow::new(AttemptState::new(run, Arc::new(info), None)), scope: context(run) };
         let step = frame.flow.begin_step("setup".into());
         match unwinding(frame.share_namespace(run)).await.flatten() {
             Ok(()) => {
                 let (block, setup) = (Block { phase: Phase::Try, step }, Vec::from_iter(&run.suite.settings.setup));
-                if frame.flow.run(block, &setup, &mut frame.cx, &mut Invariants::default()).await == Course::Completed {
+                if frame.flow.run(block, &setup, &mut frame.scope, &mut Invariants::default()).await
+                    == Course::Completed
+                {
                     frame.flow.trial.recording.stop_diagnosing();
                 }
             }
@@ -57,28 +59,28 @@ impl Frame {
     }
 
     async fn share_namespace(&mut self, run: &Run) -> Result<(), Diagnostic> {
-        let (settings, cluster) = (&run.suite.settings, self.cx.clusters.connect_if_any().ok().flatten());
+        let (settings, cluster) = (&run.suite.settings, self.scope.clusters.connect_if_any().ok().flatten());
         let Some(name) = &settings.namespace else {
-            cluster.iter().for_each(|_| self.cx.set_namespace("default"));
+            cluster.iter().for_each(|_| self.scope.set_namespace("default"));
             return Ok(());
         };
         let language = settings.namespace_template_compiler.unwrap_or(settings.compiler);
-        let manifest = namespace::manifest(name, settings.namespace_template.as_ref(), language, &self.cx)?;
+        let manifest = namespace::manifest(name, settings.namespace_template.as_ref(), language, &self.scope)?;
         let manifest = run.namespaces.shared.get_or_init(|| manifest);
         let Some(cluster) = cluster else { return Ok(()) };
-        self.cx.set_namespace(manifest.name());
+        self.scope.set_namespace(manifest.name());
         let mut lease = Lease::new(run, cluster, manifest.name(), Sharing::WholeRun);
-        let opened = lease.open(run, manifest, &self.cx).await;
+        let opened = lease.open(run, manifest, &self.scope).await;
         // The run keeps a hold of its own, so this deletes nothing.
-        opened.and(lease.end(self.cx.limit(TimeoutKind::Cleanup, None).deadline()).await.map(drop))
+        opened.and(lease.end(self.scope.limit(TimeoutKind::Cleanup, None).deadline()).await.map(drop))
     }
 
     /// Runs `teardown`, even after a `setup` that failed, and then deletes what `setup` made and the `--namespace`.
     pub async fn close(mut self, run: &Arc<Run>) -> Option<TestResult> {
         let (settings, had_failed) = (&run.suite.settings, self.has_failed());
-        let limit = self.cx.limit(TimeoutKind::Cleanup, None);
+        let limit = self.scope.limit(TimeoutKind::Cleanup, None);
         let step = self.flow.begin_step("teardown".into());
-        self.flow.aftercare(Block { phase: Phase::Finally, step }, &settings.teardown, &mut self.cx).await;
+        self.flow.aftercare(Block { phase: Phase::Finally, step }, &settings.teardown, &mut self.scope).await;
         for step in [step, 0] {
             self.flow.unmake(step, limit).await;
         }
@@ -88,7 +90,7 @@ impl Frame {
                 lease.keep(&mut Kept::default()).await;
                 continue;
             }
-            let outcome = match lease.end(self.flow.broom.deadline(limit)).await {
+            let outcome = match lease.end(self.flow.cleaner.deadline(limit)).await {
                 Ok(Some(draining)) if !settings.fast_namespace_deletion => draining.finish(run, limit).await,
                 ended => ended.map(|draining| draining.into_iter().for_each(namespace::Draining::abandon)),
             };

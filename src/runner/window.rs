@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use super::trial::Trial;
+use super::state::AttemptState;
 use crate::clock::Moment;
 use crate::cluster::{ApiError, Deadline, LAST_READ};
-use crate::scope::{Context, Limit};
+use crate::scope::{Limit, Scope};
 use crate::source::{Diagnostic, Span};
-use crate::timeline::checks::{Hold, Mode, Side, Target, undecided};
+use crate::timeline::checks::{Side, WatchedTree, WindowCheck, WindowMode, undecided};
 use crate::timeline::diagnosis::Subject;
 use crate::watch::{Cursor, TICK};
 use crate::yaml::Node;
@@ -18,7 +18,7 @@ use crate::yaml::Node;
 const CATCHING_UP: std::time::Duration = std::time::Duration::from_secs(5);
 
 pub struct Window {
-    pub hold: Hold,
+    pub hold: WindowCheck,
     pub subject: Subject,
     /// The held side first.
     sides: Vec<Watch>,
@@ -57,47 +57,49 @@ pub fn not_installed(error: &ApiError, span: &Span) -> Diagnostic {
 impl Window {
     /// Its first moment is that of a fresh read.
     pub(super) async fn open(
-        trial: &Trial,
-        cx: &Context,
-        mode: Mode,
+        attempt: &AttemptState,
+        scope: &Scope,
+        mode: WindowMode,
         tree: &Node,
         until: Option<&Node>,
         limit: Limit,
     ) -> Result<Self, Diagnostic> {
-        let (setting, cluster) = (cx.setting(trial.began), cx.clusters.connect()?);
-        let held = Target::compile(tree, &setting)?;
-        let until = until.map(|node| Target::compile(node, &setting)).transpose()?;
-        let mut hold = Hold::new(mode, held.clone(), trial.began);
-        hold = until.iter().cloned().fold(hold, Hold::until);
-        let (mut sides, mut ledgers, mut subject) = (Vec::new(), Vec::new(), Subject::default());
+        let (eval_env, cluster) = (scope.eval_env(attempt.began), scope.clusters.connect()?);
+        let held = WatchedTree::compile(tree, &eval_env)?;
+        let until = until.map(|node| WatchedTree::compile(node, &eval_env)).transpose()?;
+        let mut hold = WindowCheck::new(mode, held.clone(), attempt.began);
+        hold = until.iter().cloned().fold(hold, WindowCheck::until);
+        let (mut sides, mut revision_domains, mut subject) = (Vec::new(), Vec::new(), Subject::default());
         let deadline = limit.deadline().max(Instant::now() + LAST_READ);
         for (side, target) in [(Side::Held, held)].into_iter().chain(until.clone().map(|until| (Side::Until, until))) {
             let (selection, span) = (&target.selection, target.span().clone());
             let unseen = |why: String| unwatched(&selection.kind, &why, &span);
-            let feed = trial.recording.feed(&cluster, selection, &cx.namespace);
-            feed.ready(deadline).await.map_err(unseen)?;
-            let cursor = Cursor::at_end(&feed);
+            let history = attempt.recording.history(&cluster, selection, &scope.namespace);
+            history.ready(deadline).await.map_err(unseen)?;
+            let cursor = Cursor::at_end(&history);
             let (objects, after) =
-                match crate::watch::resolve(&cluster, selection, &cx.namespace, Instant::now(), deadline).await {
+                match crate::watch::resolve(&cluster, selection, &scope.namespace, Instant::now(), deadline).await {
                     Ok(selected) => {
-                        let touched = trial.recording.touch(&cluster, &selected, selection.labels.clone());
+                        let touched = attempt.recording.touch(&cluster, &selected, selection.labels.clone());
                         subject = if side == Side::Held { touched } else { subject };
                         let listing =
                             cluster.list(&selected, deadline).await.map_err(|error| unseen(error.to_string()))?;
                         let revision = listing.revision().unwrap_or(0);
                         (listing.items, revision)
                     }
-                    Err(ApiError::UnknownKind { .. }) if mode == Mode::Never || side == Side::Until => (Vec::new(), 0),
+                    Err(ApiError::UnknownKind { .. }) if mode == WindowMode::Never || side == Side::Until => {
+                        (Vec::new(), 0)
+                    }
                     Err(error) => return Err(not_installed(&error, &span)),
                 };
             hold.begin(side, &objects, Moment::now());
             if until.is_some() {
-                ledgers.push(feed.ledger(deadline).await.map_err(unseen)?);
+                revision_domains.push(history.revision_domain(deadline).await.map_err(unseen)?);
             }
             sides.push(Watch { side, span, cursor, after, until: u64::MAX });
         }
-        if let [held, until] = &ledgers[..] {
-            hold.set_ledgers(held, until);
+        if let [held, until] = &revision_domains[..] {
+            hold.set_revision_domains(held, until);
         }
         Ok(Self { hold, subject, sides, limit, ticked: Instant::now() })
     }
@@ -110,7 +112,7 @@ impl Window {
                     self.hold.observe(*side, &entry);
                 }
             }
-            cursor.feed.health().map_err(|why| unwatched(&cursor.feed.scope.kind, &why, span))?;
+            cursor.history.health().map_err(|why| unwatched(&cursor.history.scope.kind, &why, span))?;
         }
         Ok(())
     }
@@ -150,12 +152,12 @@ impl Window {
         let deadline = catching_up(self.limit);
         let chosen = self.sides.iter_mut().filter(|watch| sides.contains(&watch.side));
         let caught = futures::future::join_all(chosen.map(async |watch| {
-            let feed = Arc::clone(&watch.cursor.feed);
-            match feed.catch_up(deadline).await {
+            let history = Arc::clone(&watch.cursor.history);
+            match history.catch_up(deadline).await {
                 Ok(revision) => watch.until = revision,
-                Err(ApiError::UnknownKind { .. }) if feed.was_served() || watch.side == Side::Until => {}
+                Err(ApiError::UnknownKind { .. }) if history.was_served() || watch.side == Side::Until => {}
                 Err(error @ ApiError::UnknownKind { .. }) => return Err(not_installed(&error, &watch.span)),
-                Err(error) => return Err(unwatched(&feed.scope.kind, &error.to_string(), &watch.span)),
+                Err(error) => return Err(unwatched(&history.scope.kind, &error.to_string(), &watch.span)),
             }
             Ok(())
         }));

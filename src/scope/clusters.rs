@@ -47,7 +47,7 @@ impl Pool {
 pub fn connect(name: &str, access: Access, masker: &Masker) -> Arc<Cluster> {
     access.secrets().iter().for_each(|secret| masker.learn_text(secret));
     let masker = masker.clone();
-    Cluster::witnessed(name, access, Arc::new(move |answer| masker.learn(answer)))
+    Cluster::observed(name, access, Arc::new(move |answer| masker.learn(answer)))
 }
 
 struct Registration {

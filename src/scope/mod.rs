@@ -16,7 +16,7 @@ use crate::expr::{Bindings, Language};
 use crate::mask::Masker;
 use crate::source::Diagnostic;
 use crate::spec::{self, Binding, Case, Level, Operation, Origin, Propagation, Settings, Text, TimeoutKind, Timeouts};
-use crate::timeline::checks::Setting;
+use crate::timeline::checks::EvalEnv;
 use crate::value::{Value, value};
 use crate::yaml::Node;
 pub use clusters::{Clusters, DefaultCluster, Pool, connect};
@@ -27,7 +27,7 @@ pub use reader::{DEADLINE, bind_cluster};
 const LONGEST: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
 
 #[derive(Clone)]
-pub struct Context {
+pub struct Scope {
     pub bindings: Bindings,
     pub language: Language,
     pub template: bool,
@@ -91,7 +91,7 @@ impl Limit {
     }
 }
 
-impl Context {
+impl Scope {
     pub fn of_run(settings: &Settings, values: &Value, pool: Arc<Pool>, scale: f64) -> Self {
         use TimeoutKind::{Apply, Assert, Cleanup, Delete, Error, Exec};
         let limits = [Apply, Assert, Cleanup, Delete, Error, Exec].map(|kind| {
@@ -124,7 +124,7 @@ impl Context {
         self.folder = case.test.folder.as_path().into();
         let test = value!({"id": case.number, "scenarioId": case.scenario_number()});
         self.bind("test", test.with(&["metadata"], case.test.metadata.clone()));
-        self.settle(&case.test.spec.level, Place::Test);
+        self.inherit(&case.test.spec.level, Place::Test);
     }
 
     /// Binds the scenario's bindings, and then turns to the test's cluster, whose name may come from those.
@@ -143,11 +143,11 @@ impl Context {
     pub fn enter(&mut self, level: &Level, place: Place) -> Result<Option<String>, Diagnostic> {
         if let Place::Step(id) = place {
             self.bind("step", value!({"id": id}));
-            self.settle(level, place);
+            self.inherit(level, place);
             self.switch(&level.clusters, level.cluster.as_ref())?;
         }
         self.bind_all(&level.bindings)?;
-        self.excuse(level.condition.as_ref())
+        self.skip_reason(level.condition.as_ref())
     }
 
     /// The same for an operation. `id` counts from 1.
@@ -157,12 +157,12 @@ impl Context {
         self.template = common.template.unwrap_or(self.template);
         self.number_resource(id, 1);
         // A condition may guard the operation's own bindings, or read them.
-        let guarded = self.excuse(operation.condition.as_ref()).ok().flatten();
+        let guarded = self.skip_reason(operation.condition.as_ref()).ok().flatten();
         let bound =
             self.switch(&common.clusters, common.cluster.as_ref()).and_then(|()| self.bind_all(&common.bindings));
         match bound {
             Err(_) if guarded.is_some() => Ok(guarded),
-            _ => bound.and_then(|()| self.excuse(operation.condition.as_ref())),
+            _ => bound.and_then(|()| self.skip_reason(operation.condition.as_ref())),
         }
     }
 
@@ -173,7 +173,7 @@ impl Context {
         );
     }
 
-    fn settle(&mut self, level: &Level, place: Place) {
+    fn inherit(&mut self, level: &Level, place: Place) {
         self.language = level.compiler.unwrap_or(self.language);
         self.template = level.template.unwrap_or(self.template);
         self.skip_delete = level.skip_delete.unwrap_or(self.skip_delete);
@@ -226,7 +226,7 @@ impl Context {
         Ok((name, check::render(&binding.value, current, language, &self.bindings)?))
     }
 
-    fn excuse(&self, condition: Option<&Node>) -> Result<Option<String>, Diagnostic> {
+    fn skip_reason(&self, condition: Option<&Node>) -> Result<Option<String>, Diagnostic> {
         let Some(condition) = condition else { return Ok(None) };
         match self.value(condition)? {
             Value::Bool(holds) => {
@@ -257,8 +257,8 @@ impl Context {
         check::Query::compile(node, self.template, self.language, &self.bindings)
     }
 
-    pub fn setting(&self, began: Moment) -> Setting {
-        Setting { bindings: self.bindings.clone(), language: self.language, template: self.template, began }
+    pub fn eval_env(&self, began: Moment) -> EvalEnv {
+        EvalEnv { bindings: self.bindings.clone(), language: self.language, template: self.template, began }
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {

@@ -4,4 +4,4 @@ pub mod checks;
 pub mod diagnosis;
 mod stream;
 
-pub use stream::{Entry, Gap, Scope, Stream, Version};
+pub use stream::{Entry, Gap, Stream, StreamScope, Version};

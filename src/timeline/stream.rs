@@ -9,7 +9,7 @@ use crate::value::Value;
 /// What a watch covers.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Scope {
+pub struct StreamScope {
     /// The registered name, which is empty for the default cluster.
     pub cluster: String,
     pub api_version: String,
@@ -18,7 +18,7 @@ pub struct Scope {
     pub namespace: Option<String>,
 }
 
-impl Scope {
+impl StreamScope {
     pub fn is_events(&self) -> bool {
         self.kind == "Event" && matches!(self.api_version.as_str(), "v1" | "events.k8s.io/v1")
     }
@@ -26,7 +26,7 @@ impl Scope {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stream {
-    pub scope: Scope,
+    pub scope: StreamScope,
     /// In the server's order.
     pub entries: Vec<Entry>,
 }

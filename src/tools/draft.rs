@@ -4,7 +4,7 @@ use crate::object::{Change, KubeObject};
 use crate::source::{Source, Span};
 use crate::spec::Lifecycles;
 use crate::timeline::Stream;
-use crate::timeline::checks::{History, Setting, StateReader};
+use crate::timeline::checks::{EvalEnv, StateHistory, StateSource};
 use crate::timeline::diagnosis::{Life, Lives};
 use crate::value::{Value, value};
 use crate::yaml::Node;
@@ -63,14 +63,14 @@ fn transition(life: &Life<'_>, lifecycles: &Lifecycles) -> Option<Value> {
     let object = life.last();
     let field = STATE_FIELDS.iter().find(|field| object["status"][**field].as_str().is_some());
     let (reader, state) = match lifecycles.find(object.api_version(), object.kind()) {
-        Some(lifecycle) => (StateReader::Lifecycle(lifecycle.clone()), None),
+        Some(lifecycle) => (StateSource::Lifecycle(lifecycle.clone()), None),
         None => {
             let state = Value::from(format!("(status.{})", field?));
             let node = Node::from_value(&state, &Span::new(&Source::new("", ""), 0..0));
-            (StateReader::Expression(node, Setting::default()), Some(state))
+            (StateSource::Expression(node, EvalEnv::default()), Some(state))
         }
     };
-    let mut history = History::default();
+    let mut history = StateHistory::default();
     life.versions.iter().for_each(|version| history.add(version, &reader));
     let through: Vec<&str> = history.steps.iter().map(|step| step.state.as_str()).collect();
     let check = value!({"transition": {"resource": identity(life), "through": through}});

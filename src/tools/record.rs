@@ -13,16 +13,16 @@ use crate::mask::Masker;
 use crate::object::KubeObject;
 use crate::scope::connect;
 use crate::source::Diagnostic;
-use crate::timeline::Scope;
+use crate::timeline::StreamScope;
 use crate::timeline::diagnosis::{Lives, Subject};
-use crate::watch::{Feed, Order, Start, read_all, read_logs};
+use crate::watch::{HistoryPlan, HistoryWatch, Start, read_all, read_logs};
 
 const LARGEST_RECORDING: usize = 64 << 20;
 
 pub struct Recorder {
     cluster: Arc<Cluster>,
     pub began: Moment,
-    feeds: Vec<Arc<Feed>>,
+    histories: Vec<Arc<HistoryWatch>>,
     masker: Masker,
     omissions: Vec<String>,
 }
@@ -66,8 +66,9 @@ impl Recorder {
         wanted.dedup();
         let began = Moment::now();
         let open = |(api_version, kind)| {
-            let scope = Scope { cluster: String::new(), api_version, kind, namespace: Some(namespace.to_owned()) };
-            let order = Order {
+            let scope =
+                StreamScope { cluster: String::new(), api_version, kind, namespace: Some(namespace.to_owned()) };
+            let plan = HistoryPlan {
                 cluster: cluster.clone(),
                 scope,
                 name: None,
@@ -75,37 +76,37 @@ impl Recorder {
                 from: began,
                 renewal: Duration::from_secs(60),
             };
-            Feed::open(order)
+            HistoryWatch::open(plan)
         };
-        let (mut feeds, mut omissions) = (Vec::new(), Vec::new());
+        let (mut histories, mut omissions) = (Vec::new(), Vec::new());
         let opened: Vec<_> = wanted.into_iter().map(open).collect();
-        for (feed, ready) in opened.iter().zip(join_all(opened.iter().map(|feed| feed.ready(soon()))).await) {
+        for (history, ready) in opened.iter().zip(join_all(opened.iter().map(|history| history.ready(soon()))).await) {
             match ready {
-                Ok(()) => feeds.push(feed.clone()),
-                Err(why) => omissions.push(format!("{}: {why}", feed.scope.kind)),
+                Ok(()) => histories.push(history.clone()),
+                Err(why) => omissions.push(format!("{}: {why}", history.scope.kind)),
             }
         }
-        if let Some(why) = omissions.first().filter(|_| feeds.is_empty() || !kinds.is_empty()) {
+        if let Some(why) = omissions.first().filter(|_| histories.is_empty() || !kinds.is_empty()) {
             return Err(
                 Diagnostic::error(format!("cannot watch {why}")).help("name only kinds that you may list and watch")
             );
         }
-        Ok(Self { cluster, began, feeds, masker, omissions })
+        Ok(Self { cluster, began, histories, masker, omissions })
     }
 
     /// Ends the recording, and gives it with its secrets masked.
     pub async fn finish(self, mut about: About) -> Evidence {
-        let Self { cluster, began, feeds, masker, omissions } = self;
-        let read = feeds.iter().map(async |feed| {
+        let Self { cluster, began, histories, masker, omissions } = self;
+        let read = histories.iter().map(async |history| {
             // One that fails leaves the stream to be completed by a list.
-            let _ = feed.catch_up(Instant::now() + Duration::from_secs(3)).await;
-            read_all(feed, began, soon()).await
+            let _ = history.catch_up(Instant::now() + Duration::from_secs(3)).await;
+            read_all(history, began, soon()).await
         });
         let mut streams = Vec::new();
         about.omissions = omissions;
-        for (feed, stream) in feeds.iter().zip(join_all(read).await) {
+        for (history, stream) in histories.iter().zip(join_all(read).await) {
             streams.extend(
-                stream.map_err(|error| about.omissions.push(format!("{}: {error}", feed.scope.kind))).ok().flatten(),
+                stream.map_err(|error| about.omissions.push(format!("{}: {error}", history.scope.kind))).ok().flatten(),
             );
         }
         trim(&mut streams, LARGEST_RECORDING);

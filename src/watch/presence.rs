@@ -9,19 +9,19 @@ use crate::check::Selection;
 use crate::cluster::{ApiError, Cluster, Deadline, LAST_READ, Target};
 use crate::timeline::checks::Presence;
 use crate::value::Value;
-use crate::watch::{Follower, Update};
+use crate::watch::{StateWatch, Update};
 
 /// How often a tree that reads the clock or the cluster is evaluated again.
 pub const TICK: Duration = Duration::from_millis(200);
 
-pub struct Lookout {
+pub struct PresenceWatch {
     /// `None` for a tree that is about no object.
     source: Option<(Arc<Cluster>, Selection)>,
     namespace: String,
     deadline: Deadline,
     /// Until when a kind that is not served is waited for.
     patience: Deadline,
-    following: Option<(Target, Follower)>,
+    following: Option<(Target, StateWatch)>,
     /// When a volatile tree was last evaluated on every object.
     ticked: Instant,
 }
@@ -39,7 +39,7 @@ pub async fn resolve(
     Ok(Target { name: selection.name.clone(), labels: selection.label_selector(), ..all })
 }
 
-impl Lookout {
+impl PresenceWatch {
     pub fn new(source: Option<(Arc<Cluster>, Selection)>, namespace: &str, deadline: Deadline) -> Self {
         let (namespace, ticked) = (namespace.to_owned(), Instant::now());
         Self { source, namespace, deadline, patience: deadline, following: None, ticked }
@@ -71,7 +71,7 @@ impl Lookout {
                 deadline,
             )
             .await?;
-            self.following = Some((target.clone(), Follower::new(cluster, target, self.deadline)));
+            self.following = Some((target.clone(), StateWatch::new(cluster, target, self.deadline)));
         }
         Ok(())
     }
@@ -90,8 +90,8 @@ impl Lookout {
                 tick.await;
                 None
             }
-            Some((_, follower)) => tokio::select! {
-                update = follower.next() => match update? {
+            Some((_, state_watch)) => tokio::select! {
+                update = state_watch.next() => match update? {
                     None => return Ok(false),
                     update => update,
                 },

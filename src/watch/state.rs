@@ -25,14 +25,14 @@ pub enum Update {
     Gone(Value),
 }
 
-pub struct Follower(BoxStream<'static, Result<Update, ApiError>>);
+pub struct StateWatch(BoxStream<'static, Result<Update, ApiError>>);
 
-impl Follower {
+impl StateWatch {
     /// The first update is a snapshot, and so is the last.
     pub fn new(cluster: &Arc<Cluster>, target: Target, deadline: Deadline) -> Self {
         let position = Position::Start;
         let may_watch = target.resource.allows("watch");
-        let state = State { cluster: cluster.clone(), target, deadline, position, may_watch, backoff: None };
+        let state = WatchLoop { cluster: cluster.clone(), target, deadline, position, may_watch, backoff: None };
         Self(futures::stream::unfold(state, |mut state| async { Some((state.next().await?, state)) }).fuse().boxed())
     }
 
@@ -52,7 +52,7 @@ enum Position {
     Ended,
 }
 
-struct State {
+struct WatchLoop {
     cluster: Arc<Cluster>,
     target: Target,
     deadline: Deadline,
@@ -62,7 +62,7 @@ struct State {
     backoff: Option<Backoff>,
 }
 
-impl State {
+impl WatchLoop {
     async fn next(&mut self) -> Option<Result<Update, ApiError>> {
         let outcome = match self.position {
             Position::Ended => return None,

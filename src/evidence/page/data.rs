@@ -13,7 +13,7 @@ use crate::object::{Change, KubeObject};
 use crate::source::printable;
 use crate::spec::Lifecycles;
 use crate::timeline::diagnosis::{Life, Lives, Relevance, relevance};
-use crate::timeline::{Entry, Scope};
+use crate::timeline::{Entry, StreamScope};
 use crate::value::Value;
 
 #[derive(Serialize)]
@@ -165,7 +165,7 @@ fn versions(
     versions.collect()
 }
 
-fn gaps<'a>(evidence: &'a Evidence, axis: &Axis) -> HashMap<&'a Scope, Vec<Gap>> {
+fn gaps<'a>(evidence: &'a Evidence, axis: &Axis) -> HashMap<&'a StreamScope, Vec<Gap>> {
     let gap = |entry: &Entry| match entry {
         Entry::Gap(gap) => {
             Some(Gap { from: axis.seconds(gap.from), to: axis.seconds(gap.until), reason: printable(&gap.reason) })

@@ -10,13 +10,13 @@ use crate::expr::functions::{Argument, Function};
 use crate::expr::limits::Budget;
 use crate::value::Value;
 
-pub struct Scope<'a> {
+pub struct Variables<'a> {
     pub root: &'a Value,
     pub bindings: &'a Bindings,
     pub budget: &'a Budget,
 }
 
-impl Scope<'_> {
+impl Variables<'_> {
     pub fn evaluate(&self, node: &Node, current: &Value) -> Result<Value> {
         self.budget.spend(1)?;
         match node {
@@ -70,7 +70,7 @@ impl Scope<'_> {
         for (name, node) in names {
             bindings = bindings.with(name, self.evaluate(node, current)?);
         }
-        Scope { bindings: &bindings, ..*self }.evaluate(body, current)
+        Variables { bindings: &bindings, ..*self }.evaluate(body, current)
     }
 
     fn chain(&self, first: &Node, links: &[Link], current: &Value) -> Result<Value> {

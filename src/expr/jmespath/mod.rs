@@ -26,7 +26,7 @@ impl Program {
 
     pub fn evaluate(&self, current: &Value, bindings: &Bindings) -> Result<Value> {
         let result =
-            eval::Scope { root: current, bindings, budget: &Budget::default() }.evaluate(&self.root, current)?;
+            eval::Variables { root: current, bindings, budget: &Budget::default() }.evaluate(&self.root, current)?;
         if self.builds {
             Budget::default().walk(&result)?;
         }

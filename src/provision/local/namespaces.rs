@@ -12,7 +12,7 @@ use crate::cluster::{ApiError, Cluster, Resource, Target, Write};
 use crate::object::KubeObject;
 use crate::source::Diagnostic;
 use crate::value::Value;
-use crate::watch::{Follower, Update};
+use crate::watch::{StateWatch, Update};
 
 /// The time between attempts on a namespace whose objects still have finalizers.
 const PAUSE: Duration = Duration::from_millis(250);
@@ -30,8 +30,8 @@ pub async fn finish_deletions(cluster: Arc<Cluster>) {
     let namespaces = Target::all(Resource::core("Namespace"), None);
     let (mut begun, mut work) = (HashSet::new(), JoinSet::new());
     loop {
-        let mut follower = Follower::new(&cluster, namespaces.clone(), Instant::now() + Duration::from_secs(3600));
-        while let Ok(Some(update)) = follower.next().await {
+        let mut state_watch = StateWatch::new(&cluster, namespaces.clone(), Instant::now() + Duration::from_secs(3600));
+        while let Ok(Some(update)) = state_watch.next().await {
             let seen = match update {
                 Update::Snapshot(all) => all,
                 Update::Changed(one) => vec![one],

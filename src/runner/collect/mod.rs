@@ -9,8 +9,8 @@ use std::time::Duration;
 use futures::future::join_all;
 use tokio::time::Instant;
 
-use super::recording::{Home, Touched};
-use super::trial::Trial;
+use super::recording::{TestNamespace, Touched};
+use super::state::AttemptState;
 use crate::clock::Moment;
 use crate::cluster::{Age, ApiError, Cluster, Deadline, Target};
 use crate::event::{Attempt, Cause, Failure};
@@ -33,27 +33,28 @@ pub struct Gathered {
     sole: Option<String>,
 }
 
-pub(super) async fn gather(trial: &Trial) -> Gathered {
+pub(super) async fn gather(trial: &AttemptState) -> Gathered {
     let recording = &trial.recording;
     let (home, touched, deadline) = (recording.home(), recording.touched(), Instant::now() + PATIENCE);
     let sole = home.as_ref().filter(|home| home.is_sole).map(|home| home.namespace.clone());
     let subjects = touched.iter().map(|touched| touched.subject.clone()).collect();
     let mut about = About { test: (*trial.info).clone(), subjects, ..About::default() };
-    let feeds = recording.feeds();
-    let recorded = join_all(feeds.iter().map(|feed| recording.stream(feed, deadline)));
-    let is_recorded = |cluster: &Cluster, target: &Target| feeds.iter().any(|feed| feed.covers(cluster, target));
+    let histories = recording.histories();
+    let recorded = join_all(histories.iter().map(|history| recording.stream(history, deadline)));
+    let is_recorded =
+        |cluster: &Cluster, target: &Target| histories.iter().any(|history| history.covers(cluster, target));
     let (recorded, read) = tokio::join!(recorded, read_the_rest(home.as_ref(), &touched, &is_recorded, deadline));
     let mut parts: Vec<(Option<String>, Stream)> = Vec::new();
-    for (feed, stream) in feeds.iter().zip(recorded) {
+    for (history, stream) in histories.iter().zip(recorded) {
         match stream {
-            Ok(stream) => parts.extend(stream.map(|stream| (feed.name.clone(), stream))),
-            Err(error) => about.omissions.push(format!("{}: {error}", feed.scope.kind)),
+            Ok(stream) => parts.extend(stream.map(|stream| (history.name.clone(), stream))),
+            Err(error) => about.omissions.push(format!("{}: {error}", history.scope.kind)),
         }
     }
     for (cluster, target, listed) in read {
         match listed {
             Ok(objects) => {
-                parts.push((target.name.clone(), recording.snapshot(watch::scope(&cluster, &target), objects)));
+                parts.push((target.name.clone(), recording.snapshot(watch::stream_scope(&cluster, &target), objects)));
             }
             Err(error) => about.omissions.push(format!("{target}: {error}")),
         }
@@ -78,13 +79,13 @@ type Read = (Arc<Cluster>, Target, Result<Vec<crate::value::Value>, ApiError>);
 
 /// What no feed covers, as it is now: the other subjects, and every kind in the test's namespace, as any may be owned.
 async fn read_the_rest(
-    home: Option<&Home>,
+    home: Option<&TestNamespace>,
     touched: &[Touched],
     is_recorded: &(impl Fn(&Cluster, &Target) -> bool + Sync),
     deadline: Deadline,
 ) -> Vec<Read> {
     let mut wanted = Vec::new();
-    if let Some(Home { cluster, namespace, .. }) = home {
+    if let Some(TestNamespace { cluster, namespace, .. }) = home {
         let kinds = cluster.catalogue(Age::Any, deadline).await.unwrap_or_default().kinds;
         let kinds = kinds.into_iter().filter(|kind| kind.namespaced);
         wanted.extend(kinds.map(|kind| (cluster.clone(), Target::all(kind, Some(namespace)))));
@@ -118,7 +119,7 @@ impl Gathered {
     /// Masks it, writes it, and gives its folder. `attempt` is masked already.
     pub(super) async fn save(
         self,
-        trial: &Trial,
+        trial: &AttemptState,
         number: usize,
         attempt: Attempt,
         outputs: Vec<Outputs>,

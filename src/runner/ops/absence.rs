@@ -2,30 +2,30 @@
 
 use tokio::time::Instant;
 
-use super::Outcome;
+use super::Checked;
 use super::assert::{begin, discard, open, unread};
-use super::op::Op;
+use super::op::OperationRun;
 use crate::spec::{Absence, TimeoutKind};
 use crate::timeline::checks::{Goal, Presence};
 use crate::yaml::Node;
 
-pub async fn run(op: &mut Op<'_>, absence: &Absence) -> Outcome {
+pub async fn run(op: &mut OperationRun<'_>, absence: &Absence) -> Checked {
     let documents = op.documents(&absence.documents, TimeoutKind::Error).await?;
     for (index, document) in documents.iter().enumerate() {
-        op.turn_to(index);
+        op.select_document(index);
         let outcome = check(op, document).await;
         op.settle(outcome);
     }
     op.conclude(&documents)
 }
 
-async fn check(op: &mut Op<'_>, document: &Node) -> Outcome {
-    let mut presence = Presence::new(op.cx.query(document)?, &op.cx.bindings, Goal::Absent);
-    let (lookout, limit, deadline) = begin(op, &presence, TimeoutKind::Error)?;
-    let mut lookout = lookout.impatient();
-    open(op, &mut lookout, &presence).await.map_err(|error| unread(&presence, &error, limit))?;
+async fn check(op: &mut OperationRun<'_>, document: &Node) -> Checked {
+    let mut presence = Presence::new(op.scope.query(document)?, &op.scope.bindings, Goal::Absent);
+    let (presence_watch, limit, deadline) = begin(op, &presence, TimeoutKind::Error)?;
+    let mut presence_watch = presence_watch.impatient();
+    open(op, &mut presence_watch, &presence).await.map_err(|error| unread(&presence, &error, limit))?;
     let trouble = loop {
-        let advanced = lookout.advance(&mut [&mut presence]).await;
+        let advanced = presence_watch.advance(&mut [&mut presence]).await;
         // Waiting an error out would pass the check as soon as the object went, unread. A failed read may mend.
         if let Some(error) = presence.error().filter(|_| !presence.tree().reads_cluster()) {
             return Err(error);
@@ -39,7 +39,7 @@ async fn check(op: &mut Op<'_>, document: &Node) -> Outcome {
             ended => break ended.err(),
         }
     };
-    let has_waited = op.done.failures.is_empty() && Instant::now() >= deadline;
+    let has_waited = op.report.failures.is_empty() && Instant::now() >= deadline;
     let mut failure = presence.failure(&if has_waited { limit.after() } else { String::new() });
     match trouble {
         Some(error) if !presence.has_read() => return Err(unread(&presence, &error, limit)),

@@ -5,20 +5,20 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until};
 
-use super::Outcome;
-use super::op::Op;
+use super::Checked;
+use super::op::OperationRun;
 use crate::check::Query;
 use crate::clock::{Moment, brief};
 use crate::cluster::{ApiError, Cluster, Deadline, LAST_READ, Target};
 use crate::evidence::When;
 use crate::object::KubeObject;
-use crate::runner::recording::Sight;
+use crate::runner::recording::ObservedVia;
 use crate::runner::window::not_installed;
 use crate::scope::Limit;
 use crate::source::Diagnostic;
 use crate::spec::{Assert, Count, TimeoutKind};
-use crate::timeline::checks::{Goal, Presence, Rest};
-use crate::watch::Lookout;
+use crate::timeline::checks::{FinalStateTimer, Goal, Presence};
+use crate::watch::PresenceWatch;
 use crate::yaml::Node;
 
 /// How long an object must stay in a final state before it is taken to be there for good.
@@ -26,14 +26,14 @@ const RESTED: Duration = Duration::from_secs(5);
 /// Freeing this many objects takes longer than handing them to another thread.
 const CROWD: usize = 50;
 
-pub async fn run(op: &mut Op<'_>, assert: &Assert) -> Outcome {
+pub async fn run(op: &mut OperationRun<'_>, assert: &Assert) -> Checked {
     let goal = match &assert.count {
-        Some(node) => Goal::Counted(Count::read(&Node::from_value(&op.cx.value(node)?, &node.span))?),
+        Some(node) => Goal::Counted(Count::read(&Node::from_value(&op.scope.value(node)?, &node.span))?),
         None => Goal::Present,
     };
     let documents = op.documents(&assert.documents, TimeoutKind::Assert).await?;
     for (index, document) in documents.iter().enumerate() {
-        op.turn_to(index);
+        op.select_document(index);
         let outcome = check(op, assert, document, goal).await;
         op.settle(outcome);
     }
@@ -42,48 +42,52 @@ pub async fn run(op: &mut Op<'_>, assert: &Assert) -> Outcome {
 
 /// Starts the clock for one document. Once one has failed the verdict is known, so the others get a single read.
 pub fn begin(
-    op: &mut Op<'_>,
+    op: &mut OperationRun<'_>,
     presence: &Presence,
     kind: TimeoutKind,
-) -> Result<(Lookout, Limit, Deadline), Diagnostic> {
+) -> Result<(PresenceWatch, Limit, Deadline), Diagnostic> {
     let (limit, deadline) = op.begin(&presence.selection().map(ToString::to_string).unwrap_or_default(), kind);
-    let deadline = if op.done.failures.is_empty() { deadline } else { Instant::now() };
-    Ok((lookout(op, presence, deadline)?, limit, deadline))
+    let deadline = if op.report.failures.is_empty() { deadline } else { Instant::now() };
+    Ok((presence_watch(op, presence, deadline)?, limit, deadline))
 }
 
-fn lookout(op: &Op<'_>, presence: &Presence, deadline: Deadline) -> Result<Lookout, Diagnostic> {
+fn presence_watch(op: &OperationRun<'_>, presence: &Presence, deadline: Deadline) -> Result<PresenceWatch, Diagnostic> {
     let source =
         presence.selection().map(|selection| Ok::<_, Diagnostic>((op.cluster()?, selection.clone()))).transpose()?;
-    Ok(Lookout::new(source, &op.cx.namespace, deadline))
+    Ok(PresenceWatch::new(source, &op.scope.namespace, deadline))
 }
 
 /// Finds the kind, and notes that the operation is about it.
-pub async fn open(op: &mut Op<'_>, lookout: &mut Lookout, presence: &Presence) -> Result<(), ApiError> {
-    lookout.open().await?;
-    if let (Some((cluster, target)), Some(selection)) = (lookout.watched(), presence.selection()) {
+pub async fn open(
+    op: &mut OperationRun<'_>,
+    presence_watch: &mut PresenceWatch,
+    presence: &Presence,
+) -> Result<(), ApiError> {
+    presence_watch.open().await?;
+    if let (Some((cluster, target)), Some(selection)) = (presence_watch.watched(), presence.selection()) {
         op.touch(cluster, target, selection.labels.clone());
     }
     Ok(())
 }
 
-async fn check(op: &mut Op<'_>, assert: &Assert, document: &Node, goal: Goal) -> Outcome {
-    let mut presence = Presence::new(op.cx.query(document)?, &op.cx.bindings, goal);
-    let (mut lookout, limit, deadline) = begin(op, &presence, TimeoutKind::Assert)?;
+async fn check(op: &mut OperationRun<'_>, assert: &Assert, document: &Node, goal: Goal) -> Checked {
+    let mut presence = Presence::new(op.scope.query(document)?, &op.scope.bindings, goal);
+    let (mut presence_watch, limit, deadline) = begin(op, &presence, TimeoutKind::Assert)?;
     let (mut alarm, mut apart) = (None, None);
     if let Some(tree) = &assert.fail_when {
         // A tree that names no kind is about the same objects.
-        let Query { selection, tree } = op.cx.query(tree)?;
+        let Query { selection, tree } = op.scope.query(tree)?;
         let selection = selection.or_else(|| presence.selection().cloned());
-        let alarming = Presence::new(Query { selection, tree }, &op.cx.bindings, Goal::Absent);
+        let alarming = Presence::new(Query { selection, tree }, &op.scope.bindings, Goal::Absent);
         if alarming.selection() == presence.selection() {
             alarm = Some(alarming);
         } else {
-            apart = Some((self::lookout(op, &alarming, deadline)?, alarming));
+            apart = Some((self::presence_watch(op, &alarming, deadline)?, alarming));
         }
     }
     let (began, limits) = (Moment::now(), (limit, deadline));
     let (outcome, alarming) = match apart {
-        None => (wait(op, &mut lookout, &mut presence, alarm.as_mut(), limits).await, alarm),
+        None => (wait(op, &mut presence_watch, &mut presence, alarm.as_mut(), limits).await, alarm),
         Some((mut other, mut alarming)) => {
             // Its first read comes first, so that what is wrong already is never outrun by a pass.
             other = other.impatient();
@@ -91,7 +95,7 @@ async fn check(op: &mut Op<'_>, assert: &Assert, document: &Node, goal: Goal) ->
             if let Some(error) = first.err().filter(|error| !matches!(error, ApiError::UnknownKind { .. })) {
                 return Err(unread(&alarming, &error, limit));
             }
-            let waiting = wait(op, &mut lookout, &mut presence, None, limits);
+            let waiting = wait(op, &mut presence_watch, &mut presence, None, limits);
             let outcome = tokio::select! {
                 biased;
                 sounded = listen(other.patient(), &mut alarming, limit) => sounded,
@@ -108,7 +112,7 @@ async fn check(op: &mut Op<'_>, assert: &Assert, document: &Node, goal: Goal) ->
         let doubt = alarming.error().map(|error| error.message.clone());
         let doubt = doubt.or_else(|| (!alarming.has_read()).then(|| "its kind is not installed".to_owned()));
         if let Some(doubt) = doubt {
-            op.trial.notice(
+            op.attempt.notice(
                 &Diagnostic::warning(format!("`failWhen` could not be checked: {doubt}")).at(alarming.tree().span()),
             );
         }
@@ -124,9 +128,9 @@ pub fn discard(presence: Presence) {
 }
 
 /// Ends when `failWhen` matches or cannot be read, and otherwise never.
-async fn listen(mut lookout: Lookout, alarming: &mut Presence, limit: Limit) -> Outcome {
+async fn listen(mut presence_watch: PresenceWatch, alarming: &mut Presence, limit: Limit) -> Checked {
     while alarming.first_match().is_none() {
-        match lookout.advance(&mut [alarming]).await {
+        match presence_watch.advance(&mut [alarming]).await {
             Ok(true) => {}
             Err(error) if error.is_refusal() => return Err(unread(alarming, &error, limit)),
             _ => std::future::pending().await,
@@ -137,20 +141,20 @@ async fn listen(mut lookout: Lookout, alarming: &mut Presence, limit: Limit) -> 
 
 /// Also ends, with a pass that the caller overrules, when `alarm` matches.
 async fn wait(
-    op: &mut Op<'_>,
-    lookout: &mut Lookout,
+    op: &mut OperationRun<'_>,
+    presence_watch: &mut PresenceWatch,
     presence: &mut Presence,
     mut alarm: Option<&mut Presence>,
     (limit, deadline): (Limit, Deadline),
-) -> Outcome {
-    open(op, lookout, presence).await.map_err(|error| unread(presence, &error, limit))?;
-    let (mut rest, mut rested_at, mut asked) = (Rest::default(), None::<Instant>, Moment::now());
+) -> Checked {
+    open(op, presence_watch, presence).await.map_err(|error| unread(presence, &error, limit))?;
+    let (mut rest, mut rested_at, mut asked) = (FinalStateTimer::default(), None::<Instant>, Moment::now());
     let is_plain = presence.selection().is_some_and(|selection| selection.name.is_some());
     let trouble = loop {
         let was_read = presence.has_read();
         let mut presences: Vec<&mut Presence> = [&mut *presence].into_iter().chain(alarm.as_deref_mut()).collect();
         let advanced = tokio::select! {
-            advanced = lookout.advance(&mut presences) => advanced,
+            advanced = presence_watch.advance(&mut presences) => advanced,
             () = sleep_until(rested_at.unwrap_or(deadline)), if rested_at.is_some() => {
                 rested_at = None;
                 give_up_or_tell(op, presence, rest.state(), deadline)?;
@@ -160,9 +164,9 @@ async fn wait(
         if alarm.as_ref().is_some_and(|alarm| alarm.first_match().is_some()) {
             return Ok(());
         }
-        if let (Some((cluster, _)), true) = (lookout.watched(), presence.holds() || !was_read) {
+        if let (Some((cluster, _)), true) = (presence_watch.watched(), presence.holds() || !was_read) {
             let seen = presence.first_match().or_else(|| presence.objects().next());
-            seen.into_iter().for_each(|object| op.trial.recording.sight(cluster, object, asked, Sight::Read));
+            seen.into_iter().for_each(|object| op.attempt.recording.sight(cluster, object, asked, ObservedVia::Read));
         }
         match advanced {
             Ok(_) if presence.holds() => {
@@ -172,32 +176,32 @@ async fn wait(
             Ok(true) => asked = Moment::now(),
             ended => break ended.err(),
         }
-        if is_plain && rest.observe(presence.objects().next(), &op.trial.run.suite.lifecycles) {
+        if is_plain && rest.observe(presence.objects().next(), &op.attempt.run.suite.lifecycles) {
             rested_at = rest.state().map(|_| Instant::now() + RESTED);
         }
     };
     if let Some(error) = trouble.as_ref().filter(|_| !presence.has_read()) {
         return Err(unread(presence, error, limit));
     }
-    let has_waited = op.done.failures.is_empty() && Instant::now() >= deadline;
+    let has_waited = op.report.failures.is_empty() && Instant::now() >= deadline;
     let mut failure = presence.failure(&if has_waited { limit.after() } else { String::new() });
     match trouble {
         Some(error) => failure.message += &format!("; and then the cluster could not be read: {error}"),
-        None => failure.details.extend(hints(op, lookout.watched(), presence).await),
+        None => failure.details.extend(hints(op, presence_watch.watched(), presence).await),
     }
     Err(failure.details(has_waited.then(|| limit.explain())))
 }
 
-fn give_up_or_tell(op: &Op<'_>, presence: &Presence, state: Option<&str>, deadline: Deadline) -> Outcome {
+fn give_up_or_tell(op: &OperationRun<'_>, presence: &Presence, state: Option<&str>, deadline: Deadline) -> Checked {
     let (Some(state), Some(object)) = (state, presence.objects().next()) else { return Ok(()) };
     let rested = format!("{} has been in the final state {state} for {}", object.title(), brief(RESTED));
     let left = brief(deadline.saturating_duration_since(Instant::now()));
-    if op.trial.run.options.fail_early {
+    if op.attempt.run.options.fail_early {
         return Err(presence.failure("").detail(format!("{rested}, so the remaining {left} were not waited for")));
     }
     let note =
         Diagnostic::note(format!("{rested}, and the assertion waits for {left} more")).at(presence.tree().span());
-    op.trial.notice(&note.help("--fail-early gives up here"));
+    op.attempt.notice(&note.help("--fail-early gives up here"));
     Ok(())
 }
 
@@ -212,14 +216,14 @@ pub fn unread(presence: &Presence, error: &ApiError, limit: Limit) -> Diagnostic
 }
 
 /// What the objects' past, and the other objects of the kind, say of a timeout.
-async fn hints(op: &Op<'_>, watched: Option<(&Arc<Cluster>, &Target)>, presence: &Presence) -> Vec<String> {
-    let Some((cluster, target)) = watched.filter(|_| op.done.failures.is_empty()) else { return Vec::new() };
-    let (recording, deadline, mut hints) = (&op.trial.recording, Instant::now() + LAST_READ, Vec::new());
-    if op.trial.run.options.evidence.when != When::Never
-        && let Some(feed) = recording.feeds().iter().find(|feed| feed.covers(cluster, target))
-        && let Ok(Some(stream)) = recording.stream(feed, deadline).await
+async fn hints(op: &OperationRun<'_>, watched: Option<(&Arc<Cluster>, &Target)>, presence: &Presence) -> Vec<String> {
+    let Some((cluster, target)) = watched.filter(|_| op.report.failures.is_empty()) else { return Vec::new() };
+    let (recording, deadline, mut hints) = (&op.attempt.recording, Instant::now() + LAST_READ, Vec::new());
+    if op.attempt.run.options.evidence.when != When::Never
+        && let Some(history) = recording.histories().iter().find(|history| history.covers(cluster, target))
+        && let Ok(Some(stream)) = recording.stream(history, deadline).await
     {
-        hints.extend(presence.lapse(stream.entries.into_iter(), op.trial.began));
+        hints.extend(presence.lapse(stream.entries.into_iter(), op.attempt.began));
     }
     if presence.objects().next().is_none() && (target.name.is_some() || target.labels.is_some()) {
         let others = cluster.list(&Target { name: None, labels: None, ..target.clone() }, deadline).await;

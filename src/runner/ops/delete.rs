@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use super::op::{Op, cannot};
-use super::{Outcome, expect, write};
+use super::op::{OperationRun, cannot};
+use super::{Checked, expect, write};
 use crate::check::Selection;
 use crate::cluster::{ApiError, Backoff, Cluster, Deadline, LAST_READ, Removal, Target};
 use crate::object::KubeObject;
@@ -19,7 +19,7 @@ use crate::value::Value;
 use crate::watch;
 use crate::yaml::Node;
 
-pub async fn run(op: &mut Op<'_>, delete: &Delete) -> Outcome {
+pub async fn run(op: &mut OperationRun<'_>, delete: &Delete) -> Checked {
     let file = match &delete.target {
         DeleteTarget::File(file) => Documents::File(file.clone()),
         DeleteTarget::Reference(reference) => {
@@ -29,7 +29,7 @@ pub async fn run(op: &mut Op<'_>, delete: &Delete) -> Outcome {
     };
     let documents = op.documents(&file, TimeoutKind::Delete).await?;
     for (index, document) in documents.iter().enumerate() {
-        op.turn_to(index);
+        op.select_document(index);
         let outcome = match of_document(op, document) {
             Ok(selection) => remove(op, delete, selection, &document.span).await,
             Err(problem) => Err(problem),
@@ -46,9 +46,10 @@ fn nameless(node: &Node) -> Diagnostic {
         .help("check the bindings that it reads; to delete every object, leave the name out")
 }
 
-fn of_reference(op: &Op<'_>, reference: &Reference) -> Result<Selection, Diagnostic> {
-    let text =
-        |node: &Node| if op.cx.template { op.cx.text(node) } else { Ok(node.as_str().unwrap_or_default().to_owned()) };
+fn of_reference(op: &OperationRun<'_>, reference: &Reference) -> Result<Selection, Diagnostic> {
+    let text = |node: &Node| {
+        if op.scope.template { op.scope.text(node) } else { Ok(node.as_str().unwrap_or_default().to_owned()) }
+    };
     let name = reference
         .name
         .as_ref()
@@ -65,7 +66,7 @@ fn of_reference(op: &Op<'_>, reference: &Reference) -> Result<Selection, Diagnos
     })
 }
 
-fn of_document(op: &Op<'_>, document: &Node) -> Result<Selection, Diagnostic> {
+fn of_document(op: &OperationRun<'_>, document: &Node) -> Result<Selection, Diagnostic> {
     let object = write::identified(op, document, &[&["apiVersion"], &["kind"]])?;
     if let Some(name) =
         document.get("metadata").and_then(|metadata| metadata.get("name")).filter(|_| object.name().is_empty())
@@ -84,13 +85,13 @@ fn of_document(op: &Op<'_>, document: &Node) -> Result<Selection, Diagnostic> {
     })
 }
 
-async fn remove(op: &mut Op<'_>, delete: &Delete, mut selection: Selection, span: &Span) -> Outcome {
+async fn remove(op: &mut OperationRun<'_>, delete: &Delete, mut selection: Selection, span: &Span) -> Checked {
     if selection.name.is_some() {
         selection.labels = BTreeMap::new();
     }
     let (cluster, (limit, deadline)) = (op.cluster()?, op.begin_asking(&selection.to_string(), TimeoutKind::Delete));
     selection.kind = cluster.proper_kind(&selection.api_version, selection.kind, deadline).await;
-    let namespace = if op.cx.namespace.is_empty() { "default" } else { &op.cx.namespace };
+    let namespace = if op.scope.namespace.is_empty() { "default" } else { &op.scope.namespace };
     let target = match watch::resolve(&cluster, &selection, namespace, Instant::now(), deadline).await {
         Ok(target) => target,
         Err(error @ ApiError::UnknownKind { .. }) => return Err(not_installed(&error, span)),
@@ -106,7 +107,7 @@ async fn remove(op: &mut Op<'_>, delete: &Delete, mut selection: Selection, span
         found.into_iter().map(|object| (Target::of(target.resource.clone(), &object), Some(object))).collect()
     };
     if objects.is_empty() && !delete.expect.is_empty() {
-        op.trial.notice(&Diagnostic::warning("there was nothing to delete, so `expect` checked nothing").at(span));
+        op.attempt.notice(&Diagnostic::warning("there was nothing to delete, so `expect` checked nothing").at(span));
     }
     let (mut lingering, mut failure) = (Vec::new(), None);
     for (target, object) in objects {
@@ -118,36 +119,37 @@ async fn remove(op: &mut Op<'_>, delete: &Delete, mut selection: Selection, span
     for (target, object) in lingering {
         let gone = await_gone(&cluster, &target, object, deadline).await;
         gone.map_err(|stuck| stuck.describe(&target, &limit.after()).detail(limit.explain()))?;
-        op.trial.recording.sight_departure(&cluster, &target);
+        op.attempt.recording.observe_deletion(&cluster, &target);
     }
     failure.map_or(Ok(()), Err)
 }
 
 /// Gives the object if its deletion has begun and it may linger.
 async fn ask(
-    op: &Op<'_>,
+    op: &OperationRun<'_>,
     delete: &Delete,
     cluster: &Arc<Cluster>,
     target: &Target,
     object: Option<Value>,
     (limit, deadline): (Limit, Deadline),
 ) -> Result<Option<Value>, Diagnostic> {
-    let (propagation, mut backoff) = (delete.propagation.unwrap_or(op.cx.propagation).to_string(), Backoff::default());
+    let (propagation, mut backoff) =
+        (delete.propagation.unwrap_or(op.scope.propagation).to_string(), Backoff::default());
     loop {
         let answer = cluster.delete(target, object.as_ref().map(KubeObject::uid), &propagation, deadline).await;
         let refused = |error| cannot(format!("delete {target}"), error, limit);
         if let Some(error) = answer.as_ref().err().filter(|error| !error.is_refusal()) {
             return Err(refused(error));
         }
-        let bindings = op.cx.bindings.with("error", answer.as_ref().err().map(ToString::to_string).into());
+        let bindings = op.scope.bindings.with("error", answer.as_ref().err().map(ToString::to_string).into());
         let verdict = object.as_ref().and_then(|object| expect::expectations(op, &delete.expect, object, &bindings));
         let failure = match (verdict, &answer) {
             (Some(Err(failure)), Ok(_)) => return Err(failure),
             (_, Ok(Removal::Begun(object))) => return Ok(Some(object.clone())),
             (_, Ok(Removal::Gone)) => {
-                op.trial.recording.sight_departure(cluster, target);
+                op.attempt.recording.observe_deletion(cluster, target);
                 // It would go with its namespace in any case, so cleanup need not ask again.
-                let mut state = op.trial.state();
+                let mut state = op.attempt.state();
                 if state.sole_goes && state.is_in_sole(cluster, target) {
                     let path = target.path();
                     state.made.retain(|(_, made)| made.target.name != target.name || made.target.path() != path);

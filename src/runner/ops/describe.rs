@@ -3,15 +3,15 @@
 use tokio::time::Instant;
 
 use super::get::{existing, none_found, presentable, table};
-use super::op::{Op, cannot};
-use super::{Outcome, script};
+use super::op::{OperationRun, cannot};
+use super::{Checked, script};
 use crate::cluster::{Resource, Target};
 use crate::object::KubeObject;
 use crate::process::{self, Ending, Launch};
 use crate::spec::{Describe, TimeoutKind};
 use crate::yaml;
 
-pub async fn run(op: &mut Op<'_>, describe: &Describe) -> Outcome {
+pub async fn run(op: &mut OperationRun<'_>, describe: &Describe) -> Checked {
     let (cluster, (_, deadline)) = (op.cluster()?, op.begin_asking("", TimeoutKind::Exec));
     let target = op.target(&cluster, &describe.object_type, &describe.selection, deadline).await?;
     let (limit, deadline) = op.begin_asking(&target.to_string(), TimeoutKind::Exec);

@@ -6,20 +6,25 @@ use tokio::time::Instant;
 
 use crate::cluster::{Backoff, LAST_READ};
 use crate::download;
-use crate::scope::{Context, Limit};
+use crate::scope::{Limit, Scope};
 use crate::source::Diagnostic;
 use crate::spec::{Documents, Files};
 use crate::yaml::Node;
 
 /// `limit` is the time for a download.
-pub async fn load(files: &Files, cx: &Context, documents: &Documents, limit: Limit) -> Result<Arc<[Node]>, Diagnostic> {
+pub async fn load(
+    files: &Files,
+    scope: &Scope,
+    documents: &Documents,
+    limit: Limit,
+) -> Result<Arc<[Node]>, Diagnostic> {
     let found: Arc<[Node]> = match documents {
         Documents::Inline(document) => Files::unlist(document).into(),
-        Documents::File(node) => match cx.text(node)? {
+        Documents::File(node) => match scope.text(node)? {
             url if Files::is_url(&url) => {
                 files.parse(&url, fetch(&url, limit).await.map_err(|it| it.at(&node.span))?, &node.span)?
             }
-            path => files.load(&cx.folder, &path, &node.span)?,
+            path => files.load(&scope.folder, &path, &node.span)?,
         },
     };
     if found.is_empty() {

@@ -1,7 +1,7 @@
 //! `exec`: a command in a container, once that is running.
 
-use super::op::{Op, cannot};
-use super::{Outcome, expect, pods};
+use super::op::{OperationRun, cannot};
+use super::{Checked, expect, pods};
 use crate::check;
 use crate::cluster::Executed;
 use crate::object::KubeObject;
@@ -9,10 +9,11 @@ use crate::process::Capture;
 use crate::source::Diagnostic;
 use crate::spec::{Exec, TimeoutKind};
 
-pub async fn run(op: &mut Op<'_>, exec: &Exec) -> Outcome {
+pub async fn run(op: &mut OperationRun<'_>, exec: &Exec) -> Checked {
     let cluster = op.cluster()?;
-    let (target, named) = (pods::target(op, &cluster, &exec.container)?, op.cx.optional(exec.container.name.as_ref())?);
-    let command = check::render_texts(&exec.command, op.cx.language, &op.cx.bindings)?;
+    let (target, named) =
+        (pods::target(op, &cluster, &exec.container)?, op.scope.optional(exec.container.name.as_ref())?);
+    let command = check::render_texts(&exec.command, op.scope.language, &op.scope.bindings)?;
     let command: Vec<String> = command.into_iter().map(|(word, _)| word).collect();
     let (limit, deadline) =
         op.begin_asking(&format!("{} in {target}", command.first().map_or("", String::as_str)), TimeoutKind::Assert);

@@ -1,7 +1,7 @@
 //! Checks that decide an operation's verdict in place of its own success: `expect` and `check`.
 
-use super::Outcome;
-use super::op::Op;
+use super::Checked;
+use super::op::OperationRun;
 use crate::check::Tree;
 use crate::expr::Bindings;
 use crate::object::KubeObject;
@@ -13,10 +13,15 @@ use crate::value::Value;
 use crate::yaml::Node;
 
 /// `None` if no expectation covers the object. `$error` must be bound.
-pub fn expectations(op: &Op<'_>, all: &[Expectation], object: &Value, bindings: &Bindings) -> Option<Outcome> {
+pub fn expectations(
+    op: &OperationRun<'_>,
+    all: &[Expectation],
+    object: &Value,
+    bindings: &Bindings,
+) -> Option<Checked> {
     let mut verdict = None;
     for Expectation { matching, check: tree } in all {
-        let covers = matching.as_ref().map(|tree| Tree::compile(tree, op.cx.language)?.matches(object, bindings));
+        let covers = matching.as_ref().map(|tree| Tree::compile(tree, op.scope.language)?.matches(object, bindings));
         match covers.unwrap_or(Ok(true)) {
             Ok(false) => {}
             Ok(true) => {
@@ -33,10 +38,10 @@ pub fn expectations(op: &Op<'_>, all: &[Expectation], object: &Value, bindings: 
     verdict.map(|verdict| verdict.map_err(|failure| failure.detail(answer)))
 }
 
-pub fn check(op: &Op<'_>, headline: &str, tree: &Node, current: &Value, bindings: &Bindings) -> Outcome {
-    let checked = Tree::compile(tree, op.cx.language)?.check(current, bindings)?;
+pub fn check(op: &OperationRun<'_>, headline: &str, tree: &Node, current: &Value, bindings: &Bindings) -> Checked {
+    let checked = Tree::compile(tree, op.scope.language)?.check(current, bindings)?;
     if !checked.is_match() {
-        return Err(mismatched(headline, &checked.mismatches, current.kind() == "Secret" || op.done.is_private));
+        return Err(mismatched(headline, &checked.mismatches, current.kind() == "Secret" || op.report.is_private));
     }
     op.warn_of_vacuous(&checked.vacuous);
     Ok(())
@@ -53,18 +58,18 @@ pub fn bind_output(bindings: &Bindings, name: &str, output: &Captured) -> Bindin
 
 /// The verdict on a program, here or in a Pod, and then its outputs. `failure` has `$error` and how to say it.
 pub fn conclude(
-    op: &mut Op<'_>,
+    op: &mut OperationRun<'_>,
     tree: Option<&Node>,
     [stdout, stderr]: [&Captured; 2],
     failure: Option<(String, Diagnostic)>,
-) -> Outcome {
-    if !op.done.is_private {
+) -> Checked {
+    if !op.report.is_private {
         op.print(&stdout.text);
         op.print(&stderr.text);
     }
     let (error, failure) = failure.unzip();
     let bindings =
-        bind_output(&bind_output(&op.cx.bindings, "stdout", stdout), "stderr", stderr).with("error", error.into());
+        bind_output(&bind_output(&op.scope.bindings, "stdout", stdout), "stderr", stderr).with("error", error.into());
     match (tree, failure) {
         (None, Some(failure)) => return Err(failure),
         (None, None) => {}

@@ -1,7 +1,7 @@
 //! `get` and `events`: objects as a table, as YAML or as JSON.
 
-use super::Outcome;
-use super::op::{Op, cannot};
+use super::Checked;
+use super::op::{OperationRun, cannot};
 use crate::cluster::{ApiError, Cluster, Deadline, Request, Resource, Target};
 use crate::object::KubeObject;
 use crate::source::Diagnostic;
@@ -11,18 +11,18 @@ use crate::yaml::{self, Node};
 
 const TABLE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io,application/json";
 
-pub async fn run(op: &mut Op<'_>, get: &Get) -> Outcome {
+pub async fn run(op: &mut OperationRun<'_>, get: &Get) -> Checked {
     let (cluster, (_, deadline)) = (op.cluster()?, op.begin_asking("", TimeoutKind::Exec));
     let target = op.target(&cluster, &get.object_type, &get.selection, deadline).await?;
     show(op, &cluster, &target, get.format.as_ref()).await
 }
 
-pub async fn events(op: &mut Op<'_>, events: &Events) -> Outcome {
+pub async fn events(op: &mut OperationRun<'_>, events: &Events) -> Checked {
     let (cluster, target) = (op.cluster()?, op.select(Target::all(Resource::core("Event"), None), &events.selection)?);
     show(op, &cluster, &target, events.format.as_ref()).await
 }
 
-async fn show(op: &mut Op<'_>, cluster: &Cluster, target: &Target, format: Option<&Node>) -> Outcome {
+async fn show(op: &mut OperationRun<'_>, cluster: &Cluster, target: &Target, format: Option<&Node>) -> Checked {
     let (limit, deadline) = op.begin_asking(&target.to_string(), TimeoutKind::Exec);
     let failed = |error| cannot(format!("get {target}"), &error, limit);
     let text = match format {
@@ -45,17 +45,22 @@ pub async fn existing(cluster: &Cluster, target: &Target, deadline: Deadline) ->
 }
 
 /// As it may be shown: with no Secret's values, and without the bookkeeping that kubectl hides too.
-pub fn presentable(op: &Op<'_>, object: &Value) -> Value {
-    op.trial.run.masker.object(&object.without(&["metadata", "managedFields"]))
+pub fn presentable(op: &OperationRun<'_>, object: &Value) -> Value {
+    op.attempt.run.masker.object(&object.without(&["metadata", "managedFields"]))
 }
 
-pub fn formatted(op: &Op<'_>, format: &Node, target: &Target, objects: Vec<Value>) -> Result<String, Diagnostic> {
+pub fn formatted(
+    op: &OperationRun<'_>,
+    format: &Node,
+    target: &Target,
+    objects: Vec<Value>,
+) -> Result<String, Diagnostic> {
     let objects: Vec<Value> = objects.iter().map(|object| presentable(op, object)).collect();
     let shown = match (&target.name, &objects[..]) {
         (Some(_), [only]) => only.clone(),
         _ => value!({"apiVersion": "v1", "kind": "List"}).with(&["items"], objects),
     };
-    match op.cx.text(format)?.as_str() {
+    match op.scope.text(format)?.as_str() {
         "yaml" => Ok(yaml::to_string(&shown)),
         "json" => Ok(serde_json::to_string_pretty(&shown).unwrap_or_default()),
         other => {

@@ -7,8 +7,8 @@ use http_body_util::{BodyExt, Full};
 use hyper_util::rt::TokioIo;
 use tokio::time::timeout_at;
 
-use super::op::{Op, cannot};
-use super::{Outcome, expect, pods};
+use super::op::{OperationRun, cannot};
+use super::{Checked, expect, pods};
 use crate::cluster::{ApiError, Backoff, Cluster, Deadline, Resource, Target};
 use crate::object::KubeObject;
 use crate::process::{Capture, Captured};
@@ -20,7 +20,7 @@ use crate::value::Value;
 
 type Request = http::Request<Full<Bytes>>;
 
-pub async fn run(op: &mut Op<'_>, http: &Http) -> Outcome {
+pub async fn run(op: &mut OperationRun<'_>, http: &Http) -> Checked {
     let (kind, name) = match &http.target {
         HttpTarget::Service(name) => ("Service", name),
         HttpTarget::Pod(name) => ("Pod", name),
@@ -36,7 +36,7 @@ pub async fn run(op: &mut Op<'_>, http: &Http) -> Outcome {
     let request = request(op, http)?;
     let what = format!("{} {} on {target}", request.method(), request.uri().path());
     let (limit, deadline) = op.begin_asking(&what, TimeoutKind::Assert);
-    let port = http.port.as_ref().map(|port| op.cx.value(port)).transpose()?.unwrap_or_default();
+    let port = http.port.as_ref().map(|port| op.scope.value(port)).transpose()?.unwrap_or_default();
     let (pod, port) = endpoint(op, &cluster, target, port, (limit, deadline)).await?;
     let (mut backoff, mut refused) = (Backoff::default(), None);
     let (head, body) = loop {
@@ -62,7 +62,7 @@ pub async fn run(op: &mut Op<'_>, http: &Http) -> Outcome {
             .join(", ")
     };
     let headers = Value::Map(head.headers.keys().map(|name| (name.as_str(), joined(name).into())).collect());
-    let bindings = expect::bind_output(&op.cx.bindings, "body", &body).with("headers", headers);
+    let bindings = expect::bind_output(&op.scope.bindings, "body", &body).with("headers", headers);
     let bindings = bindings.with("status", i64::from(head.status.as_u16()).into());
     match &http.check {
         Some(tree) => {
@@ -77,11 +77,11 @@ pub async fn run(op: &mut Op<'_>, http: &Http) -> Outcome {
     op.bind_outputs(&Value::Null, &bindings)
 }
 
-fn request(op: &Op<'_>, http: &Http) -> Result<Request, Diagnostic> {
-    let method = op.cx.optional(http.method.as_ref())?.unwrap_or_else(|| "GET".to_owned()).to_uppercase();
-    let path = format!("/{}", op.cx.optional(http.path.as_ref())?.unwrap_or_default().trim_start_matches('/'));
+fn request(op: &OperationRun<'_>, http: &Http) -> Result<Request, Diagnostic> {
+    let method = op.scope.optional(http.method.as_ref())?.unwrap_or_else(|| "GET".to_owned()).to_uppercase();
+    let path = format!("/{}", op.scope.optional(http.path.as_ref())?.unwrap_or_default().trim_start_matches('/'));
     let [headers, body] =
-        [&http.headers, &http.body].map(|node| node.as_ref().map(|node| op.cx.value(node)).transpose());
+        [&http.headers, &http.body].map(|node| node.as_ref().map(|node| op.scope.value(node)).transpose());
     let (headers, body) = (headers?.unwrap_or_default(), body?.unwrap_or_default());
     let is_json = !matches!(body, Value::Null | Value::Text(_));
     let usual = [("host", "localhost")].into_iter().chain(is_json.then_some(("content-type", "application/json")));
@@ -102,7 +102,7 @@ fn request(op: &Op<'_>, http: &Http) -> Result<Request, Diagnostic> {
 
 /// A Pod that can take the request, and the number of its port.
 async fn endpoint(
-    op: &mut Op<'_>,
+    op: &mut OperationRun<'_>,
     cluster: &Arc<Cluster>,
     target: Target,
     port: Value,

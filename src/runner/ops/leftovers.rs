@@ -6,15 +6,15 @@ use std::time::Duration;
 use futures::future::{join_all, select_all};
 use tokio::time::{Instant, sleep};
 
-use super::Outcome;
-use super::op::Op;
+use super::Checked;
+use super::op::OperationRun;
 use crate::check::Selection;
 use crate::cluster::{Age, Cluster, Deadline, Resource, Target};
 use crate::object::KubeObject;
 use crate::spec::{self, TimeoutKind};
 use crate::timeline::checks::{Leftovers, undecided};
 use crate::value::Value;
-use crate::watch::{Follower, Update};
+use crate::watch::{StateWatch, Update};
 
 /// However short the timeout, listing every kind gets this long.
 const CENSUS: Duration = Duration::from_secs(5);
@@ -50,18 +50,19 @@ pub async fn census(
     Ok(join_all(lists).await.into_iter().collect::<Result<Vec<_>, _>>()?.concat())
 }
 
-pub(super) async fn run(op: &mut Op<'_>, written: &spec::Leftovers) -> Outcome {
-    let leftovers = Leftovers::compile(written, &op.cx.setting(op.trial.began), &op.cx.namespace)?;
+pub(super) async fn run(op: &mut OperationRun<'_>, written: &spec::Leftovers) -> Checked {
+    let leftovers = Leftovers::compile(written, &op.scope.eval_env(op.attempt.began), &op.scope.namespace)?;
     let (cluster, (limit, deadline)) = (op.cluster()?, op.begin("", TimeoutKind::Assert));
     let unknown = |why: String| undecided(format!("not everything could be looked for: {why}"));
     let (before, named) =
-        (op.trial.recording.baseline(&cluster).map_err(unknown)?, Vec::from_iter(leftovers.selections()));
+        (op.attempt.recording.baseline(&cluster).map_err(unknown)?, Vec::from_iter(leftovers.selections()));
     loop {
         let is_last = Instant::now() >= deadline;
-        let found =
-            census(&cluster, &op.cx.namespace, &named, deadline.max(Instant::now() + CENSUS)).await.map_err(unknown)?;
+        let found = census(&cluster, &op.scope.namespace, &named, deadline.max(Instant::now() + CENSUS))
+            .await
+            .map_err(unknown)?;
         let new = found.iter().map(|(_, object)| object).filter(|object| !before.contains(object.uid()));
-        let left = leftovers.among(new, &op.trial.state().created);
+        let left = leftovers.among(new, &op.attempt.state().created);
         let targets = left.iter().take(MOST_WATCHED).filter_map(|left| {
             found
                 .iter()
@@ -87,8 +88,8 @@ pub(super) async fn run(op: &mut Op<'_>, written: &spec::Leftovers) -> Outcome {
 
 /// Ends when the object has gone or has changed in a way that could excuse it, or at the deadline.
 async fn change(cluster: &Arc<Cluster>, target: Target, object: &Value, deadline: Deadline) {
-    let mut follower = Follower::new(cluster, target, deadline);
-    while let Ok(Some(Update::Snapshot(now))) = follower.next().await
+    let mut state_watch = StateWatch::new(cluster, target, deadline);
+    while let Ok(Some(Update::Snapshot(now))) = state_watch.next().await
         && now.first().is_some_and(|now| now.resource_version() == object.resource_version())
     {}
 }

@@ -8,8 +8,8 @@ use futures::stream::FuturesUnordered;
 use regex::Regex;
 use tokio::time::timeout_at;
 
-use super::op::{Op, cannot};
-use super::{Outcome, expect, pods};
+use super::op::{OperationRun, cannot};
+use super::{Checked, expect, pods};
 use crate::cluster::{ApiError, Backoff, Cluster, Deadline};
 use crate::object::KubeObject;
 use crate::process::{Capture, Captured};
@@ -17,7 +17,7 @@ use crate::source::Diagnostic;
 use crate::spec::{LogPattern, Logs, TimeoutKind};
 use crate::sync::locked;
 use crate::value::Value;
-use crate::watch::{Follower, Update};
+use crate::watch::{StateWatch, Update};
 
 /// A match can reach back this far before the newest piece of the log.
 const OVERLAP: usize = 64 << 10;
@@ -31,11 +31,12 @@ struct Seen {
     error: Option<ApiError>,
 }
 
-pub async fn run(op: &mut Op<'_>, logs: &Logs) -> Outcome {
+pub async fn run(op: &mut OperationRun<'_>, logs: &Logs) -> Checked {
     let cluster = op.cluster()?;
-    let (target, named) = (pods::target(op, &cluster, &logs.container)?, op.cx.optional(logs.container.name.as_ref())?);
+    let (target, named) =
+        (pods::target(op, &cluster, &logs.container)?, op.scope.optional(logs.container.name.as_ref())?);
     let (LogPattern::Contains(node) | LogPattern::Matches(node)) = &logs.wanted;
-    let wanted = op.cx.text(node)?;
+    let wanted = op.scope.text(node)?;
     if wanted.is_empty() {
         return Err(Diagnostic::error("this comes out empty, so any log would match")
             .at(&node.span)
@@ -52,7 +53,7 @@ pub async fn run(op: &mut Op<'_>, logs: &Logs) -> Outcome {
         }
     };
     let (limit, deadline) = op.begin_asking(&target.to_string(), TimeoutKind::Assert);
-    let (mut follower, seen) = (Follower::new(&cluster, target.clone(), deadline), Mutex::new(Seen::default()));
+    let (mut state_watch, seen) = (StateWatch::new(&cluster, target.clone(), deadline), Mutex::new(Seen::default()));
     let (mut begun, mut reading) = (HashSet::new(), FuturesUnordered::new());
     let searching = async {
         loop {
@@ -61,7 +62,7 @@ pub async fn run(op: &mut Op<'_>, logs: &Logs) -> Outcome {
                     Some(log) => return Ok(Some(log)),
                     None => continue,
                 },
-                update = follower.next() => update.map_err(|error| cannot(format!("read {target}"), &error, limit))?,
+                update = state_watch.next() => update.map_err(|error| cannot(format!("read {target}"), &error, limit))?,
             };
             let pods = match update {
                 None => return Ok(None),
@@ -83,14 +84,14 @@ pub async fn run(op: &mut Op<'_>, logs: &Logs) -> Outcome {
     let found: Result<_, Diagnostic> = timeout_at(deadline, searching).await.unwrap_or(Ok(None));
     drop(reading);
     if let Some(log) = found? {
-        return op.bind_outputs(&Value::Null, &expect::bind_output(&op.cx.bindings, "stdout", &log));
+        return op.bind_outputs(&Value::Null, &expect::bind_output(&op.scope.bindings, "stdout", &log));
     }
     let Seen { tail, error } = std::mem::take(&mut *locked(&seen));
     let failure = match tail {
         None if begun.is_empty() => Diagnostic::error(format!("no {target} had started{}", limit.after())),
         None => Diagnostic::error(format!("the log of {target} is empty{}", limit.after())),
         Some((pod, tail)) => {
-            let tail = op.trial.run.masker.text(&tail);
+            let tail = op.attempt.run.masker.text(&tail);
             let lines: Vec<&str> = tail.lines().collect();
             let last = lines[lines.len().saturating_sub(SHOWN_LINES)..]
                 .iter()

@@ -30,21 +30,21 @@ use futures::future::BoxFuture;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use super::trial::Trial;
+use super::state::AttemptState;
 use super::unwinding;
 use crate::clock::brief;
-use crate::scope::{Context, DEADLINE};
+use crate::scope::{DEADLINE, Scope};
 use crate::source::Diagnostic;
-use crate::spec::{Action, Operation, Retry, Scope, TimeoutKind};
-use crate::timeline::checks::Mode;
+use crate::spec::{Action, Operation, OutputScope, Retry, TimeoutKind};
+use crate::timeline::checks::WindowMode;
 use crate::timeline::diagnosis::Subject;
 use crate::value::Value;
-use op::Op;
+use op::OperationRun;
 
 /// Of an operation's output, this much of each end is kept.
 const OUTPUT_END: usize = 64 << 10;
 
-type Outcome = Result<(), Diagnostic>;
+type Checked = Result<(), Diagnostic>;
 
 #[derive(Clone, Copy)]
 pub struct Position {
@@ -56,13 +56,13 @@ pub struct Position {
 
 /// What an operation came to. It passed if it has no failure and was not skipped.
 #[derive(Default)]
-pub struct Done {
+pub struct OperationReport {
     pub title: String,
     pub output: String,
     /// One for each document that failed.
     pub failures: Vec<Diagnostic>,
     pub skipped: Option<String>,
-    pub outputs: Vec<(String, Value, Scope)>,
+    pub outputs: Vec<(String, Value, OutputScope)>,
     /// What the failures are about.
     pub blamed: Vec<Subject>,
     /// `skipLogOutput`: its outputs are not to be stored.
@@ -74,72 +74,87 @@ pub fn interrupted() -> Diagnostic {
 }
 
 pub(super) async fn perform(
-    trial: &Trial,
-    cx: &Context,
+    attempt: &AttemptState,
+    scope: &Scope,
     operation: &Operation,
     position: Position,
     stop: CancellationToken,
-) -> Done {
-    if !trial.run.options.pace.is_zero() {
-        stop.run_until_cancelled(sleep(trial.run.options.pace)).await;
+) -> OperationReport {
+    if !attempt.run.options.pace.is_zero() {
+        stop.run_until_cancelled(sleep(attempt.run.options.pace)).await;
     }
-    let mut done = match &operation.retry {
-        None => once(trial, cx, operation, position, stop).await,
-        Some(retry) => repeatedly(retry, cx, &stop, |stop| once(trial, cx, operation, position, stop)).await,
+    let mut report = match &operation.retry {
+        None => once(attempt, scope, operation, position, stop).await,
+        Some(retry) => repeatedly(retry, scope, &stop, |stop| once(attempt, scope, operation, position, stop)).await,
     };
-    done.failures = done.failures.into_iter().map(|failure| failure.or_at(&operation.span)).collect();
-    if !done.failures.is_empty() {
-        done.outputs.clear();
+    report.failures = report.failures.into_iter().map(|failure| failure.or_at(&operation.span)).collect();
+    if !report.failures.is_empty() {
+        report.outputs.clear();
     }
-    done.output = abridged(&trial.run.masker.text(&done.output));
-    done
+    report.output = abridged(&attempt.run.masker.text(&report.output));
+    report
 }
 
-async fn repeatedly<Once: Future<Output = Done>>(
+async fn repeatedly<Once: Future<Output = OperationReport>>(
     retry: &Retry,
-    cx: &Context,
+    scope: &Scope,
     stop: &CancellationToken,
     once: impl Fn(CancellationToken) -> Once,
-) -> Done {
+) -> OperationReport {
     let (limit, interval) =
-        (cx.limit(TimeoutKind::Assert, retry.timeout), retry.interval.unwrap_or(Duration::from_secs(1)));
-    let (deadline, mut last, mut tries) = (limit.deadline(), None::<Done>, 0);
+        (scope.limit(TimeoutKind::Assert, retry.timeout), retry.interval.unwrap_or(Duration::from_secs(1)));
+    let (deadline, mut last, mut tries) = (limit.deadline(), None::<OperationReport>, 0);
     while last.is_none() || (Instant::now() < deadline && !stop.is_cancelled()) {
         let cut = stop.child_token();
         let mut trying = Box::pin(once(cut.clone()));
-        let (mut done, was_cut) = tokio::select! {
+        let (mut report, was_cut) = tokio::select! {
             biased;
-            done = &mut trying => (done, false),
+            report = &mut trying => (report, false),
             () = sleep_until(deadline), if !limit.duration.is_zero() => {
                 cut.cancel();
                 (trying.await, true)
             }
         };
-        if done.failures.is_empty() {
-            return done;
+        if report.failures.is_empty() {
+            return report;
         }
         if was_cut {
-            done.failures = vec![Diagnostic::error(format!("`{}` was still running when `retry` ran out", done.title))];
+            report.failures =
+                vec![Diagnostic::error(format!("`{}` was still running when `retry` ran out", report.title))];
         }
         // A try that was cut short says less than the one before it.
         if !was_cut || last.is_none() {
-            (last, tries) = (Some(done), tries + 1);
+            (last, tries) = (Some(report), tries + 1);
         }
         stop.run_until_cancelled(sleep_until(deadline.min(Instant::now() + interval))).await;
     }
-    let mut done = last.unwrap_or_default();
+    let mut report = last.unwrap_or_default();
     let told = format!(
         "tried {tries} time{} within the {} of `retry`",
         if tries == 1 { "" } else { "s" },
         brief(limit.duration)
     );
-    done.failures.iter_mut().take(1).for_each(|failure| failure.details.push(told.clone()));
-    done
+    report.failures.iter_mut().take(1).for_each(|failure| failure.details.push(told.clone()));
+    report
 }
 
-async fn once(trial: &Trial, cx: &Context, operation: &Operation, position: Position, stop: CancellationToken) -> Done {
-    let done = Done { title: operation.action.name().to_owned(), ..Done::default() };
-    let mut op = Op { trial, cx: cx.clone(), operation, position, stop: stop.clone(), done, touched: Vec::new() };
+async fn once(
+    attempt: &AttemptState,
+    scope: &Scope,
+    operation: &Operation,
+    position: Position,
+    stop: CancellationToken,
+) -> OperationReport {
+    let report = OperationReport { title: operation.action.name().to_owned(), ..OperationReport::default() };
+    let mut op = OperationRun {
+        attempt,
+        scope: scope.clone(),
+        operation,
+        position,
+        stop: stop.clone(),
+        report,
+        touched: Vec::new(),
+    };
     // A write gets a moment for its answer, and a script the time to end its children.
     let grace = match operation.action {
         Action::Script(_) | Action::Command(_) | Action::Describe(_) => Duration::from_secs(3),
@@ -156,20 +171,20 @@ async fn once(trial: &Trial, cx: &Context, operation: &Operation, position: Posi
         }
     };
     op.settle(outcome);
-    op.done
+    op.report
 }
 
-async fn enter(op: &mut Op<'_>) -> Outcome {
+async fn enter(op: &mut OperationRun<'_>) -> Checked {
     // There is no other way to test what a bug in kerf does to a run.
     #[cfg(debug_assertions)]
     if let (Some(description), Ok(chosen)) = (&op.operation.description, std::env::var("KERF_PANIC_AT")) {
         assert!(*description != chosen, "KERF_PANIC_AT asked for this");
     }
-    op.done.skipped = op.cx.enter_operation(op.operation, op.position.id)?;
-    if op.done.skipped.is_some() { Ok(()) } else { dispatch(op).await }
+    op.report.skipped = op.scope.enter_operation(op.operation, op.position.id)?;
+    if op.report.skipped.is_some() { Ok(()) } else { dispatch(op).await }
 }
 
-fn dispatch<'a>(op: &'a mut Op<'_>) -> BoxFuture<'a, Outcome> {
+fn dispatch<'a>(op: &'a mut OperationRun<'_>) -> BoxFuture<'a, Checked> {
     use write::Verb;
     match &op.operation.action {
         Action::Apply(apply) => write::run(op, Verb::Apply(apply), &apply.documents, &apply.options).boxed(),
@@ -192,8 +207,8 @@ fn dispatch<'a>(op: &'a mut Op<'_>) -> BoxFuture<'a, Outcome> {
         Action::PodLogs(logs) => pod_logs::run(op, logs).boxed(),
         Action::Proxy(proxy) => proxy::run(op, proxy).boxed(),
         Action::Transition(transition) => transition::run(op, transition).boxed(),
-        Action::Never(hold) => hold::run(op, Mode::Never, hold).boxed(),
-        Action::Always(hold) => hold::run(op, Mode::Always, hold).boxed(),
+        Action::Never(hold) => hold::run(op, WindowMode::Never, hold).boxed(),
+        Action::Always(hold) => hold::run(op, WindowMode::Always, hold).boxed(),
         Action::Sequence(sequence) => sequence::run(op, sequence).boxed(),
         Action::Leftovers(leftovers) => leftovers::run(op, leftovers).boxed(),
         Action::Logs(logs) => logs::run(op, logs).boxed(),

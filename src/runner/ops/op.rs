@@ -7,16 +7,16 @@ use std::time::Duration;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::{Done, Outcome, Position, documents};
+use super::{Checked, OperationReport, Position, documents};
 use crate::check::Tree;
 use crate::cluster::{ApiError, Cluster, Deadline, LAST_READ, Target};
 use crate::event::EventKind;
 use crate::expr::Bindings;
-use crate::runner::trial::Trial;
+use crate::runner::state::AttemptState;
 use crate::runner::window::not_installed;
-use crate::scope::{Context, DEADLINE, Limit};
+use crate::scope::{DEADLINE, Limit, Scope};
 use crate::source::{Diagnostic, Span};
-use crate::spec::{Documents, ObjectType, Operation, Scope, Selection, TimeoutKind};
+use crate::spec::{Documents, ObjectType, Operation, OutputScope, Selection, TimeoutKind};
 use crate::timeline::diagnosis::Subject;
 use crate::value::Value;
 use crate::yaml::Node;
@@ -25,20 +25,20 @@ use crate::yaml::Node;
 pub const NEW_KIND: Duration = Duration::from_secs(2);
 const MOST_FAILURES: usize = 10;
 
-pub(super) struct Op<'a> {
-    pub trial: &'a Trial,
-    pub cx: Context,
+pub(super) struct OperationRun<'a> {
+    pub attempt: &'a AttemptState,
+    pub scope: Scope,
     pub operation: &'a Operation,
     pub position: Position,
     pub stop: CancellationToken,
-    pub done: Done,
+    pub report: OperationReport,
     /// What the document in hand is about.
     pub touched: Vec<Subject>,
 }
 
-impl Op<'_> {
+impl OperationRun<'_> {
     pub fn limit(&self, kind: TimeoutKind) -> Limit {
-        self.cx.limit(kind, self.operation.action.common().timeout)
+        self.scope.limit(kind, self.operation.action.common().timeout)
     }
 
     /// Starts the clock for one piece of work. `about` is such as `ConfigMap settings`.
@@ -58,60 +58,60 @@ impl Op<'_> {
 
     pub fn announce(&mut self, about: &str, timeout: Duration) {
         let title = format!("{} {about}", self.operation.action.name()).trim_end().to_owned();
-        self.done.title = self.trial.run.masker.text(&title).into_owned();
-        let (test, title) = (self.trial.info.id, self.done.title.clone());
-        self.trial.run.emit(EventKind::OperationStarted { test, title, timeout: Some(timeout) });
+        self.report.title = self.attempt.run.masker.text(&title).into_owned();
+        let (test, title) = (self.attempt.info.id, self.report.title.clone());
+        self.attempt.run.emit(EventKind::OperationStarted { test, title, timeout: Some(timeout) });
     }
 
     pub fn cluster(&self) -> Result<Arc<Cluster>, Diagnostic> {
-        self.cx.clusters.connect()
+        self.scope.clusters.connect()
     }
 
     pub fn touch(&mut self, cluster: &Arc<Cluster>, target: &Target, labels: BTreeMap<String, String>) {
-        self.touched.push(self.trial.recording.touch(cluster, target, labels));
+        self.touched.push(self.attempt.recording.touch(cluster, target, labels));
     }
 
     pub fn print(&mut self, text: &str) {
-        self.done.output.push_str(text);
+        self.report.output.push_str(text);
         if !text.is_empty() && !text.ends_with('\n') {
-            self.done.output.push('\n');
+            self.report.output.push('\n');
         }
     }
 
     pub async fn documents(&self, documents: &Documents, kind: TimeoutKind) -> Result<Arc<[Node]>, Diagnostic> {
-        documents::load(&self.trial.run.suite.files, &self.cx, documents, self.limit(kind)).await
+        documents::load(&self.attempt.run.suite.files, &self.scope, documents, self.limit(kind)).await
     }
 
     /// Turns to the document with this index. Every document is tried, also after one has failed.
-    pub fn turn_to(&mut self, index: usize) {
+    pub fn select_document(&mut self, index: usize) {
         if index > 0 {
-            self.cx.number_resource(self.position.id, index + 1);
+            self.scope.number_resource(self.position.id, index + 1);
         }
     }
 
     /// Takes the outcome of one document, or of the whole.
-    pub fn settle(&mut self, outcome: Outcome) {
+    pub fn settle(&mut self, outcome: Checked) {
         let touched = std::mem::take(&mut self.touched);
         let Err(failure) = outcome else { return };
-        self.done.blamed.extend(touched);
-        match self.done.failures.get_mut(MOST_FAILURES - 1) {
+        self.report.blamed.extend(touched);
+        match self.report.failures.get_mut(MOST_FAILURES - 1) {
             Some(last) => last.details.push(format!("also: {}", failure.message)),
-            None => self.done.failures.push(failure),
+            None => self.report.failures.push(failure),
         }
     }
 
     /// Names an operation on several documents by their number.
-    pub fn conclude(&mut self, documents: &[Node]) -> Outcome {
+    pub fn conclude(&mut self, documents: &[Node]) -> Checked {
         if let [first, _, ..] = documents {
             let file = first.span.source().path.file_name().unwrap_or_default().to_string_lossy();
-            self.done.title = format!("{} {} documents of {file}", self.operation.action.name(), documents.len());
+            self.report.title = format!("{} {} documents of {file}", self.operation.action.name(), documents.len());
         }
         Ok(())
     }
 
     /// Binds the outputs, which read `result` and these bindings. Each one sees those before it.
-    pub fn bind_outputs(&mut self, result: &Value, bindings: &Bindings) -> Outcome {
-        let mut reading = self.cx.clone();
+    pub fn bind_outputs(&mut self, result: &Value, bindings: &Bindings) -> Checked {
+        let mut reading = self.scope.clone();
         reading.bindings = bindings.clone();
         for output in &self.operation.action.common().outputs {
             let language = output.binding.compiler.unwrap_or(reading.language);
@@ -122,8 +122,8 @@ impl Op<'_> {
             }
             let (name, value) = reading.evaluate(&output.binding, result)?;
             reading.bind(&name, value.clone());
-            self.cx.bind(&name, value.clone());
-            self.done.outputs.push((name, value, output.scope.unwrap_or(Scope::Step)));
+            self.scope.bind(&name, value.clone());
+            self.report.outputs.push((name, value, output.scope.unwrap_or(OutputScope::Step)));
         }
         Ok(())
     }
@@ -131,7 +131,7 @@ impl Op<'_> {
     pub fn warn_of_vacuous(&self, keys: &[Span]) {
         for key in keys {
             let warning = Diagnostic::warning("this `~` met no elements, so it checked nothing").at(key);
-            self.trial.notice(&warning.help("check the length too, as in `(length(items) > `0`): true`"));
+            self.attempt.notice(&warning.help("check the length too, as in `(length(items) > `0`): true`"));
         }
     }
 
@@ -143,8 +143,8 @@ impl Op<'_> {
         selection: &Selection,
         deadline: Deadline,
     ) -> Result<Target, Diagnostic> {
-        let api_version = self.cx.text(&of.api_version)?;
-        let kind = cluster.proper_kind(&api_version, self.cx.text(&of.kind)?, deadline).await;
+        let api_version = self.scope.text(&of.api_version)?;
+        let kind = cluster.proper_kind(&api_version, self.scope.text(&of.kind)?, deadline).await;
         let resource = cluster.await_resource(&api_version, &kind, Instant::now() + NEW_KIND, deadline).await;
         let resource = resource.map_err(|error| not_installed(&error, &of.kind.span))?;
         self.select(Target::all(resource, None), selection)
@@ -152,9 +152,9 @@ impl Op<'_> {
 
     pub fn select(&self, kind: Target, selection: &Selection) -> Result<Target, Diagnostic> {
         let namespace =
-            self.cx.optional(selection.namespace.as_ref())?.unwrap_or_else(|| self.cx.namespace.to_string());
+            self.scope.optional(selection.namespace.as_ref())?.unwrap_or_else(|| self.scope.namespace.to_string());
         let all = Target::all(kind.resource, Some(namespace.as_str()).filter(|namespace| *namespace != "*"));
-        let [name, labels] = [&selection.name, &selection.selector].map(|node| self.cx.optional(node.as_ref()));
+        let [name, labels] = [&selection.name, &selection.selector].map(|node| self.scope.optional(node.as_ref()));
         let target = Target { name: name?, labels: labels?, ..all };
         if target.name.is_some() && target.resource.namespaced && target.namespace.is_none() {
             return Err(Diagnostic::error("a name cannot be looked for in every namespace")

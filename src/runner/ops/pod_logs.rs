@@ -1,14 +1,14 @@
 //! `podLogs`: what containers have printed so far.
 
-use super::Outcome;
+use super::Checked;
 use super::get::{existing, none_found};
-use super::op::{Op, cannot};
+use super::op::{OperationRun, cannot};
 use crate::cluster::{Cluster, Resource, Target};
 use crate::object::KubeObject;
 use crate::source::Diagnostic;
 use crate::spec::{PodLogs, TimeoutKind};
 
-pub async fn run(op: &mut Op<'_>, logs: &PodLogs) -> Outcome {
+pub async fn run(op: &mut OperationRun<'_>, logs: &PodLogs) -> Checked {
     let (cluster, target) = (op.cluster()?, op.select(Target::all(Resource::core("Pod"), None), &logs.selection)?);
     if target.name.is_none() && target.labels.is_none() {
         return Err(Diagnostic::error("`podLogs` does not say which pods").help("add `name` or `selector`"));
@@ -22,12 +22,12 @@ pub async fn run(op: &mut Op<'_>, logs: &PodLogs) -> Outcome {
     let tail = logs.tail.or(target.name.is_none().then_some(10)).filter(|tail| *tail >= 0);
     let options =
         format!("limitBytes={}{}", 16 << 20, tail.map(|tail| format!("&tailLines={tail}")).unwrap_or_default());
-    let (chosen, mut failure) = (op.cx.optional(logs.container.as_ref())?, None);
+    let (chosen, mut failure) = (op.scope.optional(logs.container.as_ref())?, None);
     for pod in &pods {
         for container in chosen.as_deref().map_or_else(|| pod.containers().collect(), |name| vec![name]) {
             match cluster.send(&Cluster::log_request(pod, container, &options), deadline).await {
                 Ok(log) => {
-                    let log = op.trial.run.masker.text(&String::from_utf8_lossy(&log)).into_owned();
+                    let log = op.attempt.run.masker.text(&String::from_utf8_lossy(&log)).into_owned();
                     log.lines().for_each(|line| op.print(&format!("[pod/{}/{container}] {line}", pod.name())));
                 }
                 Err(error) => {

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use super::op::{Op, cannot};
+use super::op::{OperationRun, cannot};
 use crate::cluster::{Cluster, Deadline, Resource, Target};
 use crate::object::KubeObject;
 use crate::scope::Limit;
 use crate::source::Diagnostic;
 use crate::spec::Container;
 use crate::value::Value;
-use crate::watch::{Follower, Update};
+use crate::watch::{StateWatch, Update};
 
-pub fn target(op: &mut Op<'_>, cluster: &Arc<Cluster>, container: &Container) -> Result<Target, Diagnostic> {
+pub fn target(op: &mut OperationRun<'_>, cluster: &Arc<Cluster>, container: &Container) -> Result<Target, Diagnostic> {
     let target = op.select(Target::all(Resource::core("Pod"), None), &container.pods)?;
     if target.name.is_none() && target.labels.is_none() {
         return Err(
@@ -47,8 +47,10 @@ pub async fn await_one(
     wanted: &str,
     will_do: impl Fn(&Value) -> Result<bool, Diagnostic>,
 ) -> Result<Value, Diagnostic> {
-    let (mut follower, mut last) = (Follower::new(cluster, target.clone(), deadline), None);
-    while let Some(update) = follower.next().await.map_err(|error| cannot(format!("read {target}"), &error, limit))? {
+    let (mut state_watch, mut last) = (StateWatch::new(cluster, target.clone(), deadline), None);
+    while let Some(update) =
+        state_watch.next().await.map_err(|error| cannot(format!("read {target}"), &error, limit))?
+    {
         let pods = match update {
             Update::Snapshot(pods) => pods,
             Update::Changed(pod) => vec![pod],

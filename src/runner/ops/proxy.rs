@@ -1,13 +1,13 @@
 //! `proxy`: a GET to a pod or a service, through the API server.
 
-use super::op::{Op, cannot};
-use super::{Outcome, expect};
+use super::op::{OperationRun, cannot};
+use super::{Checked, expect};
 use crate::cluster::Request;
 use crate::process::Capture;
 use crate::source::Diagnostic;
 use crate::spec::{Proxy, Selection, TimeoutKind};
 
-pub async fn run(op: &mut Op<'_>, proxy: &Proxy) -> Outcome {
+pub async fn run(op: &mut OperationRun<'_>, proxy: &Proxy) -> Checked {
     let (cluster, (_, deadline)) = (op.cluster()?, op.begin_asking("", TimeoutKind::Exec));
     let selection = Selection { namespace: proxy.namespace.clone(), name: proxy.name.clone(), selector: None };
     let target = op.target(&cluster, &proxy.object_type, &selection, deadline).await?;
@@ -16,11 +16,11 @@ pub async fn run(op: &mut Op<'_>, proxy: &Proxy) -> Outcome {
     }
     let (limit, deadline) = op.begin_asking(&target.to_string(), TimeoutKind::Exec);
     let port = op
-        .cx
+        .scope
         .optional(proxy.port.as_ref())?
         .map(|port| format!(":{}", crate::cluster::encode(&port)))
         .unwrap_or_default();
-    let path = op.cx.optional(proxy.path.as_ref())?.unwrap_or_default();
+    let path = op.scope.optional(proxy.path.as_ref())?.unwrap_or_default();
     let request = Request::get(format!("{}{port}/proxy/{}", target.path(), path.trim_start_matches('/'))).accept("*/*");
     let failed = |error| cannot(format!("reach {target}"), &error, limit);
     let mut body = Capture::default();

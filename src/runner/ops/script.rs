@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::op::Op;
-use super::{Outcome, expect, interrupted};
+use super::op::OperationRun;
+use super::{Checked, expect, interrupted};
 use crate::clock::brief;
 use crate::cluster::{Resource, Target};
 use crate::process::{self, Ending, Launch};
@@ -15,14 +15,14 @@ use crate::scope::DefaultCluster;
 use crate::source::Diagnostic;
 use crate::spec::{Command, Process, Script, TimeoutKind};
 use crate::value::Value;
-use crate::watch::{Follower, Update};
+use crate::watch::{StateWatch, Update};
 
 /// How long a new namespace's default ServiceAccount is waited for.
 const ACCOUNT: Duration = Duration::from_secs(2);
 
 type Environment = Vec<(String, OsString)>;
 
-pub async fn script(op: &mut Op<'_>, script: &Script) -> Outcome {
+pub async fn script(op: &mut OperationRun<'_>, script: &Script) -> Checked {
     let content = script.content.as_deref().unwrap_or_default();
     let mut args = script.shell_args.clone().unwrap_or_else(|| vec!["-c".to_owned()]);
     args.push(content.to_owned());
@@ -33,12 +33,12 @@ pub async fn script(op: &mut Op<'_>, script: &Script) -> Outcome {
     run(op, &script.process, script.shell.as_deref().unwrap_or("sh"), args, env, &shown).await
 }
 
-pub async fn command(op: &mut Op<'_>, command: &Command) -> Outcome {
+pub async fn command(op: &mut OperationRun<'_>, command: &Command) -> Checked {
     let env = environment(op, &command.process)?;
-    let is_users_own = op.cx.cluster_name().is_empty()
-        && op.trial.run.options.tools.is_empty()
-        && op.trial.run.options.env.is_empty()
-        && matches!(op.trial.run.options.cluster, DefaultCluster::Lasting(_));
+    let is_users_own = op.scope.cluster_name().is_empty()
+        && op.attempt.run.options.tools.is_empty()
+        && op.attempt.run.options.env.is_empty()
+        && matches!(op.attempt.run.options.cluster, DefaultCluster::Lasting(_));
     let lookup = |name: &str| {
         let own = env.iter().rfind(|(known, _)| known == name).map(|(_, value)| value.clone());
         // As in Chainsaw, this one is the user's file, which has all of their contexts.
@@ -78,26 +78,26 @@ fn expand(text: &str, lookup: impl Fn(&str) -> Option<String>) -> String {
 }
 
 /// What every program gets: the cluster's tools, the namespace, and a kubeconfig of its own.
-pub fn surroundings(op: &Op<'_>, own: Environment) -> Result<Environment, Diagnostic> {
-    let options = &op.trial.run.options;
+pub fn surroundings(op: &OperationRun<'_>, own: Environment) -> Result<Environment, Diagnostic> {
+    let options = &op.attempt.run.options;
     let mut env = options.env.clone();
     if !options.tools.is_empty() {
         let inherited = std::env::var_os("PATH").unwrap_or_default();
         let path = std::env::join_paths(options.tools.iter().cloned().chain(std::env::split_paths(&inherited)));
         env.push(("PATH".to_owned(), path.unwrap_or(inherited)));
     }
-    env.push(("NAMESPACE".to_owned(), (*op.cx.namespace).into()));
+    env.push(("NAMESPACE".to_owned(), (*op.scope.namespace).into()));
     env.extend(own);
-    if let Some(cluster) = op.cx.clusters.connect_if_any()? {
+    if let Some(cluster) = op.scope.clusters.connect_if_any()? {
         let unwritable =
             |error| Diagnostic::error(format!("cannot write a kubeconfig for it: {error}")).help("check TMPDIR");
-        env.push(("KUBECONFIG".to_owned(), op.trial.kubeconfig(&cluster).map_err(unwritable)?.into()));
+        env.push(("KUBECONFIG".to_owned(), op.attempt.kubeconfig(&cluster).map_err(unwritable)?.into()));
     }
     Ok(env)
 }
 
-fn environment(op: &Op<'_>, process: &Process) -> Result<Environment, Diagnostic> {
-    let variables = process.env.iter().map(|variable| match op.cx.evaluate(variable, &Value::Null)? {
+fn environment(op: &OperationRun<'_>, process: &Process) -> Result<Environment, Diagnostic> {
+    let variables = process.env.iter().map(|variable| match op.scope.evaluate(variable, &Value::Null)? {
         (name, Value::Text(text)) => Ok((name, (*text).into())),
         (name, other) => Err(Diagnostic::error(format!(
             "the variable {name} must be a string, but its type is {}",
@@ -110,37 +110,37 @@ fn environment(op: &Op<'_>, process: &Process) -> Result<Environment, Diagnostic
 }
 
 /// A script that creates a Pod cannot be tried again, so the account must be there before it starts.
-async fn await_account(op: &Op<'_>) {
-    let is_first = !std::mem::replace(&mut op.trial.state().has_scripted, true);
-    let home = op.trial.recording.home().filter(|home| is_first && home.is_new);
-    let Some(home) = home.filter(|_| !op.trial.run.lacks_accounts.load(Ordering::Relaxed)) else { return };
+async fn await_account(op: &OperationRun<'_>) {
+    let is_first = !std::mem::replace(&mut op.attempt.state().has_scripted, true);
+    let home = op.attempt.recording.home().filter(|home| is_first && home.is_new);
+    let Some(home) = home.filter(|_| !op.attempt.run.lacks_accounts.load(Ordering::Relaxed)) else { return };
     let account = Target::all(Resource::core("ServiceAccount"), Some(&home.namespace)).named("default");
-    let mut follower = Follower::new(&home.cluster, account, Instant::now() + ACCOUNT);
+    let mut state_watch = StateWatch::new(&home.cluster, account, Instant::now() + ACCOUNT);
     loop {
-        match follower.next().await {
+        match state_watch.next().await {
             Ok(Some(Update::Snapshot(found))) if found.is_empty() => {}
-            Ok(None) => return op.trial.run.lacks_accounts.store(true, Ordering::Relaxed),
+            Ok(None) => return op.attempt.run.lacks_accounts.store(true, Ordering::Relaxed),
             _ => return,
         }
     }
 }
 
 async fn run(
-    op: &mut Op<'_>,
+    op: &mut OperationRun<'_>,
     process: &Process,
     program: &str,
     args: Vec<String>,
     env: Environment,
     shown: &str,
-) -> Outcome {
-    op.done.is_private = process.skip_log_output;
+) -> Checked {
+    op.report.is_private = process.skip_log_output;
     op.stop.run_until_cancelled(await_account(op)).await;
-    let shown = op.trial.run.masker.text(if process.skip_command_output { "" } else { shown }).into_owned();
+    let shown = op.attempt.run.masker.text(if process.skip_command_output { "" } else { shown }).into_owned();
     let (limit, _) = op.begin(&console::truncate_str(&shown, 80, "…"), TimeoutKind::Exec);
-    let dir = op.cx.path(process.work_dir.as_deref().unwrap_or_default());
+    let dir = op.scope.path(process.work_dir.as_deref().unwrap_or_default());
     let finished =
         process::run(&Launch { program: program.to_owned(), args, env, dir }, limit.duration, &op.stop).await;
-    op.trial.state().groups.extend(finished.group);
+    op.attempt.state().groups.extend(finished.group);
     let what = format!("the {}", op.operation.action.name());
     let failed = |error: String, message: String| Some((error, Diagnostic::error(message)));
     let (failure, check) = match finished.ending {

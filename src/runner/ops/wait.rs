@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 
 use tokio::time::{Instant, timeout_at};
 
-use super::Outcome;
+use super::Checked;
 use super::get::formatted;
-use super::op::{Op, cannot};
+use super::op::{OperationRun, cannot};
 use crate::cluster::LAST_READ;
 use crate::expr::JsonPath;
 use crate::object::KubeObject;
 use crate::source::Diagnostic;
 use crate::spec::{TimeoutKind, Wait, WaitGoal};
 use crate::value::Value;
-use crate::watch::{Follower, Update};
+use crate::watch::{StateWatch, Update};
 
 enum Goal {
     Deletion,
@@ -23,19 +23,19 @@ enum Goal {
 }
 
 impl Goal {
-    fn of(op: &Op<'_>, goal: &WaitGoal) -> Result<Self, Diagnostic> {
+    fn of(op: &OperationRun<'_>, goal: &WaitGoal) -> Result<Self, Diagnostic> {
         Ok(match goal {
             WaitGoal::Deletion => Self::Deletion,
             WaitGoal::Creation => Self::Creation,
             WaitGoal::Condition(condition) => {
-                let status = op.cx.optional(condition.value.as_ref())?.unwrap_or_else(|| "True".to_owned());
-                Self::Condition { name: op.cx.text(&condition.name)?, status }
+                let status = op.scope.optional(condition.value.as_ref())?.unwrap_or_else(|| "True".to_owned());
+                Self::Condition { name: op.scope.text(&condition.name)?, status }
             }
             WaitGoal::JsonPath(field) => {
-                let written = op.cx.text(&field.path)?;
+                let written = op.scope.text(&field.path)?;
                 let path = JsonPath::parse(&written)
                     .map_err(|error| error.diagnostic("invalid JSONPath", &field.path.span))?;
-                Self::Field { path, written, value: op.cx.optional(field.value.as_ref())? }
+                Self::Field { path, written, value: op.scope.optional(field.value.as_ref())? }
             }
         })
     }
@@ -78,7 +78,7 @@ impl Goal {
     }
 }
 
-pub async fn run(op: &mut Op<'_>, wait: &Wait) -> Outcome {
+pub async fn run(op: &mut OperationRun<'_>, wait: &Wait) -> Checked {
     let (cluster, (_, deadline)) = (op.cluster()?, op.begin_asking("", TimeoutKind::Exec));
     let (target, goal) =
         (op.target(&cluster, &wait.object_type, &wait.selection, deadline).await?, Goal::of(op, &wait.goal.what)?);
@@ -86,14 +86,14 @@ pub async fn run(op: &mut Op<'_>, wait: &Wait) -> Outcome {
     op.touch(&cluster, &target, Default::default());
     // kubectl fails at once if nothing is there, but takes a moment to start, and suites have come to lean on that.
     let appearing = if matches!(goal, Goal::Creation) { None } else { Some(Instant::now() + LAST_READ) };
-    let mut follower = Follower::new(&cluster, target.clone(), deadline);
+    let mut state_watch = StateWatch::new(&cluster, target.clone(), deadline);
     // By UID: each object, and what it lacks. One that has got there stays there.
     let mut objects: BTreeMap<String, (Value, Option<String>)> = BTreeMap::new();
     let mut has_read = false;
     loop {
         let update = match appearing.filter(|_| has_read && objects.is_empty()) {
-            Some(appearing) => timeout_at(appearing, follower.next()).await.unwrap_or(Ok(None)),
-            None => follower.next().await,
+            Some(appearing) => timeout_at(appearing, state_watch.next()).await.unwrap_or(Ok(None)),
+            None => state_watch.next().await,
         };
         let (changed, gone) = match update.map_err(|error| cannot(format!("read {target}"), &error, limit))? {
             None => break,

@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::op::{NEW_KIND, Op, cannot};
-use super::{Outcome, expect};
+use super::op::{NEW_KIND, OperationRun, cannot};
+use super::{Checked, expect};
 use crate::check;
 use crate::clock::Moment;
 use crate::cluster::{ApiError, Backoff, Cluster, LAST_READ, PatchKind, Target, Write};
 use crate::object::KubeObject;
-use crate::runner::recording::Sight;
+use crate::runner::recording::ObservedVia;
 use crate::runner::window::not_installed;
 use crate::source::Diagnostic;
 use crate::spec::{Apply, Documents, Patch, PatchType, TimeoutKind, WriteOptions};
@@ -46,10 +46,10 @@ enum Answer {
     Premature(ApiError),
 }
 
-pub async fn run(op: &mut Op<'_>, verb: Verb<'_>, documents: &Documents, options: &WriteOptions) -> Outcome {
+pub async fn run(op: &mut OperationRun<'_>, verb: Verb<'_>, documents: &Documents, options: &WriteOptions) -> Checked {
     let documents = op.documents(documents, TimeoutKind::Apply).await?;
     for (index, document) in documents.iter().enumerate() {
-        op.turn_to(index);
+        op.select_document(index);
         let outcome = write(op, verb, document, options).await;
         let is_secret = document.get("kind").and_then(Node::as_str) == Some("Secret");
         let placed = |failure: Diagnostic| failure.or_at(&document.span);
@@ -60,9 +60,9 @@ pub async fn run(op: &mut Op<'_>, verb: Verb<'_>, documents: &Documents, options
     op.conclude(&documents)
 }
 
-async fn write(op: &mut Op<'_>, verb: Verb<'_>, document: &Node, options: &WriteOptions) -> Outcome {
+async fn write(op: &mut OperationRun<'_>, verb: Verb<'_>, document: &Node, options: &WriteOptions) -> Checked {
     let mut manifest = manifest(op, document)?;
-    op.trial.run.masker.learn(&manifest);
+    op.attempt.run.masker.learn(&manifest);
     let (cluster, (limit, deadline)) = (op.cluster()?, op.begin_asking(&manifest.title(), TimeoutKind::Apply));
     let what = format!("{} {}", op.operation.action.name(), manifest.title());
     let new_kind = Instant::now() + NEW_KIND;
@@ -75,20 +75,22 @@ async fn write(op: &mut Op<'_>, verb: Verb<'_>, document: &Node, options: &Write
         Err(error) => return Err(cannot(what, &error, limit)),
     };
     if resource.namespaced && manifest.namespace().is_none() {
-        manifest = manifest
-            .with(&["metadata", "namespace"], if op.cx.namespace.is_empty() { "default" } else { &op.cx.namespace });
+        manifest = manifest.with(
+            &["metadata", "namespace"],
+            if op.scope.namespace.is_empty() { "default" } else { &op.scope.namespace },
+        );
     }
     let target = Target::of(resource, &manifest);
     op.touch(&cluster, &target, Default::default());
     let (subresource, operations) = match verb {
         Verb::Patch(patch) => (
-            op.cx.optional(patch.subresource.as_ref())?,
+            op.scope.optional(patch.subresource.as_ref())?,
             patch.operations.as_ref().map(|node| json_patch(op, node)).transpose()?,
         ),
         _ => (None, None),
     };
     if let Some(operations) = operations.as_ref().filter(|_| manifest.kind() == "Secret") {
-        op.trial.run.masker.learn_patch(operations.items());
+        op.attempt.run.masker.learn_patch(operations.items());
     }
     let write = Write { dry_run: options.dry_run, subresource: subresource.as_deref(), deadline };
     let (writing, mut backoff) = (Writing { verb, cluster, target, manifest, operations, write }, Backoff::default());
@@ -105,11 +107,12 @@ async fn write(op: &mut Op<'_>, verb: Verb<'_>, document: &Node, options: &Write
             }
             Ok(Answer::Stored(object)) => match judge(op, options, &object, None) {
                 Some(Err(failure)) => (failure, !matches!(verb, Verb::Create) && writing.operations.is_none()),
-                _ => return op.bind_outputs(&object, &op.cx.bindings.with("error", Value::Null)),
+                _ => return op.bind_outputs(&object, &op.scope.bindings.with("error", Value::Null)),
             },
             Ok(Answer::Refused(error)) => match judge(op, options, &writing.manifest, Some(&error)) {
                 Some(Ok(())) => {
-                    return op.bind_outputs(&writing.manifest, &op.cx.bindings.with("error", error.to_string().into()));
+                    return op
+                        .bind_outputs(&writing.manifest, &op.scope.bindings.with("error", error.to_string().into()));
                 }
                 Some(Err(failure)) => (failure, !matches!(verb, Verb::Create)),
                 None => (cannot(&what, &error, limit), !matches!(verb, Verb::Create)),
@@ -126,17 +129,17 @@ async fn write(op: &mut Op<'_>, verb: Verb<'_>, document: &Node, options: &Write
     }
 }
 
-fn judge(op: &Op<'_>, options: &WriteOptions, object: &Value, refusal: Option<&ApiError>) -> Option<Outcome> {
+fn judge(op: &OperationRun<'_>, options: &WriteOptions, object: &Value, refusal: Option<&ApiError>) -> Option<Checked> {
     expect::expectations(
         op,
         &options.expect,
         object,
-        &op.cx.bindings.with("error", refusal.map(ToString::to_string).into()),
+        &op.scope.bindings.with("error", refusal.map(ToString::to_string).into()),
     )
 }
 
-fn json_patch(op: &Op<'_>, node: &Node) -> Result<Value, Diagnostic> {
-    let operations = if op.cx.template || node.as_str().is_some() { op.cx.value(node)? } else { node.to_value() };
+fn json_patch(op: &OperationRun<'_>, node: &Node) -> Result<Value, Diagnostic> {
+    let operations = if op.scope.template || node.as_str().is_some() { op.scope.value(node)? } else { node.to_value() };
     if operations.as_list().is_none() {
         return Err(Diagnostic::error("this does not give a list")
             .at(&node.span)
@@ -146,9 +149,9 @@ fn json_patch(op: &Op<'_>, node: &Node) -> Result<Value, Diagnostic> {
 }
 
 /// A document as it is to be sent, with the three fields that say where to.
-pub fn identified(op: &Op<'_>, document: &Node, fields: &[&[&str]]) -> Result<Value, Diagnostic> {
-    let manifest = if op.cx.template {
-        check::render_resource(document, op.cx.language, &op.cx.bindings)?
+pub fn identified(op: &OperationRun<'_>, document: &Node, fields: &[&[&str]]) -> Result<Value, Diagnostic> {
+    let manifest = if op.scope.template {
+        check::render_resource(document, op.scope.language, &op.scope.bindings)?
     } else {
         document.to_value()
     };
@@ -166,7 +169,7 @@ pub fn identified(op: &Op<'_>, document: &Node, fields: &[&[&str]]) -> Result<Va
     Ok(manifest)
 }
 
-fn manifest(op: &Op<'_>, document: &Node) -> Result<Value, Diagnostic> {
+fn manifest(op: &OperationRun<'_>, document: &Node) -> Result<Value, Diagnostic> {
     let manifest = identified(op, document, &[&["apiVersion"], &["kind"], &["metadata", "name"]])?;
     let pod_spec: &[&str] = match manifest.kind() {
         "Pod" => &["spec"],
@@ -174,15 +177,15 @@ fn manifest(op: &Op<'_>, document: &Node) -> Result<Value, Diagnostic> {
         "CronJob" => &["spec", "jobTemplate", "spec", "template", "spec"],
         _ => return Ok(manifest),
     };
-    let Some(grace) = op.trial.grace.filter(|grace| grace.as_secs() > 0) else { return Ok(manifest) };
+    let Some(grace) = op.attempt.grace.filter(|grace| grace.as_secs() > 0) else { return Ok(manifest) };
     Ok(manifest.with(&[pod_spec, &["terminationGracePeriodSeconds"]].concat(), grace.as_secs().cast_signed()))
 }
 
 impl Writing<'_> {
     /// An error is no answer, and never what a test expected.
-    async fn send(&self, op: &Op<'_>) -> Result<Answer, ApiError> {
+    async fn send(&self, op: &OperationRun<'_>) -> Result<Answer, ApiError> {
         let Self { cluster, target, manifest, write, .. } = self;
-        let (asked, created_before) = (Moment::now(), op.trial.state().created.len());
+        let (asked, created_before) = (Moment::now(), op.attempt.state().created.len());
         let sent = match (self.verb, &self.operations) {
             (Verb::Apply(_) | Verb::Create, _) => self.create_or_merge(op).await?,
             (Verb::Update, _) => cluster.replace(target, manifest, *write).await,
@@ -203,12 +206,12 @@ impl Writing<'_> {
         match sent {
             Ok(object) => {
                 if !write.dry_run {
-                    let is_new = op.trial.state().created.len() > created_before;
-                    op.trial.recording.sight(
+                    let is_new = op.attempt.state().created.len() > created_before;
+                    op.attempt.recording.sight(
                         cluster,
                         &object,
                         asked,
-                        if is_new { Sight::Created } else { Sight::Written },
+                        if is_new { ObservedVia::Created } else { ObservedVia::Written },
                     );
                 }
                 Ok(Answer::Stored(object))
@@ -227,13 +230,13 @@ impl Writing<'_> {
     }
 
     /// The outer error is that of the read, which says nothing of the write.
-    async fn create_or_merge(&self, op: &Op<'_>) -> Result<Result<Value, ApiError>, ApiError> {
+    async fn create_or_merge(&self, op: &OperationRun<'_>) -> Result<Result<Value, ApiError>, ApiError> {
         let Self { cluster, target, manifest, write, .. } = self;
         let server_side = matches!(self.verb, Verb::Apply(apply) if apply.server_side);
         let merge = if server_side { PatchKind::Apply } else { PatchKind::Merge };
         // Nothing can be in a new namespace that the test did not put there, but for what Kubernetes adds.
         let mut is_absent = !server_side && {
-            let mut state = op.trial.state();
+            let mut state = op.attempt.state();
             state.is_in_sole(cluster, target) && !state.has_scripted && state.written.insert(target.path())
         };
         loop {
@@ -256,7 +259,7 @@ impl Writing<'_> {
         }
     }
 
-    async fn create(&self, op: &Op<'_>, server_side: bool) -> Result<Value, ApiError> {
+    async fn create(&self, op: &OperationRun<'_>, server_side: bool) -> Result<Value, ApiError> {
         let Self { cluster, target, manifest, write, .. } = self;
         let place = self.intend(op);
         let sent = match server_side {
@@ -267,21 +270,26 @@ impl Writing<'_> {
     }
 
     /// Notes the object as the test's before the create is sent, since its answer can be lost.
-    fn intend(&self, op: &Op<'_>) -> Option<usize> {
-        if self.write.dry_run || op.cx.skip_delete {
+    fn intend(&self, op: &OperationRun<'_>) -> Option<usize> {
+        if self.write.dry_run || op.scope.skip_delete {
             return None;
         }
-        let mut state = op.trial.state();
+        let mut state = op.attempt.state();
         let goes_anyway = state.sole_goes && state.is_in_sole(&self.cluster, &self.target);
-        let mut made = op.trial.run.intend(&self.cluster, &self.target, !goes_anyway);
-        made.propagation = op.cx.propagation;
+        let mut made = op.attempt.run.intend(&self.cluster, &self.target, !goes_anyway);
+        made.propagation = op.scope.propagation;
         state.made.push((op.position.step, made));
         Some(state.made.len() - 1)
     }
 
-    fn own(&self, op: &Op<'_>, place: Option<usize>, sent: Result<Value, ApiError>) -> Result<Value, ApiError> {
+    fn own(
+        &self,
+        op: &OperationRun<'_>,
+        place: Option<usize>,
+        sent: Result<Value, ApiError>,
+    ) -> Result<Value, ApiError> {
         let place = place.or_else(|| sent.as_ref().ok().and_then(|_| self.intend(op)));
-        let mut state = op.trial.state();
+        let mut state = op.attempt.state();
         match (&sent, place) {
             (Ok(object), _) => {
                 place.into_iter().for_each(|place| state.made[place].1.confirm(object));

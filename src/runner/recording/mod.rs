@@ -18,39 +18,39 @@ use crate::cluster::{Cluster, Resource, Target};
 use crate::evidence::When;
 use crate::object::KubeObject;
 use crate::sync::locked;
-use crate::timeline::Scope;
+use crate::timeline::StreamScope;
 use crate::timeline::diagnosis::Subject;
 use crate::value::Value;
-use crate::watch::{Feed, Order, Start, scope};
+use crate::watch::{HistoryPlan, HistoryWatch, Start, stream_scope};
 pub use plan::prepare;
 
 /// The server can replay about a minute, so nothing is lost by waiting this long.
 const GRACE: Duration = Duration::from_secs(2);
 /// Beyond this many, what a test touches is read only when it fails.
-const MOST_FEEDS: usize = 24;
+const MOST_HISTORIES: usize = 24;
 const MOST_SUBJECTS: usize = 5_000;
-const MOST_SIGHTINGS: usize = 2_000;
+const MOST_OBSERVATIONS: usize = 2_000;
 const RENEWAL_FOR_CHECKS: Duration = Duration::from_secs(15);
 const RENEWAL_FOR_DIAGNOSIS: Duration = Duration::from_secs(120);
 
 /// The server, the scope and the one name, if a feed is for a single object.
-type Key = (String, Scope, Option<String>);
+type Key = (String, StreamScope, Option<String>);
 
 /// The feeds for diagnosis, which tests in one namespace share.
 #[derive(Default)]
-pub struct Shared(Mutex<HashMap<Key, Weak<Feed>>>);
+pub struct SharedHistories(Mutex<HashMap<Key, Weak<HistoryWatch>>>);
 
 pub struct Recording(Arc<Inner>);
 
 struct Inner {
     run: Arc<Run>,
     began: Moment,
-    state: Mutex<State>,
+    state: Mutex<RecordingState>,
 }
 
 /// A test's own namespace.
 #[derive(Clone)]
-pub struct Home {
+pub struct TestNamespace {
     pub cluster: Arc<Cluster>,
     pub namespace: String,
     pub is_sole: bool,
@@ -65,17 +65,17 @@ pub struct Touched {
 }
 
 /// An object was in some version between two moments, which helps to date the versions that are replayed late.
-struct Sighting {
+struct Observation {
     cluster: String,
     uid: String,
     revision: u64,
     between: (Moment, Moment),
-    sight: Sight,
+    sight: ObservedVia,
 }
 
 /// How a version came to be seen.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Sight {
+pub enum ObservedVia {
     Read,
     /// The write may have changed nothing, and then gave an old version.
     Written,
@@ -83,23 +83,23 @@ pub enum Sight {
 }
 
 #[derive(Default)]
-struct State {
-    home: Option<Home>,
+struct RecordingState {
+    home: Option<TestNamespace>,
     /// By cluster: a revision from before the first operation.
     bases: HashMap<String, u64>,
     /// By cluster: the UIDs that were there before the first operation, for `leftovers`.
     baselines: HashMap<String, Result<Arc<HashSet<String>>, String>>,
     touched: Vec<Touched>,
-    sightings: Vec<Sighting>,
+    observations: Vec<Observation>,
     /// When the test saw that an object which it had deleted was gone.
-    departures: Vec<(Scope, String, Moment)>,
-    for_checks: BTreeMap<Key, Arc<Feed>>,
-    for_diagnosis: BTreeMap<Key, Arc<Feed>>,
-    mode: Mode,
+    deletions: Vec<(StreamScope, String, Moment)>,
+    for_checks: BTreeMap<Key, Arc<HistoryWatch>>,
+    for_diagnosis: BTreeMap<Key, Arc<HistoryWatch>>,
+    mode: Diagnosis,
 }
 
 #[derive(Default)]
-enum Mode {
+enum Diagnosis {
     #[default]
     Idle,
     Waiting(JoinHandle<()>),
@@ -117,12 +117,16 @@ impl Recording {
         let mut state = locked(&self.0.state);
         let (cluster, namespace) = (lease.cluster.clone(), lease.name().to_owned());
         state.bases.extend(lease.born.map(|revision| (cluster.name().to_owned(), revision)));
-        state.home =
-            Some(Home { cluster, namespace, is_sole: lease.sharing == Sharing::Sole, is_new: lease.born.is_some() });
+        state.home = Some(TestNamespace {
+            cluster,
+            namespace,
+            is_sole: lease.sharing == Sharing::Sole,
+            is_new: lease.born.is_some(),
+        });
         self.arm(&mut state);
     }
 
-    pub fn home(&self) -> Option<Home> {
+    pub fn home(&self) -> Option<TestNamespace> {
         locked(&self.0.state).home.clone()
     }
 
@@ -138,7 +142,8 @@ impl Recording {
 
     /// Notes that an operation is about these objects.
     pub fn touch(&self, cluster: &Arc<Cluster>, target: &Target, labels: BTreeMap<String, String>) -> Subject {
-        let subject = Subject { scope: scope(cluster, target), name: target.name.clone(), labels, blamed: false };
+        let subject =
+            Subject { scope: stream_scope(cluster, target), name: target.name.clone(), labels, blamed: false };
         let mut state = locked(&self.0.state);
         let is_known =
             state.touched.iter().rev().any(|known| known.subject.name == subject.name && known.subject == subject);
@@ -147,7 +152,7 @@ impl Recording {
                 state.touched.remove(MOST_SUBJECTS / 2);
             }
             let touched = Touched { cluster: cluster.clone(), target: target.clone(), subject: subject.clone() };
-            if matches!(state.mode, Mode::Diagnosing) {
+            if matches!(state.mode, Diagnosis::Diagnosing) {
                 self.0.cover(&mut state, &touched.cluster, &touched.target);
             }
             state.touched.push(touched);
@@ -165,41 +170,41 @@ impl Recording {
     }
 
     /// Notes a version that a request got, which was sent at `asked`.
-    pub fn sight(&self, cluster: &Cluster, object: &Value, asked: Moment, sight: Sight) {
+    pub fn sight(&self, cluster: &Cluster, object: &Value, asked: Moment, sight: ObservedVia) {
         let mut state = locked(&self.0.state);
-        if let Some(revision) = object.revision().filter(|_| state.sightings.len() < MOST_SIGHTINGS) {
+        if let Some(revision) = object.revision().filter(|_| state.observations.len() < MOST_OBSERVATIONS) {
             let (cluster, uid) = (cluster.name().to_owned(), object.uid().to_owned());
-            state.sightings.push(Sighting { cluster, uid, revision, between: (asked, Moment::now()), sight });
+            state.observations.push(Observation { cluster, uid, revision, between: (asked, Moment::now()), sight });
         }
     }
 
-    pub fn sight_departure(&self, cluster: &Cluster, target: &Target) {
+    pub fn observe_deletion(&self, cluster: &Cluster, target: &Target) {
         let mut state = locked(&self.0.state);
-        let name = target.name.clone().filter(|_| state.departures.len() < MOST_SIGHTINGS);
-        state.departures.extend(name.map(|name| (scope(cluster, target), name, Moment::now())));
+        let name = target.name.clone().filter(|_| state.deletions.len() < MOST_OBSERVATIONS);
+        state.deletions.extend(name.map(|name| (stream_scope(cluster, target), name, Moment::now())));
     }
 
     /// The feed for a time-aware check, from the start of the test. `namespace` is the test's.
-    pub fn feed(&self, cluster: &Arc<Cluster>, selection: &Selection, namespace: &str) -> Arc<Feed> {
-        self.feed_from(None, cluster, selection, namespace)
+    pub fn history(&self, cluster: &Arc<Cluster>, selection: &Selection, namespace: &str) -> Arc<HistoryWatch> {
+        self.history_from(None, cluster, selection, namespace)
     }
 
-    fn feed_from(
+    fn history_from(
         &self,
         start: Option<Start>,
         cluster: &Arc<Cluster>,
         selection: &Selection,
         namespace: &str,
-    ) -> Arc<Feed> {
+    ) -> Arc<HistoryWatch> {
         let namespace =
             Some(selection.namespace.as_deref().unwrap_or(namespace).to_owned()).filter(|name| !name.is_empty());
         let (api_version, kind) = (selection.api_version.clone(), selection.kind.clone());
-        let scope = Scope { cluster: cluster.name().to_owned(), api_version, kind, namespace };
+        let scope = StreamScope { cluster: cluster.name().to_owned(), api_version, kind, namespace };
         let mut state = locked(&self.0.state);
         let start = start.or_else(|| state.replay(&scope)).unwrap_or(Start::Late);
-        let feed =
+        let history =
             state.for_checks.entry((cluster.access().server().to_owned(), scope.clone(), None)).or_insert_with(|| {
-                let order = Order {
+                let plan = HistoryPlan {
                     cluster: cluster.clone(),
                     scope,
                     name: None,
@@ -207,9 +212,9 @@ impl Recording {
                     from: self.0.began,
                     renewal: RENEWAL_FOR_CHECKS,
                 };
-                Feed::open(order)
+                HistoryWatch::open(plan)
             });
-        feed.clone()
+        history.clone()
     }
 
     pub fn baseline(&self, cluster: &Cluster) -> Result<Arc<HashSet<String>>, String> {
@@ -218,15 +223,15 @@ impl Recording {
     }
 
     /// Every feed, those for checks first. Those for diagnosis are opened if they are not yet.
-    pub fn feeds(&self) -> Vec<Arc<Feed>> {
+    pub fn histories(&self) -> Vec<Arc<HistoryWatch>> {
         let mut state = locked(&self.0.state);
-        let was_stopped = matches!(state.mode, Mode::Stopped);
+        let was_stopped = matches!(state.mode, Diagnosis::Stopped);
         self.0.diagnose(&mut state);
-        let feeds = state.for_checks.values().chain(state.for_diagnosis.values()).cloned().collect();
+        let histories = state.for_checks.values().chain(state.for_diagnosis.values()).cloned().collect();
         if was_stopped {
             state.stop();
         }
-        feeds
+        histories
     }
 
     /// What happens from here on is cleanup, which is of no interest.
@@ -234,19 +239,19 @@ impl Recording {
         locked(&self.0.state).stop();
     }
 
-    fn arm(&self, state: &mut State) {
+    fn arm(&self, state: &mut RecordingState) {
         let delay = match self.0.run.options.evidence.when {
             When::Never => return,
             When::Always => Duration::ZERO,
             When::Failure => GRACE.saturating_sub(Moment::now().since(self.0.began)),
         };
-        if matches!(state.mode, Mode::Idle) {
+        if matches!(state.mode, Diagnosis::Idle) {
             let inner = Arc::downgrade(&self.0);
-            state.mode = Mode::Waiting(tokio::spawn(async move {
+            state.mode = Diagnosis::Waiting(tokio::spawn(async move {
                 tokio::time::sleep(delay).await;
                 if let Some(inner) = inner.upgrade() {
                     let mut state = locked(&inner.state);
-                    if matches!(state.mode, Mode::Waiting(_)) {
+                    if matches!(state.mode, Diagnosis::Waiting(_)) {
                         inner.diagnose(&mut state);
                     }
                 }
@@ -255,16 +260,16 @@ impl Recording {
     }
 }
 
-impl State {
+impl RecordingState {
     fn stop(&mut self) {
-        if let Mode::Waiting(timer) = std::mem::replace(&mut self.mode, Mode::Stopped) {
+        if let Diagnosis::Waiting(timer) = std::mem::replace(&mut self.mode, Diagnosis::Stopped) {
             timer.abort();
         }
         self.for_diagnosis.clear();
     }
 
-    fn replay(&self, scope: &Scope) -> Option<Start> {
-        let is_new = |home: &Home| {
+    fn replay(&self, scope: &StreamScope) -> Option<Start> {
+        let is_new = |home: &TestNamespace| {
             home.is_new && home.cluster.name() == scope.cluster && Some(&home.namespace) == scope.namespace.as_ref()
         };
         Some(Start::Since {
@@ -275,9 +280,9 @@ impl State {
 }
 
 impl Inner {
-    fn diagnose(&self, state: &mut State) {
-        state.mode = Mode::Diagnosing;
-        if let Some(Home { cluster, namespace, .. }) = state.home.clone() {
+    fn diagnose(&self, state: &mut RecordingState) {
+        state.mode = Diagnosis::Diagnosing;
+        if let Some(TestNamespace { cluster, namespace, .. }) = state.home.clone() {
             self.cover(state, &cluster, &Target::all(Resource::core("Pod"), Some(&namespace)));
         }
         let mut touched = state.touched.clone();
@@ -286,34 +291,39 @@ impl Inner {
     }
 
     /// Records the target's kind, and the Pods and Events around it.
-    fn cover(&self, state: &mut State, cluster: &Arc<Cluster>, target: &Target) {
+    fn cover(&self, state: &mut RecordingState, cluster: &Arc<Cluster>, target: &Target) {
         let is_home = state.home.as_ref().is_some_and(|home| Some(&home.namespace) == target.namespace.as_ref());
         // Outside the test's namespace a kind can be vast, as the CustomResourceDefinitions are.
-        let own = (scope(cluster, target), target.name.clone().filter(|_| !is_home));
+        let own = (stream_scope(cluster, target), target.name.clone().filter(|_| !is_home));
         let around = target.namespace.iter().flat_map(|namespace| {
-            ["Pod", "Event"].map(|kind| (scope(cluster, &Target::all(Resource::core(kind), Some(namespace))), None))
+            ["Pod", "Event"]
+                .map(|kind| (stream_scope(cluster, &Target::all(Resource::core(kind), Some(namespace))), None))
         });
         for (scope, name) in [own].into_iter().chain(around) {
             let whole = (cluster.access().server().to_owned(), scope.clone(), None);
             let key = (whole.0.clone(), scope, name);
             let is_covered = state.for_checks.contains_key(&whole)
                 || [&whole, &key].iter().any(|key| state.for_diagnosis.contains_key(key));
-            if !is_covered && state.for_diagnosis.len() < MOST_FEEDS {
-                let feed = self.share(state, cluster, &key);
-                state.for_diagnosis.insert(key, feed);
+            if !is_covered && state.for_diagnosis.len() < MOST_HISTORIES {
+                let history = self.share(state, cluster, &key);
+                state.for_diagnosis.insert(key, history);
             }
         }
     }
 
-    fn share(&self, state: &State, cluster: &Arc<Cluster>, key: &Key) -> Arc<Feed> {
-        let mut shared = locked(&self.run.feeds.0);
-        if let Some(feed) = shared.get(key).and_then(Weak::upgrade).filter(|feed| feed.from <= self.began + GRACE / 2) {
-            return feed;
+    fn share(&self, state: &RecordingState, cluster: &Arc<Cluster>, key: &Key) -> Arc<HistoryWatch> {
+        let mut shared = locked(&self.run.histories.0);
+        if let Some(history) =
+            shared.get(key).and_then(Weak::upgrade).filter(|history| history.from <= self.began + GRACE / 2)
+        {
+            return history;
         }
         let (_, scope, name) = key.clone();
         // In a namespace that was there before, what the test first wrote is the oldest revision that it knows.
-        let first =
-            state.sightings.iter().find(|sighting| sighting.cluster == scope.cluster && sighting.sight != Sight::Read);
+        let first = state
+            .observations
+            .iter()
+            .find(|observation| observation.cluster == scope.cluster && observation.sight != ObservedVia::Read);
         let before_first =
             first.map(|first| Start::Since { revision: first.revision.saturating_sub(1), is_empty: false });
         let (start, from) = match (state.replay(&scope), first.zip(before_first)) {
@@ -321,10 +331,10 @@ impl Inner {
             (None, Some((first, start))) => (start, first.between.0),
             (None, None) => (Start::Late, self.began),
         };
-        let order = Order { cluster: cluster.clone(), scope, name, start, from, renewal: RENEWAL_FOR_DIAGNOSIS };
-        let feed = Feed::open(order);
-        shared.retain(|_, feed| feed.strong_count() > 0);
-        shared.insert(key.clone(), Arc::downgrade(&feed));
-        feed
+        let plan = HistoryPlan { cluster: cluster.clone(), scope, name, start, from, renewal: RENEWAL_FOR_DIAGNOSIS };
+        let history = HistoryWatch::open(plan);
+        shared.retain(|_, history| history.strong_count() > 0);
+        shared.insert(key.clone(), Arc::downgrade(&history));
+        history
     }
 }

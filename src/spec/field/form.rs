@@ -31,15 +31,15 @@ pub enum Form {
     /// Operations, at least one.
     Try,
     /// The operations of `catch`, `finally` and `cleanup`.
-    Aftercare,
+    OutsideTry,
     Invariants,
 }
 
-const AFTERCARE: &str = "use it under `try`, or run `kubectl` in a `script` here";
+const ONLY_UNDER_TRY: &str = "use it under `try`, or run `kubectl` in a `script` here";
 const INVARIANTS: &str = "an invariant is a `never` or an `always`";
 
 /// Whether a key of an operation may be written in `catch`, `finally` and `cleanup`.
-fn in_aftercare(key: &str) -> bool {
+fn allowed_outside_try(key: &str) -> bool {
     !["apply", "create", "patch", "update", "assert", "error", "proxy", "continueOnError"].contains(&key)
 }
 
@@ -71,7 +71,7 @@ impl Form {
                 Shape::Either(vec![usize::shape(), CountRange::shape(), Shape::Words(&["all"]), Shape::Expression])
             }
             Self::Try => list(Shape::Operation { name: "Operation", allows: |_| true }),
-            Self::Aftercare => list(Shape::Operation { name: "AftercareOperation", allows: in_aftercare }),
+            Self::OutsideTry => list(Shape::Operation { name: "AftercareOperation", allows: allowed_outside_try }),
             Self::Invariants => list(Shape::Operation { name: "Invariant", allows: in_invariants }),
         }
     }
@@ -90,7 +90,7 @@ impl Form {
             Self::Labels => expect(false, "a map"),
             Self::Try if is_list && node.items().is_empty() => error("`try` is empty", "add an operation to it"),
             Self::Try => Vec::new(),
-            Self::Aftercare => misplaced(node, in_aftercare, "`catch`, `finally` or `cleanup`", AFTERCARE),
+            Self::OutsideTry => misplaced(node, allowed_outside_try, "`catch`, `finally` or `cleanup`", ONLY_UNDER_TRY),
             Self::Invariants => misplaced(node, in_invariants, "`invariants`", INVARIANTS),
             _ if is_expression(node) => Vec::new(),
             Self::Condition if node.to_value().as_bool().is_some() => Vec::new(),

@@ -45,7 +45,7 @@ record! {
         /// A tree. The binding is made only from a result that matches it.
         matching: Option<Node> = key("match"),
         /// Who sees the binding: the rest of the `step` (the default), or the rest of the `test`.
-        scope: Option<Scope> = key("scope").added(),
+        scope: Option<OutputScope> = key("scope").added(),
     }
 
     /// A cluster that tests can choose by name.
@@ -92,7 +92,7 @@ record! {
 }
 
 words! {
-    pub enum Scope {
+    pub enum OutputScope {
         Step = "step",
         Test = "test",
     }

@@ -102,7 +102,7 @@ record! {
     /// What happens when a step fails.
     pub struct ErrorOptions {
         /// Run when any step fails, before the test's own `catch`.
-        catch: Vec<Operation> = key("catch").form(Form::Aftercare),
+        catch: Vec<Operation> = key("catch").form(Form::OutsideTry),
     }
 
     /// How tests are run.

@@ -10,7 +10,7 @@ use crate::yaml::Node;
 
 record! {
     /// Exactly one operation, and the fields that may stand beside it.
-    pub struct Operation checked by settle {
+    pub struct Operation checked by with_place {
         action: Action = inline(),
         /// The place of the action's key.
         span: Span = Here,
@@ -35,7 +35,7 @@ record! {
     }
 }
 
-fn settle(mut operation: Operation, node: &Node) -> Result<Operation, Diagnostic> {
+fn with_place(mut operation: Operation, node: &Node) -> Result<Operation, Diagnostic> {
     operation.span = node.key_span(operation.action.name()).clone();
     operation.description = operation.description.or_else(|| operation.action.common().description.clone());
     Ok(operation)

@@ -61,7 +61,7 @@ record! {
         /// Run the test once for each of these.
         scenarios: Vec<Scenario> = key("scenarios"),
         /// Run when any step fails, before the step's own `catch`.
-        catch: Vec<Operation> = key("catch").form(Form::Aftercare),
+        catch: Vec<Operation> = key("catch").form(Form::OutsideTry),
         /// What must hold for as long as the `try` blocks run.
         invariants: Vec<Operation> = key("invariants").form(Form::Invariants).added(),
         /// What the cluster must have. Without it the test is skipped, or fails under `--strict`.
@@ -95,11 +95,11 @@ record! {
         /// The step's work. It stops at the first operation that fails.
         operations: Vec<Operation> = key("try").form(Form::Try),
         /// Run if `try` failed.
-        catch: Vec<Operation> = key("catch").form(Form::Aftercare),
+        catch: Vec<Operation> = key("catch").form(Form::OutsideTry),
         /// Run after `try` and `catch`, whatever happened.
-        finally: Vec<Operation> = key("finally").form(Form::Aftercare),
+        finally: Vec<Operation> = key("finally").form(Form::OutsideTry),
         /// Run when the test has ended, the last step's first.
-        cleanup: Vec<Operation> = key("cleanup").form(Form::Aftercare),
+        cleanup: Vec<Operation> = key("cleanup").form(Form::OutsideTry),
         /// What must hold for as long as `try` runs.
         invariants: Vec<Operation> = key("invariants").form(Form::Invariants).added(),
     }

@@ -1,13 +1,13 @@
 //! `never` and `always`: what must hold through a window, which an `until` may end.
 //!
-//! Whoever drives a [`Hold`] decides where its window begins and ends, and that the streams are whole up to there.
+//! Whoever drives a [`WindowCheck`] decides where its window begins and ends, and that the streams are whole up to there.
 
 use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
-use super::order::{ARRIVAL_MARGIN, Ledger, Order, Point};
-use super::portrait::{by, gap_line, portrait, undecided, writer};
-use super::target::Target;
+use super::describe::{by, gap_line, summarize_object, undecided, writer};
+use super::order::{ARRIVAL_MARGIN, Order, Point, RevisionDomain};
+use super::target::WatchedTree;
 use crate::clock::{Moment, brief};
 use crate::object::{Change, KubeObject};
 use crate::source::Diagnostic;
@@ -17,7 +17,7 @@ use crate::value::Value;
 const SHOWN_CANDIDATES: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
+pub enum WindowMode {
     Never,
     Always,
 }
@@ -29,12 +29,12 @@ pub enum Side {
     Until,
 }
 
-pub struct Hold {
-    mode: Mode,
+pub struct WindowCheck {
+    mode: WindowMode,
     began: Moment,
     held: Watched,
     until: Option<Watched>,
-    same_ledger: bool,
+    same_domain: bool,
     /// The first thing in the held stream that rules out a pass, unless `until` was met by then.
     breach: Option<Breach>,
     met: Option<When>,
@@ -45,8 +45,8 @@ pub struct Hold {
 
 /// The objects of one stream as they stand.
 struct Watched {
-    target: Target,
-    standing: BTreeMap<String, Value>,
+    target: WatchedTree,
+    live_objects: BTreeMap<String, Value>,
     matching: HashSet<String>,
     /// The stream is whole up to this revision.
     revision: Option<u64>,
@@ -65,8 +65,8 @@ struct Breach {
 }
 
 impl Watched {
-    fn new(target: Target) -> Self {
-        Self { target, standing: BTreeMap::new(), matching: HashSet::new(), revision: None }
+    fn new(target: WatchedTree) -> Self {
+        Self { target, live_objects: BTreeMap::new(), matching: HashSet::new(), revision: None }
     }
 
     /// Gives the version before it.
@@ -75,9 +75,9 @@ impl Watched {
         self.revision = self.revision.max(object.revision());
         self.matching.remove(uid);
         if change == Change::Deleted {
-            return Ok(self.standing.remove(uid));
+            return Ok(self.live_objects.remove(uid));
         }
-        let before = self.standing.insert(uid.to_owned(), object.clone());
+        let before = self.live_objects.insert(uid.to_owned(), object.clone());
         if self.target.matches(object)? {
             self.matching.insert(uid.to_owned());
         }
@@ -85,17 +85,17 @@ impl Watched {
     }
 
     fn evaluate_all(&mut self) -> Result<(), Diagnostic> {
-        let objects: Vec<Value> = self.standing.values().cloned().collect();
+        let objects: Vec<Value> = self.live_objects.values().cloned().collect();
         objects.iter().try_for_each(|object| self.apply(Change::Listed, object).map(drop))
     }
 
     fn first_match(&self) -> Option<&Value> {
-        self.standing.get(self.matching.iter().min()?)
+        self.live_objects.get(self.matching.iter().min()?)
     }
 
     /// How the objects that have the right name and labels differ from the tree.
     fn near_misses(&self) -> Vec<String> {
-        let picked = self.standing.values().filter(|object| self.target.selection.picks(object));
+        let picked = self.live_objects.values().filter(|object| self.target.selection.picks(object));
         let lines = picked.take(SHOWN_CANDIDATES).flat_map(|object| {
             [format!("{} differs:", object.title())].into_iter().chain(self.target.differences(object))
         });
@@ -104,22 +104,22 @@ impl Watched {
     }
 }
 
-impl Hold {
+impl WindowCheck {
     /// `began` is the start of the test.
-    pub fn new(mode: Mode, target: Target, began: Moment) -> Self {
+    pub fn new(mode: WindowMode, target: WatchedTree, began: Moment) -> Self {
         let held = Watched::new(target);
         let (breach, met, until_gap, until_error) = (None, None, None, None);
-        Self { mode, began, held, until: None, same_ledger: false, breach, met, until_gap, until_error }
+        Self { mode, began, held, until: None, same_domain: false, breach, met, until_gap, until_error }
     }
 
-    pub fn until(mut self, target: Target) -> Self {
+    pub fn until(mut self, target: WatchedTree) -> Self {
         self.until = Some(Watched::new(target));
         self
     }
 
     /// Says where the versions of the two streams are counted. Without it they are ordered by arrival.
-    pub fn set_ledgers(&mut self, held: &Ledger, until: &Ledger) {
-        self.same_ledger = held == until;
+    pub fn set_revision_domains(&mut self, held: &RevisionDomain, until: &RevisionDomain) {
+        self.same_domain = held == until;
     }
 
     /// Takes the objects of one side as they stand at the window's first moment.
@@ -188,7 +188,7 @@ impl Hold {
         };
         let order = match (when, &self.met) {
             (_, Some(When::Outset)) => Order::After,
-            (When::At(breach), Some(When::At(met))) => breach.order(met, self.same_ledger),
+            (When::At(breach), Some(When::At(met))) => breach.order(met, self.same_domain),
             (When::Outset, _) | (_, None) => Order::Before,
         };
         let doubted = |why: &str, line: String| {
@@ -235,13 +235,13 @@ impl Hold {
             }
             (Side::Held, Err(error)) => error,
             (Side::Held, Ok(())) => match (self.mode, self.held.first_match()) {
-                (Mode::Never, None) | (Mode::Always, Some(_)) => return,
-                (Mode::Never, Some(object)) => {
+                (WindowMode::Never, None) | (WindowMode::Always, Some(_)) => return,
+                (WindowMode::Never, Some(object)) => {
                     let how = if matches!(when, When::Outset) { "was there from the start" } else { "came to match" };
                     let last = writer(object, None).map(|name| format!(", last written by {name}")).unwrap_or_default();
                     self.forbidden(object, format!("{}  {} {how}{last}", at.offset(self.began), object.title()))
                 }
-                (Mode::Always, None) => self.lacking(at.offset(self.began)).details(self.held.near_misses()),
+                (WindowMode::Always, None) => self.lacking(at.offset(self.began)).details(self.held.near_misses()),
             },
         };
         self.breach = Some(Breach { when, failure });
@@ -251,14 +251,14 @@ impl Hold {
         let (object, point) = (&version.object, Point::of(version));
         let applied = self.held.apply(version.change, object).and_then(|before| {
             // What was made of the other objects earlier may be out of date.
-            if self.mode == Mode::Always && self.held.matching.is_empty() && self.held.target.is_volatile() {
+            if self.mode == WindowMode::Always && self.held.matching.is_empty() && self.held.target.is_volatile() {
                 self.held.evaluate_all()?;
             }
             Ok(before)
         });
         let failure = match (applied, self.mode, self.held.matching.is_empty()) {
             (Err(error), ..) => error,
-            (Ok(_), Mode::Never, true) | (Ok(_), Mode::Always, false) => return,
+            (Ok(_), WindowMode::Never, true) | (Ok(_), WindowMode::Always, false) => return,
             (Ok(before), mode, _) => {
                 let what = match version.change {
                     Change::Added => format!("was created{}", by(writer(object, None))),
@@ -267,9 +267,9 @@ impl Hold {
                 };
                 let line = format!("{}  {} {what}", point.offset(self.began), object.title());
                 match (mode, version.change) {
-                    (Mode::Never, _) => self.forbidden(object, line),
-                    (Mode::Always, Change::Deleted) => self.lacking(point.offset(self.began)).detail(line),
-                    (Mode::Always, _) => self
+                    (WindowMode::Never, _) => self.forbidden(object, line),
+                    (WindowMode::Always, Change::Deleted) => self.lacking(point.offset(self.began)).detail(line),
+                    (WindowMode::Always, _) => self
                         .lacking(point.offset(self.began))
                         .detail(line)
                         .details(self.held.target.differences(object)),
@@ -284,7 +284,7 @@ impl Hold {
         let point =
             Point { revision: self.held.revision.map(|revision| revision + 1), earliest: gap.from, at: gap.from };
         let point =
-            if point.revision.is_some() || !self.same_ledger { point } else { Point { revision: Some(0), ..point } };
+            if point.revision.is_some() || !self.same_domain { point } else { Point { revision: Some(0), ..point } };
         let failure = undecided(format!("the recording of {} has a gap", self.held.target.selection.kind))
             .at(self.held.target.span())
             .label("may have been broken unseen")
@@ -297,7 +297,7 @@ impl Hold {
             .at(self.held.target.span())
             .label("matched")
             .detail(line)
-            .details(portrait(object))
+            .details(summarize_object(object))
     }
 
     fn lacking(&self, offset: String) -> Diagnostic {

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use super::portrait::by;
-use super::target::Setting;
+use super::describe::by;
+use super::target::EvalEnv;
 use crate::check::{Query, Selection};
 use crate::clock::brief;
 use crate::expr::Bindings;
@@ -23,10 +23,10 @@ pub struct Leftovers {
 
 impl Leftovers {
     /// `namespace` is the test's.
-    pub fn compile(leftovers: &model::Leftovers, setting: &Setting, namespace: &str) -> Result<Self, Diagnostic> {
-        let compile = |node| Query::compile(node, setting.template, setting.language, &setting.bindings);
+    pub fn compile(leftovers: &model::Leftovers, eval_env: &EvalEnv, namespace: &str) -> Result<Self, Diagnostic> {
+        let compile = |node| Query::compile(node, eval_env.template, eval_env.language, &eval_env.bindings);
         let allowed = leftovers.allow.iter().map(compile).collect::<Result<_, _>>()?;
-        Ok(Self { allowed, bindings: setting.bindings.clone(), namespace: namespace.to_owned() })
+        Ok(Self { allowed, bindings: eval_env.bindings.clone(), namespace: namespace.to_owned() })
     }
 
     /// The kinds that `allow` names. An object can match only if it is read in the same API version.
@@ -39,8 +39,9 @@ impl Leftovers {
         let mut seen = HashSet::new();
         let new: Vec<&Value> = new.filter(|object| !object.uid().is_empty() && seen.insert(object.uid())).collect();
         let excused = descendants(&new, made);
-        let is_left =
-            |object: &&Value| !excused.contains(object.uid()) && !self.is_furniture(object) && !self.is_allowed(object);
+        let is_left = |object: &&Value| {
+            !excused.contains(object.uid()) && !self.is_system_object(object) && !self.is_allowed(object)
+        };
         new.iter().copied().filter(is_left).collect()
     }
 
@@ -60,7 +61,7 @@ impl Leftovers {
     }
 
     /// What Kubernetes keeps of its own accord.
-    fn is_furniture(&self, object: &Value) -> bool {
+    fn is_system_object(&self, object: &Value) -> bool {
         let metadata = &object["metadata"];
         match (object.api_version(), object.kind(), object.name()) {
             ("v1" | "events.k8s.io/v1", "Event", _) => true,

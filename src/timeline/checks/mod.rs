@@ -1,25 +1,25 @@
 //! The checks, as machines that are fed objects and give verdicts. A run feeds them watches, and a replay a recording.
 
-mod history;
+mod describe;
+mod final_state;
 mod hold;
 mod leftovers;
 mod order;
-mod portrait;
 mod presence;
-mod rest;
 mod sequence;
+mod states;
 mod target;
 #[cfg(test)]
 mod tests;
 mod transition;
 
-pub use history::{History, StateReader};
-pub use hold::{Hold, Mode, Side};
+pub use describe::{gap_line, mismatched, undecided};
+pub use final_state::FinalStateTimer;
+pub use hold::{Side, WindowCheck, WindowMode};
 pub use leftovers::Leftovers;
-pub use order::Ledger;
-pub use portrait::{gap_line, mismatched, undecided};
+pub use order::RevisionDomain;
 pub use presence::{Goal, Presence};
-pub use rest::Rest;
 pub use sequence::Sequence;
-pub use target::{Setting, Target};
+pub use states::{StateHistory, StateSource};
+pub use target::{EvalEnv, WatchedTree};
 pub use transition::{Marks, Transition};

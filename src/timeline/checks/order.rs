@@ -4,21 +4,21 @@ use std::time::Duration;
 
 use crate::clock::Moment;
 use crate::object::KubeObject;
-use crate::timeline::{Scope, Version};
+use crate::timeline::{StreamScope, Version};
 
 /// Arrivals that are closer than this say nothing about order.
 pub const ARRIVAL_MARGIN: Duration = Duration::from_millis(250);
 
 /// A counter from which `resourceVersion`s are drawn. Only those of one ledger can be compared.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Ledger {
+pub struct RevisionDomain {
     cluster: String,
     store: String,
 }
 
-impl Ledger {
+impl RevisionDomain {
     /// An aggregated API has storage of its own, and Events often have.
-    pub fn of(scope: &Scope, aggregated: bool) -> Self {
+    pub fn of(scope: &StreamScope, aggregated: bool) -> Self {
         let store = match (scope.is_events(), aggregated) {
             (true, _) => "events".to_owned(),
             (false, true) => format!("{}/{}", scope.api_version, scope.kind),
@@ -56,11 +56,11 @@ impl Point {
     }
 
     /// Where this stands against `other`.
-    pub fn order(&self, other: &Self, same_ledger: bool) -> Order {
+    pub fn order(&self, other: &Self, same_domain: bool) -> Order {
         match (self.revision, other.revision) {
-            (Some(this), Some(that)) if same_ledger && this < that => Order::Before,
-            (Some(this), Some(that)) if same_ledger && this > that => Order::After,
-            (Some(_), Some(_)) if same_ledger => Order::Together,
+            (Some(this), Some(that)) if same_domain && this < that => Order::Before,
+            (Some(this), Some(that)) if same_domain && this > that => Order::After,
+            (Some(_), Some(_)) if same_domain => Order::Together,
             _ if other.earliest.since(self.at) >= ARRIVAL_MARGIN => Order::Before,
             _ if self.earliest.since(other.at) >= ARRIVAL_MARGIN => Order::After,
             _ => Order::Unknown,

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::describe::{mismatched, summarize_object};
 use super::order::Point;
-use super::portrait::{mismatched, portrait};
 use crate::check::{Query, Selection, Tree};
 use crate::clock::{Moment, brief};
 use crate::expr::Bindings;
@@ -144,7 +144,7 @@ impl Presence {
             Goal::Absent => match self.first_match() {
                 Some(_) if self.selection.is_none() => placed(format!("this holds{after}, and must not"), "holds"),
                 Some(object) => placed(format!("{} matches{after}, and must not", object.title()), "matches")
-                    .details(portrait(object))
+                    .details(summarize_object(object))
                     .details((matching > 1).then(|| format!("all that match: {}", self.matching_names()))),
                 None => self.error().unwrap_or_else(|| placed(format!("{subject} could not be read"), "undecided")),
             },
@@ -174,7 +174,7 @@ impl Presence {
             .map_or_else(|| "`failWhen` holds".to_owned(), |object| format!("{} matches `failWhen`", object.title()));
         let failure =
             Diagnostic::error(format!("{what}, after {}", brief(waited))).at(self.tree.span()).label("matched");
-        let failure = failure.details(object.into_iter().flat_map(portrait));
+        let failure = failure.details(object.into_iter().flat_map(summarize_object));
         if self.is_secret() { failure.without_source() } else { failure }
     }
 

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use super::order::{ARRIVAL_MARGIN, Ledger, Order, Point};
-use super::portrait::{gap_line, undecided};
-use super::target::{Setting, Target};
+use super::describe::{gap_line, undecided};
+use super::order::{ARRIVAL_MARGIN, Order, Point, RevisionDomain};
+use super::target::{EvalEnv, WatchedTree};
 use crate::clock::{Moment, brief};
 use crate::object::{Change, KubeObject};
 use crate::source::{Diagnostic, Span};
@@ -22,11 +22,11 @@ pub struct Sequence {
 }
 
 struct Event {
-    target: Target,
+    target: WatchedTree,
     appears: bool,
     within: Option<Duration>,
     span: Span,
-    ledger: Ledger,
+    revision_domain: RevisionDomain,
     matching: HashSet<String>,
     /// In the stream's order, so neither revisions nor times fall.
     occurrences: Vec<Occurrence>,
@@ -95,10 +95,10 @@ impl Event {
         &self,
         next: &Occurrence,
         earlier: &[&'a Occurrence],
-        same_ledger: bool,
+        same_domain: bool,
         proof: Proof,
     ) -> Option<&'a Occurrence> {
-        let count = earlier.partition_point(|first| match first.point.order(&next.point, same_ledger) {
+        let count = earlier.partition_point(|first| match first.point.order(&next.point, same_domain) {
             Order::Before => true,
             Order::Unknown => proof == Proof::Possible,
             Order::Together | Order::After => false,
@@ -113,14 +113,14 @@ impl Event {
 }
 
 impl Sequence {
-    pub fn compile(sequence: &model::Sequence, setting: &Setting) -> Result<Self, Diagnostic> {
+    pub fn compile(sequence: &model::Sequence, eval_env: &EvalEnv) -> Result<Self, Diagnostic> {
         let events = sequence.events.iter().map(|event| {
             Ok(Event {
-                target: Target::compile(event.change.tree(), setting)?,
+                target: WatchedTree::compile(event.change.tree(), eval_env)?,
                 appears: matches!(event.change, model::Change::Appears(_)),
                 within: event.within,
                 span: event.span.clone(),
-                ledger: Ledger::default(),
+                revision_domain: RevisionDomain::default(),
                 matching: HashSet::new(),
                 occurrences: Vec::new(),
                 gaps: Vec::new(),
@@ -129,17 +129,17 @@ impl Sequence {
                 error: None,
             })
         });
-        Ok(Self { began: setting.began, events: events.collect::<Result<_, Diagnostic>>()? })
+        Ok(Self { began: eval_env.began, events: events.collect::<Result<_, Diagnostic>>()? })
     }
 
     /// One for each event.
-    pub fn targets(&self) -> impl Iterator<Item = &Target> {
+    pub fn targets(&self) -> impl Iterator<Item = &WatchedTree> {
         self.events.iter().map(|event| &event.target)
     }
 
     /// Says where the versions of an event's stream are counted. Without it, all are taken to share one ledger.
-    pub fn set_ledger(&mut self, event: usize, ledger: Ledger) {
-        self.events[event].ledger = ledger;
+    pub fn set_revision_domain(&mut self, event: usize, revision_domain: RevisionDomain) {
+        self.events[event].revision_domain = revision_domain;
     }
 
     /// Takes the next entry of an event's stream.
@@ -165,8 +165,8 @@ impl Sequence {
         let (selection, verb) = (&event.target.selection, event.verb());
         let earlier = stuck.checked_sub(1).map(|before| (&self.events[before], &chains[before]));
         let is_late = earlier.is_some_and(|(before, chain)| {
-            let same_ledger = before.ledger == event.ledger;
-            event.occurrences.iter().any(|next| event.predecessor(next, chain, same_ledger, Proof::Sure).is_some())
+            let same_domain = before.revision_domain == event.revision_domain;
+            event.occurrences.iter().any(|next| event.predecessor(next, chain, same_domain, Proof::Sure).is_some())
         });
         let (failure, label) = if self.chains(Proof::Possible).len() == self.events.len() {
             let why =
@@ -201,8 +201,8 @@ impl Sequence {
         for (index, event) in self.events.iter().enumerate() {
             let fits = |next: &&Occurrence| {
                 chains.last().is_none_or(|earlier| {
-                    let same_ledger = self.events[index - 1].ledger == event.ledger;
-                    let first = event.predecessor(next, earlier, same_ledger, proof);
+                    let same_domain = self.events[index - 1].revision_domain == event.revision_domain;
+                    let first = event.predecessor(next, earlier, same_domain, proof);
                     first.is_some_and(|first| event.is_in_time(next, first, proof))
                 })
             };
@@ -224,14 +224,14 @@ impl Sequence {
             shown.extend(event.occurrences[skipped..].iter().map(|occurrence| (index, occurrence)));
             omitted += skipped;
         }
-        let one_ledger = self.events.iter().all(|event| event.ledger == self.events[0].ledger);
-        shown.sort_by_key(|(_, Occurrence { point, .. })| (point.revision.filter(|_| one_ledger), point.at));
+        let one_domain = self.events.iter().all(|event| event.revision_domain == self.events[0].revision_domain);
+        shown.sort_by_key(|(_, Occurrence { point, .. })| (point.revision.filter(|_| one_domain), point.at));
         let lines = shown.iter().enumerate().map(|(position, (index, Occurrence { point, name }))| {
             let event = &self.events[*index];
             let previous = shown[..position].iter().rfind(|(other, _)| other + 1 == *index || other == &(index + 1));
             let delay = previous.map(|(other, first)| {
-                let same_ledger = self.events[*other].ledger == event.ledger;
-                match (first.point.order(point, same_ledger), point.delay(&first.point)) {
+                let same_domain = self.events[*other].revision_domain == event.revision_domain;
+                match (first.point.order(point, same_domain), point.delay(&first.point)) {
                     (Order::Together, _) => format!(", in the same write as event {}", other + 1),
                     (_, (least, most)) if least == most => format!(", {} after event {}", brief(most), other + 1),
                     (_, (least, most)) => format!(", {} to {} after event {}", brief(least), brief(most), other + 1),

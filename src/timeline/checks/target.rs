@@ -12,7 +12,7 @@ const SHOWN_MISMATCHES: usize = 5;
 
 /// What an operation's trees and expressions are read with.
 #[derive(Clone, Debug, Default)]
-pub struct Setting {
+pub struct EvalEnv {
     pub bindings: Bindings,
     pub language: Language,
     pub template: bool,
@@ -22,21 +22,21 @@ pub struct Setting {
 
 /// A tree that names a kind, with the bindings that it reads.
 #[derive(Clone, Debug)]
-pub struct Target {
+pub struct WatchedTree {
     pub selection: Selection,
     tree: Tree,
     bindings: Bindings,
 }
 
-impl Target {
-    pub fn compile(node: &Node, setting: &Setting) -> Result<Self, Diagnostic> {
-        let Query { selection, tree } = Query::compile(node, setting.template, setting.language, &setting.bindings)?;
+impl WatchedTree {
+    pub fn compile(node: &Node, eval_env: &EvalEnv) -> Result<Self, Diagnostic> {
+        let Query { selection, tree } = Query::compile(node, eval_env.template, eval_env.language, &eval_env.bindings)?;
         let selection = selection.ok_or_else(|| {
             Diagnostic::error("this tree does not say which objects to watch")
                 .at(&node.span)
                 .help("add `apiVersion` and `kind`")
         })?;
-        Ok(Self { selection, tree, bindings: setting.bindings.clone() })
+        Ok(Self { selection, tree, bindings: eval_env.bindings.clone() })
     }
 
     pub fn span(&self) -> &Span {

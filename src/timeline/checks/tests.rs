@@ -107,8 +107,8 @@ fn action(written: &Value) -> Action {
     crate::spec::decode_operation(&node(&written.to_string())).action
 }
 
-fn setting() -> Setting {
-    Setting { template: true, ..Setting::default() }
+fn eval_env() -> EvalEnv {
+    EvalEnv { template: true, ..EvalEnv::default() }
 }
 
 /// The index of the last state that is matched.
@@ -134,7 +134,7 @@ fn run_transition(truth: &Truth, written: &Value, marks: &mut Marks) -> Transiti
         panic!()
     };
     let mut transition =
-        Transition::compile(&written, written.documents.node(), &setting(), &Lifecycles::default(), marks).unwrap();
+        Transition::compile(&written, written.documents.node(), &eval_env(), &Lifecycles::default(), marks).unwrap();
     truth.entries(0).iter().for_each(|entry| transition.observe(entry));
     transition.mark(marks);
     transition
@@ -193,10 +193,10 @@ proptest! {
     #[test]
     fn never_and_always(truth in truths(), is_never: bool, name in maybe_name(), held in some_state(), until in prop::option::of(some_state()), start in 0..4_usize, until_first: bool) {
         let start = start.min(truth.writes.len());
-        let target = |name, state| Target::compile(&node(&tree(name, Some(state)).to_string()), &setting()).unwrap();
-        let hold = Hold::new(if is_never { Mode::Never } else { Mode::Always }, target(name, held), at(0));
+        let target = |name, state| WatchedTree::compile(&node(&tree(name, Some(state)).to_string()), &eval_env()).unwrap();
+        let hold = WindowCheck::new(if is_never { WindowMode::Never } else { WindowMode::Always }, target(name, held), at(0));
         let mut hold = until.into_iter().fold(hold, |hold, until| hold.until(target(Some("y"), until)));
-        hold.set_ledgers(&Ledger::default(), &Ledger::default());
+        hold.set_revision_domains(&RevisionDomain::default(), &RevisionDomain::default());
         for side in if until_first { [Side::Until, Side::Held] } else { [Side::Held, Side::Until] } {
             hold.begin(side, &truth.standing(start), at(start));
             truth.entries(start).iter().for_each(|entry| hold.observe(side, entry));
@@ -215,7 +215,7 @@ proptest! {
             value!({if *appears { "appears" } else { "disappears" }: tree(*name, Some(state)), "within": within})
         });
         let Action::Sequence(written) = action(&value!({"sequence": {"events": written.collect::<Vec<_>>()}})) else { panic!() };
-        let mut sequence = Sequence::compile(&written, &setting()).unwrap();
+        let mut sequence = Sequence::compile(&written, &eval_env()).unwrap();
         (0..events.len()).for_each(|event| truth.entries(0).iter().for_each(|entry| sequence.observe(event, entry)));
         let mut reached: Option<Vec<usize>> = None;
         for (appears, name, wanted, within) in &events {
@@ -238,7 +238,7 @@ proptest! {
         });
         let all: Vec<Value> = all.collect();
         let made: HashSet<String> = (0..objects.len()).filter(|uid| objects[*uid].1).map(|uid| uid.to_string()).collect();
-        let left = Leftovers::compile(&written, &setting(), "test").unwrap().among(all.iter(), &made);
+        let left = Leftovers::compile(&written, &eval_env(), "test").unwrap().among(all.iter(), &made);
         let is_excused = |uid: usize| std::iter::successors(Some(uid), |uid| objects.get(*uid)?.0).take(8).any(|uid| made.contains(&uid.to_string()));
         let reference = (0..objects.len()).filter(|uid| objects[*uid].2 != "A" && !is_excused(*uid)).map(|uid| uid.to_string());
         prop_assert_eq!(left.iter().map(|object| object.uid().to_owned()).collect::<Vec<_>>(), reference.collect::<Vec<_>>());
@@ -250,7 +250,7 @@ fn a_delay_that_was_replayed_late_is_undecided_only_near_its_limit() {
     let verdict = |within: &str| {
         let events = value!([{"appears": tree(None, Some("A"))}, {"appears": tree(None, Some("B")), "within": within}]);
         let Action::Sequence(written) = action(&value!({"sequence": {"events": events}})) else { panic!() };
-        let mut sequence = Sequence::compile(&written, &setting()).unwrap();
+        let mut sequence = Sequence::compile(&written, &eval_env()).unwrap();
         for (index, (state, earliest, second)) in [("A", None, 1), ("B", Some(at(3)), 6)].into_iter().enumerate() {
             let object = tree(Some("x"), Some(state)).with(&["metadata", "resourceVersion"], second.to_string());
             sequence

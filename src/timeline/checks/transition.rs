@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::history::{History, StateReader};
-use super::portrait::{gap_line, undecided};
-use super::target::{Setting, Target};
+use super::describe::{gap_line, undecided};
+use super::states::{StateHistory, StateSource};
+use super::target::{EvalEnv, WatchedTree};
 use crate::check;
 use crate::clock::{Moment, brief};
 use crate::object::{Change, KubeObject};
@@ -25,8 +25,8 @@ pub struct Marks(HashMap<(String, String), usize>);
 
 /// Reads one stream from the start of the test.
 pub struct Transition {
-    target: Target,
-    reader: StateReader,
+    target: WatchedTree,
+    reader: StateSource,
     rule: Rule,
     began: Moment,
     marks: Marks,
@@ -47,7 +47,7 @@ struct Rule {
 struct Candidate {
     uid: String,
     title: String,
-    history: History,
+    history: StateHistory,
     /// Some version of it has matched the tree.
     selected: bool,
     deleted: Option<String>,
@@ -82,19 +82,19 @@ impl Transition {
     pub fn compile(
         transition: &model::Transition,
         tree: &Node,
-        setting: &Setting,
+        eval_env: &EvalEnv,
         lifecycles: &Lifecycles,
         marks: &Marks,
     ) -> Result<Self, Diagnostic> {
-        let target = Target::compile(tree, setting)?;
+        let target = WatchedTree::compile(tree, eval_env)?;
         let reader = match &transition.state {
-            Some(node) => StateReader::Expression(node.clone(), setting.clone()),
+            Some(node) => StateSource::Expression(node.clone(), eval_env.clone()),
             None => {
                 let found = lifecycles.require(&target.selection.api_version, &target.selection.kind);
-                StateReader::Lifecycle(found.map_err(|problem| problem.at(&tree.span))?.clone())
+                StateSource::Lifecycle(found.map_err(|problem| problem.at(&tree.span))?.clone())
             }
         };
-        let states = |node: &Node| check::render_texts(node, setting.language, &setting.bindings);
+        let states = |node: &Node| check::render_texts(node, eval_env.language, &eval_env.bindings);
         let never = transition.never.as_ref().map(states).transpose()?.unwrap_or_default();
         let rule = Rule { through: states(&transition.through)?, never, exactly: transition.exactly };
         if rule.through.is_empty() {
@@ -105,10 +105,10 @@ impl Transition {
             rule.through.iter().chain(&rule.never).try_for_each(|(state, span)| lifecycle.check_state(state, span))?;
         }
         let (candidates, by_uid, gap) = Default::default();
-        Ok(Self { target, reader, rule, began: setting.began, marks: marks.clone(), candidates, by_uid, gap })
+        Ok(Self { target, reader, rule, began: eval_env.began, marks: marks.clone(), candidates, by_uid, gap })
     }
 
-    pub fn target(&self) -> &Target {
+    pub fn target(&self) -> &WatchedTree {
         &self.target
     }
 
@@ -149,7 +149,7 @@ impl Transition {
     }
 
     fn key(&self, uid: &str) -> (String, String) {
-        let written = if let StateReader::Expression(node, _) = &self.reader { node.as_str() } else { None };
+        let written = if let StateSource::Expression(node, _) = &self.reader { node.as_str() } else { None };
         (uid.to_owned(), written.unwrap_or_default().split_whitespace().collect())
     }
 
@@ -280,7 +280,7 @@ impl Transition {
 }
 
 /// An object can reach the last state and still have skipped one on the way.
-fn missing(wanted: &str, goal: &str, steps: &[super::history::Step]) -> String {
+fn missing(wanted: &str, goal: &str, steps: &[super::states::StateVisit]) -> String {
     if wanted != goal && steps.iter().any(|step| step.state == goal) {
         format!("going through {wanted}")
     } else {

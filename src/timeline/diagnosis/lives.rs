@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use crate::object::{Change, KubeObject};
-use crate::timeline::{Entry, Scope, Stream, Version};
+use crate::timeline::{Entry, Stream, StreamScope, Version};
 use crate::value::Value;
 
 /// Every recorded version of one object. One made anew under the same name has a life of its own.
 pub struct Life<'a> {
-    pub scope: &'a Scope,
+    pub scope: &'a StreamScope,
     /// Oldest first.
     pub versions: Vec<&'a Version>,
     pub newest: &'a Version,

@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{Life, Lives};
 use crate::object::KubeObject;
-use crate::timeline::Scope;
+use crate::timeline::StreamScope;
 
 /// What an operation touched or waited for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Subject {
-    pub scope: Scope,
+    pub scope: StreamScope,
     pub name: Option<String>,
     /// They select objects only where there is no name.
     pub labels: BTreeMap<String, String>,

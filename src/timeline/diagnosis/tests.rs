@@ -2,7 +2,7 @@ use super::*;
 use crate::clock::Moment;
 use crate::object::Change;
 use crate::source::Diagnostic;
-use crate::timeline::{Entry, Scope, Version};
+use crate::timeline::{Entry, StreamScope, Version};
 use crate::value::{Value, value};
 
 fn object(api_version: &str, kind: &str, name: &str, rest: Value) -> Value {
@@ -33,8 +33,12 @@ fn without_image(name: &str) -> Value {
     pod(name, value!({"state": {"waiting": {"reason": "ErrImagePull", "message": "not found"}}}))
 }
 
-fn scope(object: &Value) -> Scope {
-    Scope { api_version: object.api_version().to_owned(), kind: object.kind().to_owned(), ..Scope::default() }
+fn scope(object: &Value) -> StreamScope {
+    StreamScope {
+        api_version: object.api_version().to_owned(),
+        kind: object.kind().to_owned(),
+        ..StreamScope::default()
+    }
 }
 
 struct Case {

@@ -15,12 +15,12 @@ use crate::clock::Moment;
 use crate::cluster::{ApiError, Cluster, Deadline, Target};
 use crate::object::KubeObject;
 use crate::sync::locked;
-use crate::timeline::checks::Ledger;
-use crate::timeline::{Entry, Scope};
+use crate::timeline::checks::RevisionDomain;
+use crate::timeline::{Entry, StreamScope};
 use crate::value::Value;
-pub use read::{listed, read_all, scope};
+pub use read::{listed, read_all, stream_scope};
 use spool::Spool;
-use task::Pump;
+use task::HistoryTask;
 
 /// Where a feed begins.
 #[derive(Clone, Copy)]
@@ -39,10 +39,10 @@ pub enum Start {
 
 /// What to record.
 #[derive(Clone)]
-pub struct Order {
+pub struct HistoryPlan {
     pub cluster: Arc<Cluster>,
     /// It may name a namespace for a kind that turns out to have none.
-    pub scope: Scope,
+    pub scope: StreamScope,
     pub name: Option<String>,
     pub start: Start,
     /// The moment from which it is wanted.
@@ -58,7 +58,7 @@ struct Status {
     /// `None` until the kind is served.
     pub target: Option<Target>,
     /// Nothing is missing up to this revision, but for what the gaps say.
-    pub whole_to: u64,
+    pub complete_through: u64,
     /// Why it has stopped for good.
     pub refusal: Option<ApiError>,
     /// Why its last request failed.
@@ -73,29 +73,29 @@ struct Shared {
     pub wanted: watch::Sender<u64>,
 }
 
-pub struct Feed {
+pub struct HistoryWatch {
     pub cluster: Arc<Cluster>,
-    pub scope: Scope,
+    pub scope: StreamScope,
     pub name: Option<String>,
     pub from: Moment,
     shared: Arc<Shared>,
-    pump: JoinHandle<()>,
+    task: JoinHandle<()>,
 }
 
-impl Drop for Feed {
+impl Drop for HistoryWatch {
     fn drop(&mut self) {
-        self.pump.abort();
+        self.task.abort();
     }
 }
 
-impl Feed {
-    pub fn open(order: Order) -> Arc<Self> {
+impl HistoryWatch {
+    pub fn open(plan: HistoryPlan) -> Arc<Self> {
         let shared =
             Shared { spool: Mutex::default(), status: watch::Sender::default(), wanted: watch::Sender::default() };
         let shared = Arc::new(shared);
-        let pump = tokio::spawn(Pump::new(order.clone(), shared.clone()).run());
-        let Order { cluster, scope, name, from, .. } = order;
-        Arc::new(Self { cluster, scope, name, from, shared, pump })
+        let task = tokio::spawn(HistoryTask::new(plan.clone(), shared.clone()).run());
+        let HistoryPlan { cluster, scope, name, from, .. } = plan;
+        Arc::new(Self { cluster, scope, name, from, shared, task })
     }
 
     /// An error if it has stopped for good.
@@ -105,7 +105,7 @@ impl Feed {
 
     /// Whether it records these objects.
     pub fn covers(&self, cluster: &Cluster, target: &Target) -> bool {
-        let Scope { api_version, kind, namespace, .. } = &self.scope;
+        let StreamScope { api_version, kind, namespace, .. } = &self.scope;
         (self.cluster.name(), api_version, kind)
             == (cluster.name(), &target.resource.api_version, &target.resource.kind)
             && (!target.resource.namespaced || *namespace == target.namespace)
@@ -138,15 +138,15 @@ impl Feed {
     /// Waits until it has these versions, which were just read. `patience` is how long it gets before it is hurried.
     pub async fn reach(&self, objects: &[Value], patience: Deadline, deadline: Deadline) -> Result<(), ApiError> {
         let revision = objects.iter().filter_map(KubeObject::revision).max().unwrap_or(0);
-        match self.wait(patience.min(deadline), |status| status.is_ready && status.whole_to >= revision).await {
-            Err(_) if patience < deadline => self.hurry(revision, deadline).await,
+        match self.wait(patience.min(deadline), |status| status.is_ready && status.complete_through >= revision).await {
+            Err(_) if patience < deadline => self.request_catch_up(revision, deadline).await,
             reached => reached,
         }
     }
 
     /// Waits until it has all that has happened up to now, and gives the revision of now.
     pub async fn catch_up(&self, deadline: Deadline) -> Result<u64, ApiError> {
-        let Scope { api_version, kind, namespace, .. } = &self.scope;
+        let StreamScope { api_version, kind, namespace, .. } = &self.scope;
         let target = Target::all(self.cluster.resource(api_version, kind, deadline).await?, namespace.as_deref());
         let listing = match self.cluster.peek(&Target { name: self.name.clone(), ..target }, deadline).await {
             Err(error) if error.is_not_found() => {
@@ -156,40 +156,40 @@ impl Feed {
             listing => listing?,
         };
         let revision = listing.revision().ok_or_else(|| ApiError::Unusable("its versions are not numbered".into()))?;
-        self.hurry(revision, deadline).await.map(|()| revision)
+        self.request_catch_up(revision, deadline).await.map(|()| revision)
     }
 
-    async fn hurry(&self, revision: u64, deadline: Deadline) -> Result<(), ApiError> {
+    async fn request_catch_up(&self, revision: u64, deadline: Deadline) -> Result<(), ApiError> {
         self.shared.wanted.send_modify(|wanted| *wanted = revision.max(*wanted));
-        self.wait(deadline, |status| status.whole_to >= revision).await
+        self.wait(deadline, |status| status.complete_through >= revision).await
     }
 
-    pub async fn ledger(&self, deadline: Deadline) -> Result<Ledger, String> {
+    pub async fn revision_domain(&self, deadline: Deadline) -> Result<RevisionDomain, String> {
         let aggregated = self.cluster.is_aggregated(&self.scope.api_version, deadline).await;
-        Ok(Ledger::of(&self.scope, aggregated.map_err(|error| error.to_string())?))
+        Ok(RevisionDomain::of(&self.scope, aggregated.map_err(|error| error.to_string())?))
     }
 }
 
 /// One reader's place in a feed.
 pub struct Cursor {
-    pub feed: Arc<Feed>,
+    pub history: Arc<HistoryWatch>,
     position: usize,
     status: watch::Receiver<Status>,
 }
 
 impl Cursor {
-    pub fn at_start(feed: &Arc<Feed>) -> Self {
-        Self { feed: feed.clone(), position: 0, status: feed.shared.status.subscribe() }
+    pub fn at_start(history: &Arc<HistoryWatch>) -> Self {
+        Self { history: history.clone(), position: 0, status: history.shared.status.subscribe() }
     }
 
-    pub fn at_end(feed: &Arc<Feed>) -> Self {
-        Self { position: locked(&feed.shared.spool).len(), ..Self::at_start(feed) }
+    pub fn at_end(history: &Arc<HistoryWatch>) -> Self {
+        Self { position: locked(&history.shared.spool).len(), ..Self::at_start(history) }
     }
 
     /// The entries that had arrived when it was called. It has to be read to its end.
     pub fn unread(&mut self) -> impl Iterator<Item = Entry> {
         self.status.mark_unchanged();
-        let (spool, position) = (&self.feed.shared.spool, &mut self.position);
+        let (spool, position) = (&self.history.shared.spool, &mut self.position);
         let end = locked(spool).len();
         std::iter::from_fn(move || (*position < end).then(|| locked(spool).read(position))).flatten()
     }

@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::{Cursor, Feed};
+use super::{Cursor, HistoryWatch};
 use crate::clock::Moment;
 use crate::cluster::{ApiError, Cluster, Deadline, Resource, Target};
 use crate::evidence::trim;
 use crate::object::{Change, KubeObject};
-use crate::timeline::{Entry, Gap, Scope, Stream, Version};
+use crate::timeline::{Entry, Gap, Stream, StreamScope, Version};
 use crate::value::Value;
 
 const LARGEST_STREAM: usize = 8 << 20;
@@ -19,19 +19,23 @@ const LARGEST_STREAM: usize = 8 << 20;
 const BURST: Duration = Duration::from_millis(25);
 
 /// The feed up to now, from `began`. `None` for a kind that is not served.
-pub async fn read_all(feed: &Arc<Feed>, began: Moment, deadline: Deadline) -> Result<Option<Stream>, ApiError> {
-    let ready = feed.ready(deadline).await;
-    let Some(target) = feed.target() else { return ready.map(|()| None).map_err(ApiError::NoAnswer) };
-    let fresh = feed.cluster.list(&target, deadline).await;
+pub async fn read_all(
+    history: &Arc<HistoryWatch>,
+    began: Moment,
+    deadline: Deadline,
+) -> Result<Option<Stream>, ApiError> {
+    let ready = history.ready(deadline).await;
+    let Some(target) = history.target() else { return ready.map(|()| None).map_err(ApiError::NoAnswer) };
+    let fresh = history.cluster.list(&target, deadline).await;
     let mut is_current = false;
     if let Ok(fresh) = &fresh {
         let patience = deadline.min(Instant::now() + Duration::from_millis(500));
-        is_current = feed.reach(&fresh.items, patience, patience).await.is_ok();
+        is_current = history.reach(&fresh.items, patience, patience).await.is_ok();
         tokio::time::sleep(BURST).await;
     }
-    let mut stream = [Stream { scope: scope(&feed.cluster, &target), entries: Vec::new() }];
+    let mut stream = [Stream { scope: stream_scope(&history.cluster, &target), entries: Vec::new() }];
     let (mut before, mut weight) = (BTreeMap::new(), 0);
-    for entry in Cursor::at_start(feed).unread() {
+    for entry in Cursor::at_start(history).unread() {
         match entry {
             Entry::Version(Version { at, change: Change::Deleted, object, .. }) if at < began => {
                 drop(before.remove(object.uid()))
@@ -53,9 +57,9 @@ pub async fn read_all(feed: &Arc<Feed>, began: Moment, deadline: Deadline) -> Re
     }
     let [mut stream] = stream;
     stream.entries.extend(listed(before.into_values(), began));
-    if feed.from > began {
+    if history.from > began {
         let reason = "it was recorded from the test's first write".to_owned();
-        stream.entries.insert(0, Entry::Gap(Gap { from: began, until: feed.from, reason }));
+        stream.entries.insert(0, Entry::Gap(Gap { from: began, until: history.from, reason }));
     }
     if !is_current {
         let (from, until) = (stream.entries.last().map_or(began, Entry::at), Moment::now());
@@ -75,8 +79,8 @@ pub fn listed(objects: impl IntoIterator<Item = Value>, at: Moment) -> impl Iter
         .map(move |object| Entry::Version(Version { at, earliest: None, change: Change::Listed, object }))
 }
 
-pub fn scope(cluster: &Cluster, target: &Target) -> Scope {
+pub fn stream_scope(cluster: &Cluster, target: &Target) -> StreamScope {
     let Resource { api_version, kind, .. } = &*target.resource;
     let (cluster, namespace) = (cluster.name().to_owned(), target.namespace.clone());
-    Scope { cluster, api_version: api_version.clone(), kind: kind.clone(), namespace }
+    StreamScope { cluster, api_version: api_version.clone(), kind: kind.clone(), namespace }
 }

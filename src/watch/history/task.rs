@@ -9,7 +9,7 @@ use futures::{FutureExt, StreamExt, TryStreamExt};
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
 
-use super::{Order, Shared, Start};
+use super::{HistoryPlan, Shared, Start};
 use crate::clock::Moment;
 use crate::cluster::{ApiError, Backoff, Deadline, Listing, Request, Target, WatchEvent, encode};
 use crate::object::{Change, KubeObject};
@@ -29,12 +29,12 @@ const PROMPT: Duration = Duration::from_millis(200);
 const LONGEST_BRIDGE: u64 = 300;
 const WIDEST_BRIDGE: usize = 50;
 
-pub(super) struct Pump {
-    order: Order,
+pub(super) struct HistoryTask {
+    plan: HistoryPlan,
     shared: Arc<Shared>,
     wanted: watch::Receiver<u64>,
     /// The last version of each object that stands, by UID.
-    standing: HashMap<String, Value>,
+    live_objects: HashMap<String, Value>,
     /// The revision to watch from.
     revision: u64,
     /// The last moment at which it was known to be current.
@@ -61,10 +61,10 @@ fn expiry(error: &ApiError) -> Option<(u64, u64)> {
     Some((asked.parse().ok()?, oldest.split_once(')')?.0.parse().ok()?))
 }
 
-impl Pump {
-    pub fn new(order: Order, shared: Arc<Shared>) -> Self {
-        let (wanted, heard) = (shared.wanted.subscribe(), order.from);
-        Self { order, shared, wanted, standing: HashMap::new(), revision: 0, heard, late: (0, heard) }
+impl HistoryTask {
+    pub fn new(plan: HistoryPlan, shared: Arc<Shared>) -> Self {
+        let (wanted, heard) = (shared.wanted.subscribe(), plan.from);
+        Self { plan, shared, wanted, live_objects: HashMap::new(), revision: 0, heard, late: (0, heard) }
     }
 
     pub async fn run(mut self) {
@@ -73,16 +73,16 @@ impl Pump {
             let Err(error) = self.follow().await;
             match error {
                 ApiError::UnknownKind { .. } => {
-                    (self.order.start, self.heard) = (Start::Installed, Moment::now());
+                    (self.plan.start, self.heard) = (Start::Installed, Moment::now());
                     self.shared.status.send_if_modified(|status| !std::mem::replace(&mut status.is_ready, true));
                 }
                 error if error.is_not_found() => {
-                    self.order.cluster.forget(&self.order.scope.api_version);
-                    if !self.standing.is_empty() {
+                    self.plan.cluster.forget(&self.plan.scope.api_version);
+                    if !self.live_objects.is_empty() {
                         self.gap("the kind was removed");
                         self.adopt(Vec::new());
                     }
-                    self.order.start = Start::Installed;
+                    self.plan.start = Start::Installed;
                 }
                 error => break error,
             }
@@ -110,28 +110,28 @@ impl Pump {
 
     async fn list(&self, target: &Target) -> Result<(u64, Vec<Value>), ApiError> {
         // A large list needs more time than a request that is to show an outage soon.
-        let listing = self.persist(|| self.order.cluster.list(target, soon() + Duration::from_secs(30))).await?;
+        let listing = self.persist(|| self.plan.cluster.list(target, soon() + Duration::from_secs(30))).await?;
         numbered(listing)
     }
 
     async fn follow(&mut self) -> Result<Infallible, ApiError> {
-        let (cluster, scope) = (self.order.cluster.clone(), self.order.scope.clone());
+        let (cluster, scope) = (self.plan.cluster.clone(), self.plan.scope.clone());
         let resource = self.persist(|| cluster.resource(&scope.api_version, &scope.kind, soon())).await?;
         if !resource.allows("watch") {
             return Err(ApiError::Unusable(format!("the server offers no watch of {}", scope.kind)));
         }
-        let target = Target { name: self.order.name.clone(), ..Target::all(resource, scope.namespace.as_deref()) };
+        let target = Target { name: self.plan.name.clone(), ..Target::all(resource, scope.namespace.as_deref()) };
         self.shared.status.send_modify(|status| status.target = Some(target.clone()));
         self.begin(&target).await?;
         let mut backoff = Backoff::default();
         loop {
             let wanted = *self.wanted.borrow_and_update();
-            let is_hurried = wanted > self.shared.status.borrow().whole_to;
+            let is_hurried = wanted > self.shared.status.borrow().complete_through;
             let short = if scope.is_events() { UNTIL_THE_END } else { UNTIL_A_BOOKMARK };
-            match self.watch(&target, if is_hurried { short } else { self.order.renewal }).await {
+            match self.watch(&target, if is_hurried { short } else { self.plan.renewal }).await {
                 Ok(Ending::RanItsCourse) => {
                     (self.heard, backoff) = (Moment::now(), Backoff::default());
-                    if wanted > self.shared.status.borrow().whole_to {
+                    if wanted > self.shared.status.borrow().complete_through {
                         self.confirm(&target, wanted).await?;
                     }
                 }
@@ -151,8 +151,8 @@ impl Pump {
     }
 
     async fn begin(&mut self, target: &Target) -> Result<(), ApiError> {
-        let cluster = self.order.cluster.clone();
-        let (revision, is_empty) = match self.order.start {
+        let cluster = self.plan.cluster.clone();
+        let (revision, is_empty) = match self.plan.start {
             Start::Now => return self.relist(target).await,
             Start::Late => return self.start_over(target, "it was not watched from the start").await,
             Start::Since { revision, is_empty } => (revision, is_empty && target.resource.namespaced),
@@ -167,11 +167,11 @@ impl Pump {
                     .map_or((1, true), |revision| (revision, false))
             }
         };
-        let is_new = matches!(self.order.start, Start::Installed);
+        let is_new = matches!(self.plan.start, Start::Installed);
         if !is_empty {
             match self.persist(|| cluster.list_at(target, revision, soon())).await {
                 Ok(listing) if !is_new || listing.items.is_empty() => {
-                    listing.items.into_iter().for_each(|object| self.push_at(self.order.from, Change::Listed, object));
+                    listing.items.into_iter().for_each(|object| self.push_at(self.plan.from, Change::Listed, object));
                 }
                 _ => return self.start_over(target, "its past could not be read").await,
             }
@@ -182,12 +182,12 @@ impl Pump {
 
     async fn watch(&mut self, target: &Target, length: Duration) -> Result<Ending, ApiError> {
         let asked = Instant::now();
-        let mut watch = self.order.cluster.watch(target, &self.revision.to_string(), length, soon()).await?;
+        let mut watch = self.plan.cluster.watch(target, &self.revision.to_string(), length, soon()).await?;
         if asked.elapsed() > PROMPT && self.shared.status.borrow().is_ready {
             self.expect_replay_up_to_now(target).await?;
         }
         // The cache of a custom kind starts at its first use, and refuses what is older.
-        let may_be_refused = !matches!(self.order.start, Start::Now) || target.resource.group().contains('.');
+        let may_be_refused = !matches!(self.plan.start, Start::Now) || target.resource.group().contains('.');
         let mut first = None;
         if may_be_refused && !self.shared.status.borrow().is_ready {
             first = timeout(FIRST_EVENT, watch.next()).await.ok().transpose()?;
@@ -199,7 +199,7 @@ impl Pump {
                 None => tokio::select! {
                     biased;
                     event = watch.next() => event?,
-                    _ = self.wanted.changed() => match *self.wanted.borrow() > self.shared.status.borrow().whole_to {
+                    _ = self.wanted.changed() => match *self.wanted.borrow() > self.shared.status.borrow().complete_through {
                         true => return Ok(Ending::Hurried),
                         false => continue,
                     },
@@ -222,22 +222,22 @@ impl Pump {
     /// A watch that lasted to its end with no bookmark has told all, if a list agrees with it.
     async fn confirm(&mut self, target: &Target, wanted: u64) -> Result<(), ApiError> {
         let (_, objects) = self.list(target).await?;
-        if objects.len() == self.standing.len() && objects.iter().all(|object| self.has(object)) {
-            self.shared.status.send_modify(|status| status.whole_to = status.whole_to.max(wanted));
+        if objects.len() == self.live_objects.len() && objects.iter().all(|object| self.has(object)) {
+            self.shared.status.send_modify(|status| status.complete_through = status.complete_through.max(wanted));
         }
         Ok(())
     }
 
     /// After a 410. A short stretch that the server's cache lacks can still be read from etcd, a revision at a time.
     async fn recover(&mut self, target: &Target, error: &ApiError) -> Result<(), ApiError> {
-        if matches!(self.order.start, Start::Now) && !self.shared.status.borrow().is_ready {
+        if matches!(self.plan.start, Start::Now) && !self.shared.status.borrow().is_ready {
             return self.relist(target).await;
         }
         if let Some((asked, oldest)) = expiry(error).filter(|(asked, oldest)| *asked == self.revision && oldest > asked)
         {
-            let is_short = oldest - asked <= LONGEST_BRIDGE && self.standing.len() <= WIDEST_BRIDGE;
-            let is_new = matches!(self.order.start, Start::Installed) && locked(&self.shared.spool).len() == 0;
-            let (cluster, first) = (&self.order.cluster, if is_short { asked + 1 } else { oldest });
+            let is_short = oldest - asked <= LONGEST_BRIDGE && self.live_objects.len() <= WIDEST_BRIDGE;
+            let is_new = matches!(self.plan.start, Start::Installed) && locked(&self.shared.spool).len() == 0;
+            let (cluster, first) = (&self.plan.cluster, if is_short { asked + 1 } else { oldest });
             let revisions = futures::stream::iter((first..=oldest).filter(|_| is_short || is_new));
             let lists =
                 revisions.map(|revision| cluster.list_at(target, revision, soon())).buffered(8).try_collect::<Vec<_>>();
@@ -260,7 +260,7 @@ impl Pump {
         }
         for object in objects {
             if !self.has(&object) {
-                let is_known = self.standing.contains_key(object.uid());
+                let is_known = self.live_objects.contains_key(object.uid());
                 self.push(if is_known { Change::Modified } else { Change::Added }, object);
             }
         }
@@ -292,16 +292,16 @@ impl Pump {
     }
 
     fn has(&self, object: &Value) -> bool {
-        self.standing.get(object.uid()).is_some_and(|known| known.resource_version() == object.resource_version())
+        self.live_objects.get(object.uid()).is_some_and(|known| known.resource_version() == object.resource_version())
     }
 
     fn lacking(&self, objects: &[Value]) -> Vec<Value> {
         let present: std::collections::HashSet<&str> = objects.iter().map(KubeObject::uid).collect();
-        self.standing.values().filter(|known| !present.contains(known.uid())).cloned().collect()
+        self.live_objects.values().filter(|known| !present.contains(known.uid())).cloned().collect()
     }
 
     async fn expect_replay_up_to_now(&mut self, target: &Target) -> Result<(), ApiError> {
-        let (revision, _) = numbered(self.persist(|| self.order.cluster.peek(target, soon())).await?)?;
+        let (revision, _) = numbered(self.persist(|| self.plan.cluster.peek(target, soon())).await?)?;
         self.expect_replay(revision);
         Ok(())
     }
@@ -312,7 +312,7 @@ impl Pump {
 
     fn advance(&mut self, revision: u64) {
         self.revision = self.revision.max(revision);
-        self.shared.status.send_modify(|status| status.whole_to = status.whole_to.max(revision));
+        self.shared.status.send_modify(|status| status.complete_through = status.complete_through.max(revision));
     }
 
     fn gap(&mut self, reason: &str) -> Moment {
@@ -333,8 +333,8 @@ impl Pump {
     fn keep(&mut self, version: Version) {
         let object = &version.object;
         match version.change {
-            Change::Deleted => self.standing.remove(object.uid()),
-            _ => self.standing.insert(object.uid().to_owned(), object.clone()),
+            Change::Deleted => self.live_objects.remove(object.uid()),
+            _ => self.live_objects.insert(object.uid().to_owned(), object.clone()),
         };
         locked(&self.shared.spool).push(Entry::Version(version));
     }

@@ -45,7 +45,7 @@ pub fn gap_line(gap: &Gap, start: Moment) -> String {
 }
 
 /// The object as indented YAML, cut short. Of a Secret it shows no value and no annotation, which may repeat one.
-pub(super) fn portrait(object: &Value) -> Vec<String> {
+pub(super) fn summarize_object(object: &Value) -> Vec<String> {
     let metadata = &object["metadata"];
     let kept = SHOWN_METADATA.iter().filter_map(|key| Some((*key, metadata.get(key)?.clone())));
     let brief = Value::Null.with(&["metadata"], Value::Map(kept.collect()));
@@ -101,7 +101,10 @@ mod tests {
             "apiVersion": "v1", "kind": "Secret", "data": {"password": "aHVudGVyMg=="},
             "metadata": {"name": "login", "annotations": {"copy": "hunter2"}},
         });
-        assert_eq!(portrait(&secret), ["  metadata:", "    name: login", "  data:", "    password: (not shown)"]);
+        assert_eq!(
+            summarize_object(&secret),
+            ["  metadata:", "    name: login", "  data:", "    password: (not shown)"]
+        );
     }
 
     #[test]

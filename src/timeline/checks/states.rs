@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::order::Point;
-use super::target::Setting;
+use super::target::EvalEnv;
 use crate::check;
 use crate::source::Diagnostic;
 use crate::spec::{HistoryEntry, Lifecycle};
@@ -13,12 +13,12 @@ use crate::yaml::Node;
 
 /// Where an object's state is.
 #[derive(Clone)]
-pub enum StateReader {
+pub enum StateSource {
     Lifecycle(Arc<Lifecycle>),
-    Expression(Node, Setting),
+    Expression(Node, EvalEnv),
 }
 
-impl StateReader {
+impl StateSource {
     pub(super) fn lifecycle(&self) -> Option<&Lifecycle> {
         if let Self::Lifecycle(lifecycle) = self { Some(lifecycle) } else { None }
     }
@@ -30,8 +30,8 @@ impl StateReader {
                 let read = lifecycle.history(object).and_then(|own| Ok((own, lifecycle.state(object)?)));
                 read.map_err(|error| Diagnostic::error(error.to_string()))
             }
-            Self::Expression(node, setting) => {
-                let state = match check::render(node, object, setting.language, &setting.bindings)? {
+            Self::Expression(node, eval_env) => {
+                let state = match check::render(node, object, eval_env.language, &eval_env.bindings)? {
                     Value::Null => String::new(),
                     Value::Text(text) => text.to_string(),
                     other => other.to_string(),
@@ -42,7 +42,7 @@ impl StateReader {
     }
 }
 
-pub struct Step {
+pub struct StateVisit {
     pub state: String,
     pub(super) reason: Option<String>,
     pub(super) point: Point,
@@ -51,9 +51,9 @@ pub struct Step {
 }
 
 #[derive(Default)]
-pub struct History {
+pub struct StateHistory {
     /// No two that follow each other have the same state.
-    pub steps: Vec<Step>,
+    pub steps: Vec<StateVisit>,
     /// Where states may be missing: before the step with this index, and why.
     pub(super) holes: Vec<(usize, String)>,
     /// Why the state of the newest version could not be read.
@@ -65,13 +65,13 @@ pub struct History {
     generation: Option<i64>,
 }
 
-impl History {
+impl StateHistory {
     /// Notes that versions may have been missed since the last one.
     pub(super) fn interrupt(&mut self, why: &str) {
         self.doubt.get_or_insert_with(|| why.to_owned());
     }
 
-    pub fn add(&mut self, version: &Version, reader: &StateReader) {
+    pub fn add(&mut self, version: &Version, reader: &StateSource) {
         let (object, point) = (&version.object, Point::of(version));
         self.generation = object["metadata"]["generation"].as_i64();
         let (own, current) = match reader.read(object) {
@@ -111,7 +111,7 @@ impl History {
     fn push(&mut self, state: String, reason: Option<String>, point: Point) {
         match self.steps.last_mut() {
             Some(last) if last.state == state => last.reason = reason.or(last.reason.take()),
-            _ => self.steps.push(Step { state, reason, point, generation: self.generation }),
+            _ => self.steps.push(StateVisit { state, reason, point, generation: self.generation }),
         }
     }
 

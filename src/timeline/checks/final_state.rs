@@ -5,7 +5,7 @@ use crate::spec::Lifecycles;
 use crate::value::Value;
 
 #[derive(Default)]
-pub struct Rest {
+pub struct FinalStateTimer {
     version: String,
     /// The final state, with the UID and the generation with which it was reached.
     reached: Option<(String, String, Value)>,
@@ -13,7 +13,7 @@ pub struct Rest {
     is_stale: bool,
 }
 
-impl Rest {
+impl FinalStateTimer {
     /// Takes the object as it is now, and says whether it has changed.
     pub fn observe(&mut self, object: Option<&Value>, lifecycles: &Lifecycles) -> bool {
         let object = object.cloned().unwrap_or_default();

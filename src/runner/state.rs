@@ -13,13 +13,13 @@ use super::recording::Recording;
 use crate::clock::Moment;
 use crate::cluster::{Cluster, Target};
 use crate::event::{EventKind, TestInfo};
-use crate::ownership::Made;
+use crate::ownership::CreatedObject;
 use crate::process::Group;
 use crate::source::Diagnostic;
 use crate::sync::locked;
 use crate::timeline::checks::Marks;
 
-pub(super) struct Trial {
+pub(super) struct AttemptState {
     pub run: Arc<Run>,
     pub info: Arc<TestInfo>,
     pub began: Moment,
@@ -40,7 +40,7 @@ pub struct State {
     /// The paths of the objects that have been written.
     pub written: HashSet<String>,
     /// What is to be deleted, in the order in which it was made, each with the number of its step.
-    pub made: Vec<(usize, Made)>,
+    pub made: Vec<(usize, CreatedObject)>,
     /// The UIDs of all that the attempt created, whether it is to be deleted or not.
     pub created: HashSet<String>,
     pub marks: Marks,
@@ -55,7 +55,7 @@ impl State {
     }
 }
 
-impl Trial {
+impl AttemptState {
     pub fn new(run: &Arc<Run>, info: Arc<TestInfo>, grace: Option<Duration>) -> Self {
         let began = Moment::now();
         let grace = grace.or(run.suite.settings.force_termination_grace_period);
