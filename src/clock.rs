@@ -14,13 +14,17 @@ pub struct Moment(pub Timestamp);
 
 impl Moment {
     pub fn now() -> Self {
-        static ORIGIN: LazyLock<(Moment, Instant)> = LazyLock::new(|| (Moment(Timestamp::now()), Instant::now()));
+        static ORIGIN: LazyLock<(Moment, Instant)> =
+            LazyLock::new(|| (Moment(Timestamp::now()), Instant::now()));
         ORIGIN.0 + ORIGIN.1.elapsed()
     }
 
     /// The time since `earlier`, or zero if that is later.
     pub fn since(self, earlier: Self) -> Duration {
-        self.0.duration_since(earlier.0).try_into().unwrap_or_default()
+        self.0
+            .duration_since(earlier.0)
+            .try_into()
+            .unwrap_or_default()
     }
 
     /// Such as `+2.1s`, counted from `start`.
@@ -72,9 +76,14 @@ pub fn parse_nanos(text: &str) -> Option<i64> {
         let (unit, after) = after.split_at(after.find(numeric).unwrap_or(after.len()));
         let scale = UNITS.iter().find(|(name, _)| *name == unit)?.1;
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        let fraction = if fraction.contains('.') { return None } else { &fraction[..fraction.len().min(15)] };
+        let fraction = if fraction.contains('.') {
+            return None;
+        } else {
+            &fraction[..fraction.len().min(15)]
+        };
         let digits: i128 = format!("{whole}{fraction}").parse().ok()?;
-        total = total.checked_add(digits.checked_mul(scale)? / 10_i128.pow(fraction.len() as u32))?;
+        total =
+            total.checked_add(digits.checked_mul(scale)? / 10_i128.pow(fraction.len() as u32))?;
         rest = after;
     }
     i64::try_from(sign * total).ok()
@@ -87,7 +96,9 @@ pub struct DurationError(String);
 /// Reads a duration that is not negative.
 pub fn parse_duration(text: &str) -> Result<Duration, DurationError> {
     let nanos = parse_nanos(text).and_then(|nanos| u64::try_from(nanos).ok());
-    nanos.map(Duration::from_nanos).ok_or_else(|| DurationError(text.to_owned()))
+    nanos
+        .map(Duration::from_nanos)
+        .ok_or_else(|| DurationError(text.to_owned()))
 }
 
 /// A duration rounded for people: `250ms`, `3.1s`, `9m59s`.
@@ -122,7 +133,8 @@ mod tests {
 
     #[test]
     fn brief_durations_drop_what_does_not_matter() {
-        let spelt = [250, 3_140, 5_000, 599_300, 600_000, 3_660_000].map(|ms| brief(Duration::from_millis(ms)));
+        let spelt = [250, 3_140, 5_000, 599_300, 600_000, 3_660_000]
+            .map(|ms| brief(Duration::from_millis(ms)));
         assert_eq!(spelt, ["250ms", "3.1s", "5s", "9m59s", "10m", "1h1m"]);
     }
 }

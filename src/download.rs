@@ -30,7 +30,9 @@ impl DownloadError {
     /// Whether another attempt could end differently.
     pub fn is_transient(&self) -> bool {
         match self {
-            Self::Refused(status) => status.is_server_error() || *status == http::StatusCode::TOO_MANY_REQUESTS,
+            Self::Refused(status) => {
+                status.is_server_error() || *status == http::StatusCode::TOO_MANY_REQUESTS
+            }
             Self::TimedOut => true,
             // A certificate that is not trusted arrives as invalid data.
             Self::Connection(error) => error.kind() != io::ErrorKind::InvalidData,
@@ -52,8 +54,16 @@ impl From<ureq::Error> for DownloadError {
 /// The whole of a file, after any redirects. The error does not repeat the URL.
 pub fn fetch(url: &str, timeout: Duration) -> Result<Vec<u8>, DownloadError> {
     let mut content = Vec::new();
-    open(url, timeout)?.into_reader().take(LARGEST_FILE + 1).read_to_end(&mut content).map_err(ureq::Error::from)?;
-    if content.len() as u64 > LARGEST_FILE { Err(DownloadError::TooLarge) } else { Ok(content) }
+    open(url, timeout)?
+        .into_reader()
+        .take(LARGEST_FILE + 1)
+        .read_to_end(&mut content)
+        .map_err(ureq::Error::from)?;
+    if content.len() as u64 > LARGEST_FILE {
+        Err(DownloadError::TooLarge)
+    } else {
+        Ok(content)
+    }
 }
 
 /// A file of any size, to be read within `timeout`.
@@ -69,7 +79,13 @@ pub fn open(url: &str, timeout: Duration) -> Result<Body, DownloadError> {
             .new_agent()
     });
     let request = AGENT.get(url).config().timeout_global(Some(timeout));
-    let response = if is_loopback(url) { request.proxy(None) } else { request }.build().call()?;
+    let response = if is_loopback(url) {
+        request.proxy(None)
+    } else {
+        request
+    }
+    .build()
+    .call()?;
     match response.status() {
         status if status.is_success() => Ok(response.into_body()),
         status => Err(DownloadError::Refused(status)),
@@ -77,9 +93,13 @@ pub fn open(url: &str, timeout: Duration) -> Result<Body, DownloadError> {
 }
 
 /// TLS settings with the one cryptography provider that kerf is built with.
-#[expect(deprecated, reason = "ring has no post-quantum key exchange, but it builds with no CMake")]
+#[expect(
+    deprecated,
+    reason = "ring has no post-quantum key exchange, but it builds with no CMake"
+)]
 fn tls() -> TlsConfigBuilder {
-    TlsConfig::builder().unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+    TlsConfig::builder()
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
 }
 
 /// A proxy cannot reach this machine's loopback, so kubectl and other Go programs never use one for it.

@@ -18,18 +18,44 @@ pub fn cache() -> io::Result<PathBuf> {
 
 fn folder(name: &str, xdg: &str, in_home: &str) -> io::Result<PathBuf> {
     let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty());
-    let path = locate(name, variable("KERF_HOME"), variable(xdg), std::env::home_dir().map(|home| home.join(in_home)))
-        .ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "there is no home folder: set KERF_HOME"))?;
+    let path = locate(
+        name,
+        variable("KERF_HOME"),
+        variable(xdg),
+        std::env::home_dir().map(|home| home.join(in_home)),
+    )
+    .ok_or_else(|| {
+        io::Error::new(
+            io::ErrorKind::NotFound,
+            "there is no home folder: set KERF_HOME",
+        )
+    })?;
     let path = std::path::absolute(path)?;
     make_private(&path).map_err(|error| {
-        io::Error::new(error.kind(), format!("cannot use {}: {error} (KERF_HOME names another place)", path.display()))
+        io::Error::new(
+            error.kind(),
+            format!(
+                "cannot use {}: {error} (KERF_HOME names another place)",
+                path.display()
+            ),
+        )
     })?;
     Ok(path)
 }
 
-fn locate(name: &str, own: Option<OsString>, xdg: Option<OsString>, usual: Option<PathBuf>) -> Option<PathBuf> {
+fn locate(
+    name: &str,
+    own: Option<OsString>,
+    xdg: Option<OsString>,
+    usual: Option<PathBuf>,
+) -> Option<PathBuf> {
     // The XDG specification has relative paths ignored.
-    let shared = || xdg.map(PathBuf::from).filter(|path| path.is_absolute()).or(usual).map(|base| base.join("kerf"));
+    let shared = || {
+        xdg.map(PathBuf::from)
+            .filter(|path| path.is_absolute())
+            .or(usual)
+            .map(|base| base.join("kerf"))
+    };
     own.map(|own| Path::new(&own).join(name)).or_else(shared)
 }
 
@@ -56,7 +82,13 @@ mod tests {
     #[test]
     fn kerf_home_comes_before_xdg_and_xdg_before_the_usual_place() {
         let at = |own: Option<&str>, xdg: Option<&str>| {
-            locate("state", own.map(Into::into), xdg.map(Into::into), Some("/usual".into())).unwrap()
+            locate(
+                "state",
+                own.map(Into::into),
+                xdg.map(Into::into),
+                Some("/usual".into()),
+            )
+            .unwrap()
         };
         assert_eq!(at(Some("/own"), Some("/xdg")), Path::new("/own/state"));
         assert_eq!(at(None, Some("/xdg")), Path::new("/xdg/kerf"));
@@ -68,6 +100,9 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         std::fs::set_permissions(&folder, Permissions::from_mode(0o755)).unwrap();
         make_private(folder.path()).unwrap();
-        assert_eq!(folder.path().metadata().unwrap().permissions().mode() & 0o777, 0o700);
+        assert_eq!(
+            folder.path().metadata().unwrap().permissions().mode() & 0o777,
+            0o700
+        );
     }
 }

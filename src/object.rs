@@ -46,7 +46,9 @@ impl KubeObject for Value {
     }
 
     fn namespace(&self) -> Option<&str> {
-        self["metadata"]["namespace"].as_str().filter(|namespace| !namespace.is_empty())
+        self["metadata"]["namespace"]
+            .as_str()
+            .filter(|namespace| !namespace.is_empty())
     }
 
     fn uid(&self) -> &str {
@@ -58,17 +60,24 @@ impl KubeObject for Value {
     }
 
     fn owner_uids(&self) -> impl Iterator<Item = &str> {
-        self["metadata"]["ownerReferences"].items().iter().map(|owner| owner["uid"].text())
+        self["metadata"]["ownerReferences"]
+            .items()
+            .iter()
+            .map(|owner| owner["uid"].text())
     }
 
     fn containers(&self) -> impl Iterator<Item = &str> {
         let lists = ["initContainers", "containers", "ephemeralContainers"].into_iter();
-        lists.flat_map(|list| self["spec"][list].items()).map(|container| container["name"].text())
+        lists
+            .flat_map(|list| self["spec"][list].items())
+            .map(|container| container["name"].text())
     }
 
     fn last_writer(&self) -> Option<&str> {
         let entries = self["metadata"]["managedFields"].items().iter();
-        entries.max_by_key(|entry| entry["time"].text()).and_then(|entry| entry["manager"].as_str())
+        entries
+            .max_by_key(|entry| entry["time"].text())
+            .and_then(|entry| entry["manager"].as_str())
     }
 }
 
@@ -85,7 +94,10 @@ pub struct ObjectRef {
 impl ObjectRef {
     /// Such as `Pod driver in spark`.
     pub fn in_full(&self) -> String {
-        self.namespace.as_ref().map_or_else(|| self.to_string(), |namespace| format!("{self} in {namespace}"))
+        self.namespace.as_ref().map_or_else(
+            || self.to_string(),
+            |namespace| format!("{self} in {namespace}"),
+        )
     }
 }
 

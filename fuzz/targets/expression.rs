@@ -4,11 +4,20 @@
 use kerf_fuzz::expr::{Bindings, Expression, JsonPath, Language};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let object = kerf_fuzz::yaml::parse_value("{a: [1, 2.5, x, null, {b: [true]}], c: {'0': é, d: 1Gi}}").unwrap();
+    let object =
+        kerf_fuzz::yaml::parse_value("{a: [1, 2.5, x, null, {b: [true]}], c: {'0': é, d: 1Gi}}")
+            .unwrap();
     let bindings = Bindings::default().with("x", object.clone());
     for language in [Language::JmesPath, Language::Cel] {
-        let result = Expression::parse(text, language).and_then(|expression| expression.evaluate(&object, &bindings));
-        assert!(!result.map_or_else(|error| error.to_string(), |value| value.to_string()).is_empty());
+        let result = Expression::parse(text, language)
+            .and_then(|expression| expression.evaluate(&object, &bindings));
+        assert!(
+            !result
+                .map_or_else(|error| error.to_string(), |value| value.to_string())
+                .is_empty()
+        );
     }
-    JsonPath::parse(text).iter().for_each(|path| drop(path.find(&object)));
+    JsonPath::parse(text)
+        .iter()
+        .for_each(|path| drop(path.find(&object)));
 });

@@ -8,7 +8,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         match yaml::decode("fuzz.yaml", bytes).and_then(|source| yaml::parse(&source, dialect)) {
             Err(problem) => assert!(!problem.render(false).is_empty()),
             Ok(documents) => {
-                for value in documents.iter().map(yaml::Node::to_value).filter(|value| value.weight() < 10_000) {
+                for value in documents
+                    .iter()
+                    .map(yaml::Node::to_value)
+                    .filter(|value| value.weight() < 10_000)
+                {
                     assert_eq!(yaml::parse_value(&yaml::to_string(&value)), Ok(value));
                 }
             }

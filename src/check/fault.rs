@@ -11,26 +11,49 @@ pub struct Fault<'t> {
 
 pub enum Cause {
     Expression(ExprError),
-    Types { expected: &'static str, found: &'static str },
-    NotIterable { found: &'static str },
-    NotElements { found: &'static str },
+    Types {
+        expected: &'static str,
+        found: &'static str,
+    },
+    NotIterable {
+        found: &'static str,
+    },
+    NotElements {
+        found: &'static str,
+    },
 }
 
 impl Fault<'_> {
     pub fn into_diagnostic(self) -> Diagnostic {
-        let place = if self.path.is_empty() { "the value" } else { &self.path };
+        let place = if self.path.is_empty() {
+            "the value"
+        } else {
+            &self.path
+        };
         let (message, help) = match self.cause {
-            Cause::Expression(error) => return error.diagnostic("cannot evaluate the expression", self.span),
+            Cause::Expression(error) => {
+                return error.diagnostic("cannot evaluate the expression", self.span);
+            }
             Cause::Types { expected, found } => (
-                format!("{place} is {}, which cannot be compared with {}", with_article(found), with_article(expected)),
+                format!(
+                    "{place} is {}, which cannot be compared with {}",
+                    with_article(found),
+                    with_article(expected)
+                ),
                 advice(expected, found),
             ),
             Cause::NotIterable { found } => (
-                format!("`~` needs an array or an object, but {place} is {}", with_article(found)),
+                format!(
+                    "`~` needs an array or an object, but {place} is {}",
+                    with_article(found)
+                ),
                 "where the field can be absent, give it a default: ~.(field || `[]`)",
             ),
             Cause::NotElements { found } => (
-                format!("a `+.` key takes an array, but this expression gives {}", with_article(found)),
+                format!(
+                    "a `+.` key takes an array, but this expression gives {}",
+                    with_article(found)
+                ),
                 "put square brackets around a single element",
             ),
         };
@@ -45,7 +68,9 @@ fn advice(expected: &str, found: &str) -> &'static str {
         }
         ("string", "boolean" | "number") => "remove the quotes from the expected value",
         ("boolean", _) => "a condition goes in the key, as in `(a > b): true`",
-        ("object", "array") => "put `- ` before each element, or start the key with `~.` to check every element",
+        ("object", "array") => {
+            "put `- ` before each element, or start the key with `~.` to check every element"
+        }
         _ => "give the expected value the shape of the actual one",
     }
 }

@@ -40,15 +40,25 @@ impl<'t> Walk<'t> {
     }
 
     pub fn explaining() -> Self {
-        Self { explains: true, ..Self::default() }
+        Self {
+            explains: true,
+            ..Self::default()
+        }
     }
 
-    pub fn run(mut self, root: &'t Pattern, actual: &Value, bindings: &Bindings) -> Result<Self, Diagnostic> {
+    pub fn run(
+        mut self,
+        root: &'t Pattern,
+        actual: &Value,
+        bindings: &Bindings,
+    ) -> Result<Self, Diagnostic> {
         self.pattern(root, actual, bindings, &Path::Root);
         if self.is_spent() {
-            return Err(Diagnostic::error(format!("this tree takes more than {MAX_COMPARISONS} comparisons"))
-                .at(&root.written.span)
-                .help("nest fewer `~` and `+.` keys, or filter the lists that they go through"));
+            return Err(Diagnostic::error(format!(
+                "this tree takes more than {MAX_COMPARISONS} comparisons"
+            ))
+            .at(&root.written.span)
+            .help("nest fewer `~` and `+.` keys, or filter the lists that they go through"));
         }
         match self.fault.take() {
             Some(fault) => Err(fault.into_diagnostic()),
@@ -61,8 +71,16 @@ impl<'t> Walk<'t> {
     }
 
     pub fn into_checked(self) -> Checked {
-        let vacuous = self.loops.iter().filter(|(_, met)| !met).map(|(field, _)| field.key.span.clone()).collect();
-        Checked { mismatches: self.mismatches, vacuous }
+        let vacuous = self
+            .loops
+            .iter()
+            .filter(|(_, met)| !met)
+            .map(|(field, _)| field.key.span.clone())
+            .collect();
+        Checked {
+            mismatches: self.mismatches,
+            vacuous,
+        }
     }
 
     fn is_spent(&self) -> bool {
@@ -75,7 +93,13 @@ impl<'t> Walk<'t> {
         !self.is_spent()
     }
 
-    fn pattern(&mut self, pattern: &'t Pattern, actual: &Value, bindings: &Bindings, path: &Path<'_>) {
+    fn pattern(
+        &mut self,
+        pattern: &'t Pattern,
+        actual: &Value,
+        bindings: &Bindings,
+        path: &Path<'_>,
+    ) {
         if !self.spend() {
             return;
         }
@@ -93,13 +117,19 @@ impl<'t> Walk<'t> {
                     self.pattern(pattern, item, bindings, &Path::Index(path, index));
                 }
             }
-            (Shape::List(_), Value::List(_)) => self.differ(Reason::Length, written, Some(actual), span, path),
-            (Shape::List(_), Value::Null) => self.differ(Reason::Differs, written, Some(actual), span, path),
+            (Shape::List(_), Value::List(_)) => {
+                self.differ(Reason::Length, written, Some(actual), span, path)
+            }
+            (Shape::List(_), Value::Null) => {
+                self.differ(Reason::Differs, written, Some(actual), span, path)
+            }
             (Shape::List(_), _) => self.clash("array", actual, span, path),
             (Shape::Map(fields), Value::Null) if fields.is_empty() => {
                 self.differ(Reason::Differs, written, Some(actual), span, path);
             }
-            (Shape::Map(fields), _) => fields.iter().for_each(|field| self.field(field, actual, bindings, path)),
+            (Shape::Map(fields), _) => fields
+                .iter()
+                .for_each(|field| self.field(field, actual, bindings, path)),
         }
     }
 
@@ -112,7 +142,13 @@ impl<'t> Walk<'t> {
                 }
             }
             (Value::List(_), Value::List(_)) => {
-                self.differ(Reason::Length, || expected.clone(), Some(actual), span, path);
+                self.differ(
+                    Reason::Length,
+                    || expected.clone(),
+                    Some(actual),
+                    span,
+                    path,
+                );
             }
             (Value::Map(wanted), Value::Map(map)) => {
                 for (name, wanted) in wanted.iter() {
@@ -125,7 +161,13 @@ impl<'t> Walk<'t> {
             }
             _ if expected == actual => {}
             _ if are_comparable(expected, actual) => {
-                self.differ(Reason::Differs, || expected.clone(), Some(actual), span, path);
+                self.differ(
+                    Reason::Differs,
+                    || expected.clone(),
+                    Some(actual),
+                    span,
+                    path,
+                );
             }
             _ => self.clash(expected.type_name(), actual, span, path),
         }
@@ -138,7 +180,13 @@ impl<'t> Walk<'t> {
                 let path = Path::Field(outer, name);
                 match parent.get(name) {
                     Some(selected) => self.selected(field, selected, bindings, &path),
-                    None => self.differ(Reason::Differs, || field.pattern.written.to_value(), None, span, &path),
+                    None => self.differ(
+                        Reason::Differs,
+                        || field.pattern.written.to_value(),
+                        None,
+                        span,
+                        &path,
+                    ),
                 }
             }
             (Selector::Name(_), _) => self.clash("object", parent, span, outer),
@@ -151,8 +199,17 @@ impl<'t> Walk<'t> {
         }
     }
 
-    fn selected(&mut self, field: &'t Field, selected: &Value, bindings: &Bindings, path: &Path<'_>) {
-        let extended = field.binding.as_ref().map(|name| bindings.with(name, selected.clone()));
+    fn selected(
+        &mut self,
+        field: &'t Field,
+        selected: &Value,
+        bindings: &Bindings,
+        path: &Path<'_>,
+    ) {
+        let extended = field
+            .binding
+            .as_ref()
+            .map(|name| bindings.with(name, selected.clone()));
         let bindings = extended.as_ref().unwrap_or(bindings);
         match &field.mode {
             Mode::Whole => self.pattern(&field.pattern, selected, bindings, path),
@@ -161,20 +218,45 @@ impl<'t> Walk<'t> {
         }
     }
 
-    fn each(&mut self, field: &'t Field, name: Option<&str>, all: &Value, bindings: &Bindings, path: &Path<'_>) {
+    fn each(
+        &mut self,
+        field: &'t Field,
+        name: Option<&str>,
+        all: &Value,
+        bindings: &Bindings,
+        path: &Path<'_>,
+    ) {
         let count = match all {
             Value::List(items) => items.len(),
             Value::Map(map) => map.len(),
-            _ => return self.fail(Cause::NotIterable { found: all.type_name() }, &field.key.span, path),
+            _ => {
+                return self.fail(
+                    Cause::NotIterable {
+                        found: all.type_name(),
+                    },
+                    &field.key.span,
+                    path,
+                );
+            }
         };
         self.note_loop(field, count > 0);
         for (index, item) in all.items().iter().enumerate() {
             let extended = name.map(|name| bindings.with(name, index.into()));
-            self.pattern(&field.pattern, item, extended.as_ref().unwrap_or(bindings), &Path::Index(path, index));
+            self.pattern(
+                &field.pattern,
+                item,
+                extended.as_ref().unwrap_or(bindings),
+                &Path::Index(path, index),
+            );
         }
         for (key, item) in all.entries() {
             let extended = name.map(|name| bindings.with(name, key.into()));
-            self.pattern(&field.pattern, item, extended.as_ref().unwrap_or(bindings), &Path::Field(path, key));
+            self.pattern(
+                &field.pattern,
+                item,
+                extended.as_ref().unwrap_or(bindings),
+                &Path::Field(path, key),
+            );
         }
     }
 
@@ -182,43 +264,80 @@ impl<'t> Walk<'t> {
         if !self.explains {
             return;
         }
-        match self.loops.iter_mut().find(|(known, _)| std::ptr::eq(*known, field)) {
+        match self
+            .loops
+            .iter_mut()
+            .find(|(known, _)| std::ptr::eq(*known, field))
+        {
             Some((_, met)) => *met |= met_an_element,
             None => self.loops.push((field, met_an_element)),
         }
     }
 
-    fn any_order(&mut self, field: &'t Field, actual: &Value, bindings: &Bindings, path: &Path<'_>) {
+    fn any_order(
+        &mut self,
+        field: &'t Field,
+        actual: &Value,
+        bindings: &Bindings,
+        path: &Path<'_>,
+    ) {
         let span = &field.pattern.written.span;
         match (&field.pattern.shape, actual) {
             (Shape::List(patterns), Value::List(_)) => {
-                self.pair(&patterns.iter().map(Wanted::Written).collect::<Vec<_>>(), actual, bindings, path);
+                self.pair(
+                    &patterns.iter().map(Wanted::Written).collect::<Vec<_>>(),
+                    actual,
+                    bindings,
+                    path,
+                );
             }
             (Shape::Computed(expression), Value::List(_)) => {
                 match self.evaluate(expression, actual, bindings, span, path) {
                     Some(Value::List(values)) => {
-                        let wanted: Vec<_> = values.iter().map(|value| Wanted::Computed(value, span)).collect();
+                        let wanted: Vec<_> = values
+                            .iter()
+                            .map(|value| Wanted::Computed(value, span))
+                            .collect();
                         self.pair(&wanted, actual, bindings, path);
                     }
-                    Some(other) => self.fail(Cause::NotElements { found: other.type_name() }, span, path),
+                    Some(other) => self.fail(
+                        Cause::NotElements {
+                            found: other.type_name(),
+                        },
+                        span,
+                        path,
+                    ),
                     None => {}
                 }
             }
-            (_, Value::Null) => {
-                self.differ(Reason::Differs, || field.pattern.written.to_value(), Some(actual), span, path)
-            }
+            (_, Value::Null) => self.differ(
+                Reason::Differs,
+                || field.pattern.written.to_value(),
+                Some(actual),
+                span,
+                path,
+            ),
             _ => self.clash("array", actual, &field.key.span, path),
         }
     }
 
     /// Most pairs are not meant for each other, so a pair's error counts only where the verdict hangs on that pair.
-    fn pair(&mut self, wanted: &[Wanted<'t, '_>], actual: &Value, bindings: &Bindings, path: &Path<'_>) {
+    fn pair(
+        &mut self,
+        wanted: &[Wanted<'t, '_>],
+        actual: &Value,
+        bindings: &Bindings,
+        path: &Path<'_>,
+    ) {
         let items = actual.items();
         let mut sure = vec![Vec::new(); wanted.len()];
         let mut possible = sure.clone();
         for (row, wanted) in wanted.iter().enumerate() {
             for (column, item) in items.iter().enumerate() {
-                let mut trial = Self { comparisons: self.comparisons, ..Self::quiet() };
+                let mut trial = Self {
+                    comparisons: self.comparisons,
+                    ..Self::quiet()
+                };
                 trial.element(*wanted, item, bindings, &Path::Root);
                 self.comparisons = trial.comparisons;
                 if self.is_spent() {
@@ -239,11 +358,20 @@ impl<'t> Walk<'t> {
             match column {
                 // A second look raises the pair's error, or finds the `~` keys in it that met nothing.
                 Some(column) if is_complete && (self.explains || !sure[row].contains(&column)) => {
-                    self.second_look(wanted[row], &items[column], bindings, &Path::Index(path, column));
+                    self.second_look(
+                        wanted[row],
+                        &items[column],
+                        bindings,
+                        &Path::Index(path, column),
+                    );
                 }
                 Some(_) => {}
                 None => {
-                    let reason = if possible[row].is_empty() { Reason::Lacking } else { Reason::Taken };
+                    let reason = if possible[row].is_empty() {
+                        Reason::Lacking
+                    } else {
+                        Reason::Taken
+                    };
                     let (expected, span) = (|| wanted[row].shown(), wanted[row].span());
                     self.differ(reason, expected, Some(actual), span, path);
                 }
@@ -252,13 +380,25 @@ impl<'t> Walk<'t> {
     }
 
     /// Does not count towards the limit, so that explaining a verdict cannot change it.
-    fn second_look(&mut self, wanted: Wanted<'t, '_>, item: &Value, bindings: &Bindings, path: &Path<'_>) {
+    fn second_look(
+        &mut self,
+        wanted: Wanted<'t, '_>,
+        item: &Value,
+        bindings: &Bindings,
+        path: &Path<'_>,
+    ) {
         let comparisons = std::mem::take(&mut self.comparisons);
         self.element(wanted, item, bindings, path);
         self.comparisons = comparisons;
     }
 
-    fn element(&mut self, wanted: Wanted<'t, '_>, item: &Value, bindings: &Bindings, path: &Path<'_>) {
+    fn element(
+        &mut self,
+        wanted: Wanted<'t, '_>,
+        item: &Value,
+        bindings: &Bindings,
+        path: &Path<'_>,
+    ) {
         match wanted {
             Wanted::Written(pattern) => self.pattern(pattern, item, bindings, path),
             Wanted::Computed(value, span) if self.spend() => self.value(value, item, span, path),
@@ -274,7 +414,10 @@ impl<'t> Walk<'t> {
         span: &'t Span,
         path: &Path<'_>,
     ) -> Option<Value> {
-        expression.evaluate(current, bindings).map_err(|error| self.fail(Cause::Expression(error), span, path)).ok()
+        expression
+            .evaluate(current, bindings)
+            .map_err(|error| self.fail(Cause::Expression(error), span, path))
+            .ok()
     }
 
     fn differ(
@@ -288,16 +431,33 @@ impl<'t> Walk<'t> {
         self.differs = true;
         if self.explains && self.mismatches.len() < MAX_MISMATCHES {
             let (path, span, actual) = (path.to_string(), span.clone(), actual.cloned());
-            self.mismatches.push(Mismatch { path, span, expected: expected(), actual, reason });
+            self.mismatches.push(Mismatch {
+                path,
+                span,
+                expected: expected(),
+                actual,
+                reason,
+            });
         }
     }
 
     fn clash(&mut self, expected: &'static str, actual: &Value, span: &'t Span, path: &Path<'_>) {
-        self.fail(Cause::Types { expected, found: actual.type_name() }, span, path);
+        self.fail(
+            Cause::Types {
+                expected,
+                found: actual.type_name(),
+            },
+            span,
+            path,
+        );
     }
 
     fn fail(&mut self, cause: Cause, span: &'t Span, path: &Path<'_>) {
-        self.fault.get_or_insert_with(|| Fault { span, path: path.to_string(), cause });
+        self.fault.get_or_insert_with(|| Fault {
+            span,
+            path: path.to_string(),
+            cause,
+        });
     }
 }
 

@@ -51,23 +51,42 @@ impl Mismatch {
             return format!("expected {}, but the field is absent", wanted(expected));
         };
         match (self.reason, expected, actual) {
-            (Reason::Differs, Value::Text(expected), Value::Text(actual)) => differing_texts(expected, actual),
-            (Reason::Differs, ..) => format!("expected {}, found {}", wanted(expected), shown(actual)),
-            (Reason::Length, ..) => format!("{}: {}", self.difference_without_values(), shown(actual)),
-            (Reason::Lacking, ..) => format!("no element matches {}, found {}", shown(expected), shown(actual)),
-            (Reason::Taken, ..) => format!("no further element matches {}, found {}", shown(expected), shown(actual)),
+            (Reason::Differs, Value::Text(expected), Value::Text(actual)) => {
+                differing_texts(expected, actual)
+            }
+            (Reason::Differs, ..) => {
+                format!("expected {}, found {}", wanted(expected), shown(actual))
+            }
+            (Reason::Length, ..) => {
+                format!("{}: {}", self.difference_without_values(), shown(actual))
+            }
+            (Reason::Lacking, ..) => format!(
+                "no element matches {}, found {}",
+                shown(expected),
+                shown(actual)
+            ),
+            (Reason::Taken, ..) => format!(
+                "no further element matches {}, found {}",
+                shown(expected),
+                shown(actual)
+            ),
         }
     }
 
     /// What [`Self::describe_without_values`] says after the path.
     pub fn difference_without_values(&self) -> String {
-        let Some(actual) = &self.actual else { return "the field is absent".to_owned() };
+        let Some(actual) = &self.actual else {
+            return "the field is absent".to_owned();
+        };
         match self.reason {
             Reason::Differs => "the value is not the expected one".to_owned(),
             Reason::Length => {
                 let count = self.expected.items().len();
                 let plural = if count == 1 { "" } else { "s" };
-                format!("expected {count} element{plural}, found {}", actual.items().len())
+                format!(
+                    "expected {count} element{plural}, found {}",
+                    actual.items().len()
+                )
             }
             Reason::Lacking => "no element matches".to_owned(),
             Reason::Taken => "no further element matches".to_owned(),
@@ -75,7 +94,11 @@ impl Mismatch {
     }
 
     fn at_path(&self, difference: String) -> String {
-        if self.path.is_empty() { difference } else { format!("{}: {difference}", self.path) }
+        if self.path.is_empty() {
+            difference
+        } else {
+            format!("{}: {difference}", self.path)
+        }
     }
 }
 
@@ -96,7 +119,11 @@ fn shown(value: &Value) -> String {
 
 /// Long texts are shown from just before they part, or both would be cut to the same words.
 fn differing_texts(expected: &str, actual: &str) -> String {
-    let alike = expected.chars().zip(actual.chars()).take_while(|(a, b)| a == b).count();
+    let alike = expected
+        .chars()
+        .zip(actual.chars())
+        .take_while(|(a, b)| a == b)
+        .count();
     // Beyond ASCII, different characters can look the same: a no-break space, or an accent as a character of its own.
     let codes = match (expected.chars().nth(alike), actual.chars().nth(alike)) {
         (Some(a), Some(b)) if !(a.is_ascii() && b.is_ascii()) => {
@@ -105,10 +132,27 @@ fn differing_texts(expected: &str, actual: &str) -> String {
         _ => String::new(),
     };
     if alike < SHOWN_CHARACTERS / 2 {
-        return format!("expected {}, found {}{codes}", shown(&expected.into()), shown(&actual.into()));
+        return format!(
+            "expected {}, found {}{codes}",
+            shown(&expected.into()),
+            shown(&actual.into())
+        );
     }
-    let tail = |text: &str| shown(&text.chars().skip(alike - LEAD_CHARACTERS).collect::<String>().into());
-    format!("expected …{}, found …{} (they differ from character {}){codes}", tail(expected), tail(actual), alike + 1)
+    let tail = |text: &str| {
+        shown(
+            &text
+                .chars()
+                .skip(alike - LEAD_CHARACTERS)
+                .collect::<String>()
+                .into(),
+        )
+    };
+    format!(
+        "expected …{}, found …{} (they differ from character {}){codes}",
+        tail(expected),
+        tail(actual),
+        alike + 1
+    )
 }
 
 /// The way from the root of a tree to a place in it. It lives on the stack, and is spelt out only when needed.
@@ -123,11 +167,18 @@ pub(super) enum Path<'a> {
 
 impl std::fmt::Display for Path<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let is_bare = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+        let is_bare = |name: &str| {
+            !name.is_empty()
+                && name
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || "_-".contains(c))
+        };
         match *self {
             Self::Root => Ok(()),
             Self::Index(parent, index) => write!(formatter, "{parent}[{index}]"),
-            Self::Field(parent, name) if !is_bare(name) => write!(formatter, "{parent}[{}]", Value::from(name)),
+            Self::Field(parent, name) if !is_bare(name) => {
+                write!(formatter, "{parent}[{}]", Value::from(name))
+            }
             Self::Field(parent, name) | Self::Computed(parent, name) => {
                 if !matches!(parent, Self::Root) {
                     parent.fmt(formatter)?;

@@ -11,7 +11,9 @@ pub fn assign(fits: &[Vec<usize>], columns: usize) -> Vec<Option<usize>> {
         let mut reached_from = vec![None; columns];
         let mut next = nearest_free(row, fits, &holders, &mut reached_from);
         // Each row on the way moves over, and frees the column that the one before it needs.
-        while let Some((column, mover)) = next.and_then(|column| Some((column, reached_from[column]?))) {
+        while let Some((column, mover)) =
+            next.and_then(|column| Some((column, reached_from[column]?)))
+        {
             holders[column] = Some(mover);
             next = assigned[mover].replace(column);
         }

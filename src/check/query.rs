@@ -31,26 +31,52 @@ pub struct Selection {
 
 impl Query {
     /// With `template`, expressions in the kind, name, namespace and labels are evaluated first, to find the objects.
-    pub fn compile(node: &Node, template: bool, language: Language, bindings: &Bindings) -> Result<Self, Diagnostic> {
+    pub fn compile(
+        node: &Node,
+        template: bool,
+        language: Language,
+        bindings: &Bindings,
+    ) -> Result<Self, Diagnostic> {
         if !matches!(node.kind, NodeKind::Map(_)) {
             return Err(Diagnostic::error("an assertion must be a map")
                 .at(&node.span)
-                .help("write `apiVersion`, `kind` and the expected fields, or `(expression): value`"));
+                .help(
+                    "write `apiVersion`, `kind` and the expected fields, or `(expression): value`",
+                ));
         }
-        let is_set = |name: &str| node.get(name).and_then(Node::as_str).is_some_and(|text| !text.is_empty());
+        let is_set = |name: &str| {
+            node.get(name)
+                .and_then(Node::as_str)
+                .is_some_and(|text| !text.is_empty())
+        };
         if !is_set("apiVersion") || !is_set("kind") {
-            return Ok(Self { selection: None, tree: Tree::compile(node, language)? });
+            return Ok(Self {
+                selection: None,
+                tree: Tree::compile(node, language)?,
+            });
         }
-        let mut finder = Finder { template, language, bindings, selection: Selection::default() };
+        let mut finder = Finder {
+            template,
+            language,
+            bindings,
+            selection: Selection::default(),
+        };
         let settled = edit(node, |key, value| finder.top(key, value))?;
-        Ok(Self { selection: Some(finder.selection), tree: Tree::compile(&settled, language)? })
+        Ok(Self {
+            selection: Some(finder.selection),
+            tree: Tree::compile(&settled, language)?,
+        })
     }
 }
 
 impl Selection {
     /// Such as `app=web,tier=front`. `None` without labels.
     pub fn label_selector(&self) -> Option<String> {
-        let terms: Vec<String> = self.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let terms: Vec<String> = self
+            .labels
+            .iter()
+            .map(|(key, value)| format!("{key}={value}"))
+            .collect();
         (!terms.is_empty()).then(|| terms.join(","))
     }
 
@@ -61,8 +87,13 @@ impl Selection {
     /// Whether an object of the right kind and namespace has the name and the labels.
     pub fn picks(&self, object: &Value) -> bool {
         let metadata = &object["metadata"];
-        self.name.as_deref().is_none_or(|name| metadata["name"].as_str() == Some(name))
-            && self.labels.iter().all(|(key, value)| metadata["labels"][key.as_str()].as_str() == Some(value))
+        self.name
+            .as_deref()
+            .is_none_or(|name| metadata["name"].as_str() == Some(name))
+            && self
+                .labels
+                .iter()
+                .all(|(key, value)| metadata["labels"][key.as_str()].as_str() == Some(value))
     }
 }
 
@@ -100,7 +131,11 @@ impl Finder<'_> {
                 .help("check the bindings that the expression reads"));
         }
         let settled = literal(&text, node);
-        *(if &*key.name == "kind" { &mut self.selection.kind } else { &mut self.selection.api_version }) = text;
+        *(if &*key.name == "kind" {
+            &mut self.selection.kind
+        } else {
+            &mut self.selection.api_version
+        }) = text;
         Ok(Some(settled))
     }
 
@@ -109,7 +144,13 @@ impl Finder<'_> {
             "name" | "namespace" => self.identity(key, node),
             _ => Ok(Some(node.clone())),
         })?;
-        edit(&named, |key, node| if &*key.name == "labels" { self.labels(node) } else { Ok(Some(node.clone())) })
+        edit(&named, |key, node| {
+            if &*key.name == "labels" {
+                self.labels(node)
+            } else {
+                Ok(Some(node.clone()))
+            }
+        })
     }
 
     fn identity(&mut self, key: &Key, node: &Node) -> Edited {
@@ -124,7 +165,11 @@ impl Finder<'_> {
         if text.is_empty() {
             return Ok(None);
         }
-        *(if is_name { &mut self.selection.name } else { &mut self.selection.namespace }) = Some(text.to_string());
+        *(if is_name {
+            &mut self.selection.name
+        } else {
+            &mut self.selection.namespace
+        }) = Some(text.to_string());
         Ok(Some(literal(&text, node)))
     }
 
@@ -134,18 +179,27 @@ impl Finder<'_> {
             return Ok(None);
         }
         let labels = edit(node, |key, node| {
-            let Spelling { spread: Spread::Whole, body: Body::Literal(name), binding: None } =
-                Spelling::of_key(&key.name)
+            let Spelling {
+                spread: Spread::Whole,
+                body: Body::Literal(name),
+                binding: None,
+            } = Spelling::of_key(&key.name)
             else {
                 return Ok(Some(node.clone()));
             };
-            let Some(written) = node.as_str() else { return Ok(Some(node.clone())) };
+            let Some(written) = node.as_str() else {
+                return Ok(Some(node.clone()));
+            };
             let text = match Spelling::of_value(written).body {
                 Body::Literal(text) => text.to_owned(),
                 Body::Expression(_) => self.text(node)?,
             };
             self.select_label(name, &text, node)?;
-            Ok(Some(if self.template && Code::of(written).is_some() { literal(&text, node) } else { node.clone() }))
+            Ok(Some(if self.template && Code::of(written).is_some() {
+                literal(&text, node)
+            } else {
+                node.clone()
+            }))
         })?;
         Ok(Some(labels))
     }
@@ -154,16 +208,23 @@ impl Finder<'_> {
         if self.selection.name.is_some() {
             return Ok(());
         }
-        let is_plain = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+        let is_plain = |text: &str| {
+            text.chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        };
         if name.is_empty() || !name.splitn(2, '/').all(is_plain) || !is_plain(value) {
             let help = if !self.template && Code::of(value).is_some() {
                 "set `template: true` to have the expression evaluated"
             } else {
                 "a label holds only letters, digits, `-`, `_` and `.`"
             };
-            return Err(Diagnostic::error("no object can have this label").at(&node.span).help(help));
+            return Err(Diagnostic::error("no object can have this label")
+                .at(&node.span)
+                .help(help));
         }
-        self.selection.labels.insert(name.to_owned(), value.to_owned());
+        self.selection
+            .labels
+            .insert(name.to_owned(), value.to_owned());
         Ok(())
     }
 
@@ -176,23 +237,42 @@ impl Finder<'_> {
 
     fn text(&self, node: &Node) -> Result<String, Diagnostic> {
         let value = self.value(node)?;
-        value.as_str().map(str::to_owned).ok_or_else(|| not_text(node, &value))
+        value
+            .as_str()
+            .map(str::to_owned)
+            .ok_or_else(|| not_text(node, &value))
     }
 }
 
 /// A copy of a map with each value replaced or left out. Anything but a map stays as it is.
 fn edit(node: &Node, mut change: impl FnMut(&Key, &Node) -> Edited) -> Result<Node, Diagnostic> {
-    let NodeKind::Map(entries) = &node.kind else { return Ok(node.clone()) };
+    let NodeKind::Map(entries) = &node.kind else {
+        return Ok(node.clone());
+    };
     let mut kept = Vec::with_capacity(entries.len());
     for (key, value) in entries.iter() {
         kept.extend(change(key, value)?.map(|value| (key.clone(), value)));
     }
-    Ok(Node { kind: NodeKind::Map(kept.into()), span: node.span.clone() })
+    Ok(Node {
+        kind: NodeKind::Map(kept.into()),
+        span: node.span.clone(),
+    })
 }
 
 /// A node in the place of `written` that a tree reads as exactly this text.
 fn literal(text: &str, written: &Node) -> Node {
-    let plain = Spelling { spread: Spread::Whole, body: Body::Literal(text), binding: None };
-    let spelt = if Spelling::of_value(text) == plain { text.into() } else { format!("\\{text}\\").into() };
-    Node { kind: NodeKind::Scalar(spelt), span: written.span.clone() }
+    let plain = Spelling {
+        spread: Spread::Whole,
+        body: Body::Literal(text),
+        binding: None,
+    };
+    let spelt = if Spelling::of_value(text) == plain {
+        text.into()
+    } else {
+        format!("\\{text}\\").into()
+    };
+    Node {
+        kind: NodeKind::Scalar(spelt),
+        span: written.span.clone(),
+    }
 }

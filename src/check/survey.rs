@@ -35,9 +35,15 @@ pub fn expressions(node: &Node, role: Role) -> Vec<Written<'_>> {
         if let (Role::Tree, Some(key)) = (role, key)
             && let Body::Expression(code) = Spelling::of_key(&key.name).body
         {
-            found.push(Written { span: &key.span, code });
+            found.push(Written {
+                span: &key.span,
+                code,
+            });
         }
-        found.extend(node.as_str().and_then(Code::of).map(|code| Written { span: &node.span, code }));
+        found.extend(node.as_str().and_then(Code::of).map(|code| Written {
+            span: &node.span,
+            code,
+        }));
     });
     found
 }
@@ -46,7 +52,11 @@ pub fn expressions(node: &Node, role: Role) -> Vec<Written<'_>> {
 pub fn plain_texts(node: &Node) -> Vec<(&str, &Span)> {
     let mut found = Vec::new();
     visit(node, &mut |_, node| {
-        found.extend(node.as_str().filter(|text| Code::of(text).is_none()).map(|text| (text, &node.span)))
+        found.extend(
+            node.as_str()
+                .filter(|text| Code::of(text).is_none())
+                .map(|text| (text, &node.span)),
+        )
     });
     found
 }
@@ -55,7 +65,10 @@ pub fn plain_texts(node: &Node) -> Vec<(&str, &Span)> {
 pub fn additions(node: &Node) -> Vec<Span> {
     let mut found = Vec::new();
     visit(node, &mut |key, _| {
-        found.extend(key.filter(|key| Spelling::of_key(&key.name).spread == Spread::AnyOrder).map(|k| k.span.clone()));
+        found.extend(
+            key.filter(|key| Spelling::of_key(&key.name).spread == Spread::AnyOrder)
+                .map(|k| k.span.clone()),
+        );
     });
     found
 }
@@ -67,7 +80,9 @@ fn visit<'a>(root: &'a Node, see: &mut impl FnMut(Option<&'a Key>, &'a Node)) {
         match &node.kind {
             NodeKind::Scalar(_) => {}
             NodeKind::List(items) => waiting.extend(items.iter().rev().map(|item| (None, item))),
-            NodeKind::Map(entries) => waiting.extend(entries.iter().rev().map(|(key, node)| (Some(key), node))),
+            NodeKind::Map(entries) => {
+                waiting.extend(entries.iter().rev().map(|(key, node)| (Some(key), node)))
+            }
         }
     }
 }

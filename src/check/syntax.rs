@@ -47,8 +47,14 @@ impl<'a> Spelling<'a> {
 
     /// In a value `+.` is only text, as it is to Chainsaw.
     pub fn of_value(text: &'a str) -> Self {
-        match text.strip_prefix('~').and_then(|rest| word_before(rest, '.')) {
-            Some((name, rest)) => Self::with_spread(Spread::Each(Some(name).filter(|name| !name.is_empty())), rest),
+        match text
+            .strip_prefix('~')
+            .and_then(|rest| word_before(rest, '.'))
+        {
+            Some((name, rest)) => Self::with_spread(
+                Spread::Each(Some(name).filter(|name| !name.is_empty())),
+                rest,
+            ),
             None => Self::with_spread(Spread::Whole, text),
         }
     }
@@ -57,8 +63,16 @@ impl<'a> Spelling<'a> {
         let before_name = text.trim_end_matches(is_word_character);
         let name = &text[before_name.len()..];
         match before_name.trim_ascii_end().strip_suffix("->") {
-            Some(rest) if !name.is_empty() => Self { spread, body: Body::of(rest), binding: Some(name) },
-            _ => Self { spread, body: Body::of(text), binding: None },
+            Some(rest) if !name.is_empty() => Self {
+                spread,
+                body: Body::of(rest),
+                binding: Some(name),
+            },
+            _ => Self {
+                spread,
+                body: Body::of(text),
+                binding: None,
+            },
         }
     }
 }
@@ -76,8 +90,14 @@ impl<'a> Code<'a> {
     pub fn of(text: &'a str) -> Option<Self> {
         let inside = enclosed(text, '(', ')')?;
         Some(match word_before(inside, ';') {
-            Some((prefix, text)) if !prefix.is_empty() && !text.is_empty() => Self { prefix: Some(prefix), text },
-            _ => Self { prefix: None, text: inside },
+            Some((prefix, text)) if !prefix.is_empty() && !text.is_empty() => Self {
+                prefix: Some(prefix),
+                text,
+            },
+            _ => Self {
+                prefix: None,
+                text: inside,
+            },
         })
     }
 
@@ -87,12 +107,15 @@ impl<'a> Code<'a> {
             Some("jp") => Language::JmesPath,
             Some("cel") => Language::Cel,
             Some(other) => {
-                return Err(Diagnostic::error(format!("`{other};` names no expression language"))
-                    .at(span)
-                    .help("write `jp;` for JMESPath or `cel;` for CEL"));
+                return Err(
+                    Diagnostic::error(format!("`{other};` names no expression language"))
+                        .at(span)
+                        .help("write `jp;` for JMESPath or `cel;` for CEL"),
+                );
             }
         };
-        Expression::parse(self.text, language).map_err(|error| error.diagnostic("invalid expression", span))
+        Expression::parse(self.text, language)
+            .map_err(|error| error.diagnostic("invalid expression", span))
     }
 }
 
@@ -108,9 +131,14 @@ fn is_word_character(character: char) -> bool {
 /// The word, maybe empty, that `text` starts with, and what follows the `separator` after it.
 fn word_before(text: &str, separator: char) -> Option<(&str, &str)> {
     let rest = text.trim_start_matches(is_word_character);
-    Some((&text[..text.len() - rest.len()], rest.strip_prefix(separator)?))
+    Some((
+        &text[..text.len() - rest.len()],
+        rest.strip_prefix(separator)?,
+    ))
 }
 
 fn enclosed(text: &str, open: char, close: char) -> Option<&str> {
-    text.strip_prefix(open)?.strip_suffix(close).filter(|inside| !inside.is_empty() && !inside.contains('\n'))
+    text.strip_prefix(open)?
+        .strip_suffix(close)
+        .filter(|inside| !inside.is_empty() && !inside.contains('\n'))
 }

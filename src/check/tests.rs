@@ -8,18 +8,27 @@ use crate::value::{Value, arbitrary, value};
 use crate::yaml::{self, Dialect, Node};
 
 fn node(text: &str) -> Node {
-    yaml::parse(&Source::new("tree.yaml", text), Dialect::Resource).unwrap().remove(0)
+    yaml::parse(&Source::new("tree.yaml", text), Dialect::Resource)
+        .unwrap()
+        .remove(0)
 }
 
 fn bindings() -> Bindings {
-    Bindings::default().with("name", "web".into()).with("map", value!({"a": 1}))
+    Bindings::default()
+        .with("name", "web".into())
+        .with("map", value!({"a": 1}))
 }
 
 /// `None` for an error.
 fn verdict(tree: &Node, actual: &Value) -> Option<bool> {
     let tree = Tree::compile(tree, Language::JmesPath).ok()?;
     let quick = tree.matches(actual, &bindings()).ok();
-    assert_eq!(quick, tree.check(actual, &bindings()).ok().map(|checked| checked.is_match()));
+    assert_eq!(
+        quick,
+        tree.check(actual, &bindings())
+            .ok()
+            .map(|checked| checked.is_match())
+    );
     quick
 }
 
@@ -58,21 +67,47 @@ fn trees_match_by_the_rules() {
         ("{~k.a: ($k)}", "{a: {x: x}}", matches),
         ("{~.a->all: (length($all))}", "{a: [2, 2]}", matches),
         ("{a->it: 1, b: ($it)}", "{a: 1, b: 1}", errs),
-        ("{(*.s): [a, b, c]}", "{'10': {s: c}, '9': {s: b}, '0': {s: a}}", matches),
-        ("{+.a: [{b: 2}, {b: 1}]}", "{a: [{b: 1}, {b: 3}, {b: 2}]}", matches),
+        (
+            "{(*.s): [a, b, c]}",
+            "{'10': {s: c}, '9': {s: b}, '0': {s: a}}",
+            matches,
+        ),
+        (
+            "{+.a: [{b: 2}, {b: 1}]}",
+            "{a: [{b: 1}, {b: 3}, {b: 2}]}",
+            matches,
+        ),
         ("{+.a: [{b: 1}, {b: 1}]}", "{a: [{b: 1}, {b: 2}]}", differs),
-        ("{+.a: [{b: 1}, {b: 1, c: 1}]}", "{a: [{b: 1, c: 1}, {b: 1}]}", matches),
+        (
+            "{+.a: [{b: 1}, {b: 1, c: 1}]}",
+            "{a: [{b: 1, c: 1}, {b: 1}]}",
+            matches,
+        ),
         ("{+.a: {b: 1}}", "{a: []}", errs),
     ] {
-        assert_eq!(verdict(&node(tree), &node(actual).to_value()), expected, "{tree} on {actual}");
+        assert_eq!(
+            verdict(&node(tree), &node(actual).to_value()),
+            expected,
+            "{tree} on {actual}"
+        );
     }
 }
 
 #[test]
 fn a_mismatch_has_its_path_both_values_and_its_line() {
-    let tree = Tree::compile(&node("a:\n  ~.none: 1\n  b: [x]\n  c.d: 1"), Language::JmesPath).unwrap();
-    let checked = tree.check(&value!({"a": {"b": ["y"], "none": []}}), &bindings()).unwrap();
-    let told: Vec<_> = checked.mismatches.iter().map(|mismatch| (mismatch.span.line(), mismatch.describe())).collect();
+    let tree = Tree::compile(
+        &node("a:\n  ~.none: 1\n  b: [x]\n  c.d: 1"),
+        Language::JmesPath,
+    )
+    .unwrap();
+    let checked = tree
+        .check(&value!({"a": {"b": ["y"], "none": []}}), &bindings())
+        .unwrap();
+    let told: Vec<_> = checked
+        .mismatches
+        .iter()
+        .map(|mismatch| (mismatch.span.line(), mismatch.describe()))
+        .collect();
     assert_eq!(
         told,
         [
@@ -80,14 +115,22 @@ fn a_mismatch_has_its_path_both_values_and_its_line() {
             (4, r#"a["c.d"]: expected 1, but the field is absent"#.into())
         ]
     );
-    assert_eq!(checked.vacuous.iter().map(Span::line).collect::<Vec<_>>(), [2]);
+    assert_eq!(
+        checked.vacuous.iter().map(Span::line).collect::<Vec<_>>(),
+        [2]
+    );
 }
 
 #[test]
 fn only_a_whole_value_on_one_line_is_templated() {
-    let written = node(r#"{($name): [($name), a-($name), "($name\n)", '\($name)\', ($map), (`2`)]}"#);
-    let expected = value!({"($name)": ["web", "a-($name)", "($name\n)", "\\($name)\\", {"a": 1}, 2]});
-    assert_eq!(render_resource(&written, Language::JmesPath, &bindings()), Ok(expected));
+    let written =
+        node(r#"{($name): [($name), a-($name), "($name\n)", '\($name)\', ($map), (`2`)]}"#);
+    let expected =
+        value!({"($name)": ["web", "a-($name)", "($name\n)", "\\($name)\\", {"a": 1}, 2]});
+    assert_eq!(
+        render_resource(&written, Language::JmesPath, &bindings()),
+        Ok(expected)
+    );
 }
 
 #[test]
@@ -97,33 +140,61 @@ fn objects_are_selected_by_name_or_else_by_labels() {
             .map(|query| query.selection.unwrap().to_string())
     };
     assert_eq!(
-        select("{apiVersion: v1, kind: Pod, metadata: {name: ($name), labels: {a: b}}}", true).unwrap(),
+        select(
+            "{apiVersion: v1, kind: Pod, metadata: {name: ($name), labels: {a: b}}}",
+            true
+        )
+        .unwrap(),
         "Pod web"
     );
     assert_eq!(
-        select("{apiVersion: v1, kind: Pod, metadata: {labels: {a: ($name), (b): c}}}", true).unwrap(),
+        select(
+            "{apiVersion: v1, kind: Pod, metadata: {labels: {a: ($name), (b): c}}}",
+            true
+        )
+        .unwrap(),
         "Pod with a=web"
     );
-    assert_eq!(select("{apiVersion: v1, kind: Pod, metadata: {name: ($name)}}", false).unwrap(), "Pod ($name)");
-    assert!(select("{apiVersion: v1, kind: Pod, metadata: {name: ($map.none)}}", true).is_err());
+    assert_eq!(
+        select(
+            "{apiVersion: v1, kind: Pod, metadata: {name: ($name)}}",
+            false
+        )
+        .unwrap(),
+        "Pod ($name)"
+    );
+    assert!(
+        select(
+            "{apiVersion: v1, kind: Pod, metadata: {name: ($map.none)}}",
+            true
+        )
+        .is_err()
+    );
 }
 
 /// The rule for trees with no expression, written as plainly as it can be.
 fn is_subset(expected: &Value, actual: &Value) -> bool {
     match (expected, actual) {
         (Value::Map(map), _) if map.is_empty() => !actual.is_null(),
-        (Value::Map(map), _) => {
-            map.iter().all(|(key, expected)| actual.get(key).is_some_and(|actual| is_subset(expected, actual)))
+        (Value::Map(map), _) => map.iter().all(|(key, expected)| {
+            actual
+                .get(key)
+                .is_some_and(|actual| is_subset(expected, actual))
+        }),
+        (Value::List(a), Value::List(b)) => {
+            a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| is_subset(a, b))
         }
-        (Value::List(a), Value::List(b)) => a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| is_subset(a, b)),
         _ => expected == actual,
     }
 }
 
 fn can_assign(wanted: &[Value], present: &[Value]) -> bool {
-    let Some((first, rest)) = wanted.split_first() else { return true };
+    let Some((first, rest)) = wanted.split_first() else {
+        return true;
+    };
     (0..present.len()).any(|taken| {
-        is_subset(first, &present[taken]) && can_assign(rest, &[&present[..taken], &present[taken + 1..]].concat())
+        is_subset(first, &present[taken])
+            && can_assign(rest, &[&present[..taken], &present[taken + 1..]].concat())
     })
 }
 
@@ -156,5 +227,9 @@ proptest! {
 fn texts_that_look_alike_are_told_apart_by_their_code_points() {
     let tree = Tree::compile(&node("a: x y"), Language::JmesPath).unwrap();
     let checked = tree.check(&value!({"a": "x\u{a0}y"}), &bindings()).unwrap();
-    assert!(checked.mismatches[0].describe().ends_with("(U+0020 against U+00A0)"));
+    assert!(
+        checked.mismatches[0]
+            .describe()
+            .ends_with("(U+0020 against U+00A0)")
+    );
 }

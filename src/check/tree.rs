@@ -70,21 +70,33 @@ pub(super) enum Mode {
 impl Tree {
     /// `language` is that of expressions with no prefix.
     pub fn compile(node: &Node, language: Language) -> Result<Self, Diagnostic> {
-        let mut compiler = Compiler { language, expressions: Vec::new(), has_each: false };
+        let mut compiler = Compiler {
+            language,
+            expressions: Vec::new(),
+            has_each: false,
+        };
         let root = Arc::new(compiler.pattern(node)?);
-        Ok(Self { root, expressions: compiler.expressions.into(), has_each: compiler.has_each })
+        Ok(Self {
+            root,
+            expressions: compiler.expressions.into(),
+            has_each: compiler.has_each,
+        })
     }
 
     /// An error is neither a match nor a mismatch: an expression failed, or two values cannot be compared.
     pub fn check(&self, actual: &Value, bindings: &Bindings) -> Result<Checked, Diagnostic> {
-        Walk::explaining().run(&self.root, actual, bindings).map(Walk::into_checked)
+        Walk::explaining()
+            .run(&self.root, actual, bindings)
+            .map(Walk::into_checked)
     }
 
     /// The verdict of [`Self::check`], errors included, without the cost of explaining it.
     ///
     /// It goes on past a mismatch, or the order of the keys would decide whether `error` and `never` see an error.
     pub fn matches(&self, actual: &Value, bindings: &Bindings) -> Result<bool, Diagnostic> {
-        Walk::quiet().run(&self.root, actual, bindings).map(|walk| walk.is_match())
+        Walk::quiet()
+            .run(&self.root, actual, bindings)
+            .map(|walk| walk.is_match())
     }
 
     /// Whether it reads the clock or the cluster, so that its verdict can change while the value does not.
@@ -128,29 +140,51 @@ impl Compiler {
         let shape = match &node.kind {
             NodeKind::Scalar(Value::Text(text)) => self.text(text, &node.span)?,
             NodeKind::Scalar(value) => Shape::Literal(value.clone()),
-            NodeKind::List(items) => {
-                Shape::List(items.iter().map(|item| self.pattern(item)).collect::<Result<_, _>>()?)
-            }
-            NodeKind::Map(entries) => {
-                Shape::Map(entries.iter().map(|(key, value)| self.field(key, value)).collect::<Result<_, _>>()?)
-            }
+            NodeKind::List(items) => Shape::List(
+                items
+                    .iter()
+                    .map(|item| self.pattern(item))
+                    .collect::<Result<_, _>>()?,
+            ),
+            NodeKind::Map(entries) => Shape::Map(
+                entries
+                    .iter()
+                    .map(|(key, value)| self.field(key, value))
+                    .collect::<Result<_, _>>()?,
+            ),
         };
-        Ok(Pattern { shape, written: node.clone() })
+        Ok(Pattern {
+            shape,
+            written: node.clone(),
+        })
     }
 
     fn text(&mut self, text: &str, span: &Span) -> Result<Shape, Diagnostic> {
         match Spelling::of_value(text) {
-            Spelling { spread: Spread::Each(_), .. } => Err(misplaced("start with `~.`", span)),
-            Spelling { binding: Some(_), .. } => Err(misplaced("end in `->name`", span)),
-            Spelling { body: Body::Literal(text), .. } => Ok(Shape::Literal(text.into())),
-            Spelling { body: Body::Expression(code), .. } => {
-                Ok(Shape::Computed(self.keep(code.parse(self.language, span)?)))
-            }
+            Spelling {
+                spread: Spread::Each(_),
+                ..
+            } => Err(misplaced("start with `~.`", span)),
+            Spelling {
+                binding: Some(_), ..
+            } => Err(misplaced("end in `->name`", span)),
+            Spelling {
+                body: Body::Literal(text),
+                ..
+            } => Ok(Shape::Literal(text.into())),
+            Spelling {
+                body: Body::Expression(code),
+                ..
+            } => Ok(Shape::Computed(self.keep(code.parse(self.language, span)?))),
         }
     }
 
     fn field(&mut self, key: &Key, value: &Node) -> Result<Field, Diagnostic> {
-        let Spelling { spread, body, binding } = Spelling::of_key(&key.name);
+        let Spelling {
+            spread,
+            body,
+            binding,
+        } = Spelling::of_key(&key.name);
         let selector = match body {
             Body::Literal(name) => Selector::Name(name.into()),
             Body::Expression(code) => Selector::Computed {
@@ -162,15 +196,25 @@ impl Compiler {
         self.has_each |= matches!(spread, Spread::Each(_));
         let mode = match (spread, &pattern.shape) {
             (Spread::Whole, _) => Mode::Whole,
-            (Spread::Each(index), _) => Mode::Each { index: index.map(Into::into) },
+            (Spread::Each(index), _) => Mode::Each {
+                index: index.map(Into::into),
+            },
             (Spread::AnyOrder, Shape::List(_) | Shape::Computed(_)) => Mode::AnyOrder,
             (Spread::AnyOrder, _) => {
-                return Err(Diagnostic::error("a `+.` key takes a list of the elements to look for")
-                    .at(&key.span)
-                    .help("put `- ` before each element, even if there is only one"));
+                return Err(Diagnostic::error(
+                    "a `+.` key takes a list of the elements to look for",
+                )
+                .at(&key.span)
+                .help("put `- ` before each element, even if there is only one"));
             }
         };
-        Ok(Field { key: key.clone(), selector, mode, binding: binding.map(Into::into), pattern })
+        Ok(Field {
+            key: key.clone(),
+            selector,
+            mode,
+            binding: binding.map(Into::into),
+            pattern,
+        })
     }
 
     fn keep(&mut self, expression: Expression) -> Expression {

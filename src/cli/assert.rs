@@ -26,7 +26,11 @@ use crate::yaml::Node;
 #[derive(clap::Args)]
 pub struct Args {
     /// The assertions
-    #[arg(value_name = "FILE", required_unless_present = "file", conflicts_with = "file")]
+    #[arg(
+        value_name = "FILE",
+        required_unless_present = "file",
+        conflicts_with = "file"
+    )]
     path: Option<PathBuf>,
     /// The same, or - for standard input
     #[arg(long, short, value_name = "FILE")]
@@ -55,28 +59,49 @@ fn documents(file: &Path) -> Result<Arc<[Node]>, Diagnostic> {
     if file == Path::new("-") || file.exists() {
         return files.objects(&input::read(file)?);
     }
-    files.load(Path::new(""), &name, &Span::new(&Source::new("<arguments>", &*name), 0..name.len()))
+    files.load(
+        Path::new(""),
+        &name,
+        &Span::new(&Source::new("<arguments>", &*name), 0..name.len()),
+    )
 }
 
 pub fn run(args: &Args) -> Result<Exit, Problems> {
     output::choose_colour(args.no_color == Some(true));
-    let trees = documents(args.file.as_deref().or(args.path.as_deref()).unwrap_or(Path::new("-")))?;
-    let (masker, mut bindings) =
-        (Masker::default(), Bindings::default().with("namespace", args.namespace.as_str().into()));
+    let trees = documents(
+        args.file
+            .as_deref()
+            .or(args.path.as_deref())
+            .unwrap_or(Path::new("-")),
+    )?;
+    let (masker, mut bindings) = (
+        Masker::default(),
+        Bindings::default().with("namespace", args.namespace.as_str().into()),
+    );
     let objects = args.resource.as_deref().map(documents).transpose()?;
-    let cluster = if objects.is_none() { Some(connect("", args.kube.access(None)?, &masker)) } else { None };
+    let cluster = if objects.is_none() {
+        Some(connect("", args.kube.access(None)?, &masker))
+    } else {
+        None
+    };
     if let Some(cluster) = &cluster {
         bindings = bind_cluster(&bindings, cluster.clone());
     }
     super::block_on(async {
         let mut failures = Vec::new();
         for tree in trees.iter() {
-            let mut presence =
-                Presence::new(Query::compile(tree, true, Language::JmesPath, &bindings)?, &bindings, Goal::Present);
+            let mut presence = Presence::new(
+                Query::compile(tree, true, Language::JmesPath, &bindings)?,
+                &bindings,
+                Goal::Present,
+            );
             let failure = match (&objects, presence.selection().cloned()) {
                 (Some(objects), Some(selection)) => {
                     presence.replace(
-                        objects.iter().filter_map(|object| args.pick(&selection, object.to_value())).collect(),
+                        objects
+                            .iter()
+                            .filter_map(|object| args.pick(&selection, object.to_value()))
+                            .collect(),
                     );
                     (!presence.holds()).then(|| presence.failure(""))
                 }
@@ -99,7 +124,11 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
     })
 }
 
-async fn wait(mut presence_watch: PresenceWatch, presence: &mut Presence, timeout: Duration) -> Option<Diagnostic> {
+async fn wait(
+    mut presence_watch: PresenceWatch,
+    presence: &mut Presence,
+    timeout: Duration,
+) -> Option<Diagnostic> {
     loop {
         match presence_watch.advance(&mut [presence]).await {
             Ok(_) if presence.holds() => return None,
@@ -107,11 +136,18 @@ async fn wait(mut presence_watch: PresenceWatch, presence: &mut Presence, timeou
             Ok(false) => {
                 return Some(
                     presence.failure(
-                        &presence.selection().map(|_| format!(" after {}", brief(timeout))).unwrap_or_default(),
+                        &presence
+                            .selection()
+                            .map(|_| format!(" after {}", brief(timeout)))
+                            .unwrap_or_default(),
                     ),
                 );
             }
-            Err(error) => return Some(Diagnostic::error(format!("cannot read the cluster: {error}"))),
+            Err(error) => {
+                return Some(Diagnostic::error(format!(
+                    "cannot read the cluster: {error}"
+                )));
+            }
         }
     }
 }
@@ -125,8 +161,8 @@ impl Args {
         } else {
             object
         };
-        let is_there =
-            !has_namespace || object.namespace() == Some(selection.namespace.as_ref().unwrap_or(&self.namespace));
+        let is_there = !has_namespace
+            || object.namespace() == Some(selection.namespace.as_ref().unwrap_or(&self.namespace));
         (is_there
             && (object.api_version(), object.kind()) == (&selection.api_version, &selection.kind)
             && selection.picks(&object))

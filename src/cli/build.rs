@@ -24,16 +24,38 @@ pub enum Args {
     },
 }
 
-pub fn run(Args::Docs { readme_file, catalog, selection }: Args) -> Result<Exit, Problems> {
+pub fn run(
+    Args::Docs {
+        readme_file,
+        catalog,
+        selection,
+    }: Args,
+) -> Result<Exit, Problems> {
     let suite = selection.load(&Default::default())?;
-    let (mut pages, mut list) = (BTreeMap::<PathBuf, Vec<String>>::new(), String::from("# Tests catalog\n\n"));
+    let (mut pages, mut list) = (
+        BTreeMap::<PathBuf, Vec<String>>::new(),
+        String::from("# Tests catalog\n\n"),
+    );
     for test in suite.tests() {
         let page = test.folder.join(&readme_file);
-        let link = relative(&page, catalog.as_deref().and_then(Path::parent).unwrap_or(Path::new("")));
-        list += &format!("- [{}]({})\n", test.name, link.to_string_lossy().replace(' ', "%20"));
+        let link = relative(
+            &page,
+            catalog
+                .as_deref()
+                .and_then(Path::parent)
+                .unwrap_or(Path::new("")),
+        );
+        list += &format!(
+            "- [{}]({})\n",
+            test.name,
+            link.to_string_lossy().replace(' ', "%20")
+        );
         pages.entry(page).or_default().push(readme::page(test));
     }
-    let files = pages.into_iter().map(|(path, tests)| (path, tests.join("\n"))).chain(catalog.map(|path| (path, list)));
+    let files = pages
+        .into_iter()
+        .map(|(path, tests)| (path, tests.join("\n")))
+        .chain(catalog.map(|path| (path, list)));
     for (path, text) in files {
         output::deliver(&text, Some(path), Existing::Replace)?;
     }
@@ -42,8 +64,13 @@ pub fn run(Args::Docs { readme_file, catalog, selection }: Args) -> Result<Exit,
 
 /// The way to `path` from `folder`.
 fn relative(path: &Path, folder: &Path) -> PathBuf {
-    let [path, folder] = [path, folder].map(|path| std::path::absolute(Path::new(".").join(path)).unwrap_or_default());
-    let shared = path.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
+    let [path, folder] = [path, folder]
+        .map(|path| std::path::absolute(Path::new(".").join(path)).unwrap_or_default());
+    let shared = path
+        .components()
+        .zip(folder.components())
+        .take_while(|(a, b)| a == b)
+        .count();
     folder
         .components()
         .skip(shared)

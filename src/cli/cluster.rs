@@ -59,10 +59,23 @@ async fn up(made: Made, kind: &KindFlags) -> Result<Exit, Problems> {
     };
     let provided = provision::provide(&kind.request(on, true)?, &CancellationToken::new()).await?;
     provided.notes.iter().for_each(output::tell);
-    let quoted = |value: &OsStr| shlex::try_quote(&value.to_string_lossy()).unwrap_or_default().into_owned();
-    let kubeconfig = provided.kubeconfig.iter().map(|path| ("KUBECONFIG", quoted(path.as_os_str())));
-    let tools = provided.tools.iter().map(|folder| ("PATH", quoted(folder.as_os_str()) + ":\"$PATH\""));
-    let others = provided.env.iter().map(|(name, value)| (name.as_str(), quoted(value)));
+    let quoted = |value: &OsStr| {
+        shlex::try_quote(&value.to_string_lossy())
+            .unwrap_or_default()
+            .into_owned()
+    };
+    let kubeconfig = provided
+        .kubeconfig
+        .iter()
+        .map(|path| ("KUBECONFIG", quoted(path.as_os_str())));
+    let tools = provided
+        .tools
+        .iter()
+        .map(|folder| ("PATH", quoted(folder.as_os_str()) + ":\"$PATH\""));
+    let others = provided
+        .env
+        .iter()
+        .map(|(name, value)| (name.as_str(), quoted(value)));
     for (name, value) in kubeconfig.chain(tools).chain(others) {
         output::print(&format!("export {name}={value}\n"));
     }
@@ -73,17 +86,23 @@ async fn up(made: Made, kind: &KindFlags) -> Result<Exit, Problems> {
 /// The clusters whose records can be read. The others are warned of, and left alone.
 pub fn stored() -> Result<Vec<Stored>, Diagnostic> {
     let warn = |problem: Diagnostic| output::tell(&Diagnostic::warning(&problem.message));
-    Ok(provision::all()?.into_iter().filter_map(|cluster| cluster.map_err(warn).ok()).collect())
+    Ok(provision::all()?
+        .into_iter()
+        .filter_map(|cluster| cluster.map_err(warn).ok())
+        .collect())
 }
 
 async fn list() -> Result<Exit, Problems> {
     let clusters = stored()?;
     if clusters.is_empty() {
-        output::tell(&Diagnostic::note("kerf has no clusters").help("`kerf cluster up` starts one"));
+        output::tell(
+            &Diagnostic::note("kerf has no clusters").help("`kerf cluster up` starts one"),
+        );
         return Ok(Exit::Success);
     }
-    let row =
-        |[name, on, state, age, path]: [&str; 5]| output::print(&format!("{name:21}{on:7}{state:11}{age:9}{path}\n"));
+    let row = |[name, on, state, age, path]: [&str; 5]| {
+        output::print(&format!("{name:21}{on:7}{state:11}{age:9}{path}\n"))
+    };
     row(["NAME", "ON", "STATE", "AGE", "KUBECONFIG"]);
     let states = futures::future::join_all(clusters.iter().map(Stored::state)).await;
     for (cluster, state) in clusters.iter().zip(states) {
@@ -93,10 +112,19 @@ async fn list() -> Result<Exit, Problems> {
             ClusterState::Stopped => "stopped",
             ClusterState::Abandoned => "abandoned",
         };
-        let seconds = jiff::Timestamp::now().duration_since(cluster.record.created).as_secs().max(1);
+        let seconds = jiff::Timestamp::now()
+            .duration_since(cluster.record.created)
+            .as_secs()
+            .max(1);
         let age = crate::clock::brief(Duration::from_secs(seconds.cast_unsigned()));
         let path = cluster.kubeconfig().display().to_string();
-        row([&cluster.record.name, cluster.record.setup.provider().name(), state, &age, &path]);
+        row([
+            &cluster.record.name,
+            cluster.record.setup.provider().name(),
+            state,
+            &age,
+            &path,
+        ]);
     }
     Ok(Exit::Success)
 }
@@ -104,11 +132,14 @@ async fn list() -> Result<Exit, Problems> {
 async fn down(names: &[String], on: Option<Made>) -> Result<Exit, Problems> {
     let clusters = stored()?;
     let known = || clusters.iter().map(|cluster| cluster.record.name.as_str());
-    let unknown = names.iter().filter(|&name| !known().any(|known| known == name)).map(|name| {
-        Diagnostic::error(format!("kerf has made no cluster called `{name}`"))
-            .help("`kerf cluster list` shows those that it has")
-            .suggest(name, known())
-    });
+    let unknown = names
+        .iter()
+        .filter(|&name| !known().any(|known| known == name))
+        .map(|name| {
+            Diagnostic::error(format!("kerf has made no cluster called `{name}`"))
+                .help("`kerf cluster list` shows those that it has")
+                .suggest(name, known())
+        });
     let mut problems: Vec<Diagnostic> = unknown.collect();
     let provider = on.map(|made| match made {
         Made::Kind => Provider::Kind,
@@ -121,7 +152,9 @@ async fn down(names: &[String], on: Option<Made>) -> Result<Exit, Problems> {
             None => names.is_empty() || names.contains(name),
         };
         if is_chosen && names.is_empty() && cluster.is_in_use() {
-            output::tell(&Diagnostic::note(format!("leaving {name}, which a running kerf is using")));
+            output::tell(&Diagnostic::note(format!(
+                "leaving {name}, which a running kerf is using"
+            )));
         } else if is_chosen {
             match provision::remove(cluster).await {
                 Ok(()) => output::print(&format!("Took down {name}\n")),
@@ -129,5 +162,9 @@ async fn down(names: &[String], on: Option<Made>) -> Result<Exit, Problems> {
             }
         }
     }
-    if problems.is_empty() { Ok(Exit::Success) } else { Err(problems.into()) }
+    if problems.is_empty() {
+        Ok(Exit::Success)
+    } else {
+        Err(problems.into())
+    }
 }

@@ -27,11 +27,26 @@ pub enum Args {
     },
 }
 
-pub fn run(Args::Test { folders, save, force, description }: Args) -> Result<Exit, Problems> {
-    let existing = if force == Some(true) { Existing::Replace } else { Existing::Refuse("--force replaces it") };
+pub fn run(
+    Args::Test {
+        folders,
+        save,
+        force,
+        description,
+    }: Args,
+) -> Result<Exit, Problems> {
+    let existing = if force == Some(true) {
+        Existing::Replace
+    } else {
+        Existing::Refuse("--force replaces it")
+    };
     for folder in folders {
         let text = init::sample(&files::test_name(&folder), description != Some(false));
-        output::deliver(&text, (save == Some(true)).then(|| folder.join("chainsaw-test.yaml")), existing)?;
+        output::deliver(
+            &text,
+            (save == Some(true)).then(|| folder.join("chainsaw-test.yaml")),
+            existing,
+        )?;
     }
     Ok(Exit::Success)
 }

@@ -34,7 +34,9 @@ pub fn run(args: Args) -> Result<Exit, Problems> {
         }
         Args::Schemas { folder } => (folder, spec::schemas(), Existing::Replace),
         Args::Assertions { folder, force } => {
-            let all = spec::built_in_files().into_iter().map(|(name, text)| (name.to_owned(), text.to_owned()));
+            let all = spec::built_in_files()
+                .into_iter()
+                .map(|(name, text)| (name.to_owned(), text.to_owned()));
             (
                 folder,
                 all.collect(),
@@ -46,13 +48,19 @@ pub fn run(args: Args) -> Result<Exit, Problems> {
             )
         }
     };
-    let changed =
-        all.iter().filter(|(name, text)| !std::fs::read_to_string(folder.join(name)).is_ok_and(|there| there == *text));
-    let problems: Vec<_> =
-        changed.filter_map(|(name, text)| files::write(&folder.join(name), text, existing).err()).collect();
+    let changed = all.iter().filter(|(name, text)| {
+        !std::fs::read_to_string(folder.join(name)).is_ok_and(|there| there == *text)
+    });
+    let problems: Vec<_> = changed
+        .filter_map(|(name, text)| files::write(&folder.join(name), text, existing).err())
+        .collect();
     if !problems.is_empty() {
         return Err(problems.into());
     }
-    output::print(&format!("Wrote {} files to {}\n", all.len(), folder.display()));
+    output::print(&format!(
+        "Wrote {} files to {}\n",
+        all.len(),
+        folder.display()
+    ));
     Ok(Exit::Success)
 }

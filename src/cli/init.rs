@@ -25,10 +25,14 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
     for (path, text) in init::files(&args.tests, &args.source) {
         let whole = args.root.join(&path);
         // A new configuration would hide Chainsaw's.
-        let hidden =
-            (path.as_os_str() == ".kerf.yaml").then(|| args.root.join(".chainsaw.yaml")).filter(|file| file.exists());
+        let hidden = (path.as_os_str() == ".kerf.yaml")
+            .then(|| args.root.join(".chainsaw.yaml"))
+            .filter(|file| file.exists());
         match hidden.or_else(|| whole.exists().then(|| whole.clone())) {
-            Some(existing) => output::print(&format!("Kept   {}, which exists already\n", existing.display())),
+            Some(existing) => output::print(&format!(
+                "Kept   {}, which exists already\n",
+                existing.display()
+            )),
             None => {
                 files::write(&whole, &text, Existing::Refuse("move it away"))?;
                 output::print(&format!("Wrote  {}\n", whole.display()));
@@ -41,7 +45,9 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
     ));
     if args.source.is_empty() {
         let note = Diagnostic::note("the workflow does not know yet where to get kerf");
-        output::tell(&note.help("set KERF_SOURCE in .github/workflows/e2e.yml to the git URL of kerf's repository"));
+        output::tell(&note.help(
+            "set KERF_SOURCE in .github/workflows/e2e.yml to the git URL of kerf's repository",
+        ));
     }
     Ok(Exit::Success)
 }

@@ -12,7 +12,9 @@ pub fn read(file: &Path) -> Result<Arc<Source>, Diagnostic> {
         return yaml::read(file);
     }
     let mut bytes = Vec::new();
-    let read = std::io::stdin().take(yaml::MAX_BYTES as u64 + 1).read_to_end(&mut bytes);
+    let read = std::io::stdin()
+        .take(yaml::MAX_BYTES as u64 + 1)
+        .read_to_end(&mut bytes);
     read.map_err(|error| Diagnostic::error(format!("cannot read standard input: {error}")))?;
     yaml::decode("<stdin>", bytes)
 }

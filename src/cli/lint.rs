@@ -27,8 +27,17 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Problems> {
-    let audience = if args.portable == Some(true) { Audience::ChainsawToo } else { Audience::Kerf };
-    let words: Vec<_> = args.selection.paths.iter().map(|path| path.to_string_lossy()).collect();
+    let audience = if args.portable == Some(true) {
+        Audience::ChainsawToo
+    } else {
+        Audience::Kerf
+    };
+    let words: Vec<_> = args
+        .selection
+        .paths
+        .iter()
+        .map(|path| path.to_string_lossy())
+        .collect();
     let mut findings = match (&args.file, words.join(" ").as_str()) {
         (None, _) => lint::suite(
             &args.selection.search()?,
@@ -39,22 +48,45 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
             let (source, folder) = (input::read(file)?, file.parent().unwrap_or(Path::new("")));
             match kind {
                 "configuration" => lint::configuration(&source, folder, audience),
-                _ => lint::tests(&source, folder, args.selection.remarshal == Some(true), audience),
+                _ => lint::tests(
+                    &source,
+                    folder,
+                    args.selection.remarshal == Some(true),
+                    audience,
+                ),
             }
         }
         (Some(_), other) => {
-            let error = Diagnostic::error(format!("with --file, `{other}` has to be `test` or `configuration`"));
+            let error = Diagnostic::error(format!(
+                "with --file, `{other}` has to be `test` or `configuration`"
+            ));
             return Err(error.help("to lint folders, leave out --file").into());
         }
     };
-    for warning in
-        findings.diagnostics.iter_mut().filter(|found| found.severity == Severity::Warning && args.strict == Some(true))
+    for warning in findings
+        .diagnostics
+        .iter_mut()
+        .filter(|found| found.severity == Severity::Warning && args.strict == Some(true))
     {
         warning.severity = Severity::Error;
     }
     findings.diagnostics.iter().for_each(output::show);
-    let count = |severity| findings.diagnostics.iter().filter(|found| found.severity == severity).count();
+    let count = |severity| {
+        findings
+            .diagnostics
+            .iter()
+            .filter(|found| found.severity == severity)
+            .count()
+    };
     let errors = count(Severity::Error);
-    output::print(&format!("{} tests, {errors} errors, {} warnings\n", findings.tests, count(Severity::Warning)));
-    Ok(if errors == 0 { Exit::Success } else { Exit::Failure })
+    output::print(&format!(
+        "{} tests, {errors} errors, {} warnings\n",
+        findings.tests,
+        count(Severity::Warning)
+    ));
+    Ok(if errors == 0 {
+        Exit::Success
+    } else {
+        Exit::Failure
+    })
 }

@@ -32,7 +32,13 @@ enum Format {
 pub fn run(args: &Args) -> Result<Exit, Problems> {
     let suite = args.selection.load(&args.settings)?;
     suite.warnings.iter().for_each(output::tell);
-    let cases = |test: &Test| suite.cases.iter().filter(|case| std::ptr::eq(&*case.test, test)).collect::<Vec<_>>();
+    let cases = |test: &Test| {
+        suite
+            .cases
+            .iter()
+            .filter(|case| std::ptr::eq(&*case.test, test))
+            .collect::<Vec<_>>()
+    };
     if args.json || args.format == Format::Json {
         let entry = |test: &Test| {
             json!({
@@ -48,21 +54,29 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
         output::print(&format!("{list:#}\n").replace("##[", "##\\u005b"));
         return Ok(Exit::Success);
     }
-    let width = suite.tests().map(|test| test.name.chars().count()).max().unwrap_or(0).min(60);
+    let width = suite
+        .tests()
+        .map(|test| test.name.chars().count())
+        .max()
+        .unwrap_or(0)
+        .min(60);
     for test in suite.tests() {
-        let scenarios =
-            Some(test.spec.scenarios.len()).filter(|count| *count > 0).map(|count| format!("({count} scenarios)"));
+        let scenarios = Some(test.spec.scenarios.len())
+            .filter(|count| *count > 0)
+            .map(|count| format!("({count} scenarios)"));
         let notes = test
             .labels
             .iter()
             .map(|(key, value)| format!("{key}={value}"))
             .chain(scenarios)
             .chain(test.spec.skip.then(|| "(skipped)".into()));
-        let columns: Vec<String> =
-            [format!("{:width$}", one_line(&test.name)), one_line(&test.folder.to_string_lossy())]
-                .into_iter()
-                .chain(notes.map(|note| one_line(&note)))
-                .collect();
+        let columns: Vec<String> = [
+            format!("{:width$}", one_line(&test.name)),
+            one_line(&test.folder.to_string_lossy()),
+        ]
+        .into_iter()
+        .chain(notes.map(|note| one_line(&note)))
+        .collect();
         output::print(&github::guard(columns.join("  ") + "\n"));
     }
     Ok(Exit::Success)

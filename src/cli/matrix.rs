@@ -33,11 +33,22 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit, Problems> {
     let suite = args.selection.load_unsharded(&args.settings)?;
     suite.warnings.iter().for_each(output::tell);
-    let mut roots: Vec<String> = args.selection.all_paths().iter().map(|path| path.display().to_string()).collect();
+    let mut roots: Vec<String> = args
+        .selection
+        .all_paths()
+        .iter()
+        .map(|path| path.display().to_string())
+        .collect();
     roots.extend(roots.is_empty().then(|| ".".to_owned()));
     let tests = keys(&suite);
-    let pool = Pool { roots: &roots, tests: &tests };
-    let shards = args.shards.map(NonZeroUsize::get).or(args.selection.shard_count.filter(|count| *count > 0));
+    let pool = Pool {
+        roots: &roots,
+        tests: &tests,
+    };
+    let shards = args
+        .shards
+        .map(NonZeroUsize::get)
+        .or(args.selection.shard_count.filter(|count| *count > 0));
     let label = args
         .by
         .as_deref()
@@ -45,14 +56,22 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
         .filter(|key| !key.is_empty());
     let groups = match (shards, args.selection.timings()?, args.by.as_deref(), label) {
         (Some(count), Some(timings), ..) => pool.by_time(&timings, count),
-        (Some(count), None, ..) => pool
-            .by_slice(&Vec::from_iter((0..count.min(100_000)).map(|index| suite.shard_size(Shard { index, count })))),
+        (Some(count), None, ..) => pool.by_slice(&Vec::from_iter(
+            (0..count.min(100_000)).map(|index| suite.shard_size(Shard { index, count })),
+        )),
         (None, Some(_), ..) => {
-            return Err(Diagnostic::error("--timings balances shards").help("add --shards N").into());
+            return Err(Diagnostic::error("--timings balances shards")
+                .help("add --shards N")
+                .into());
         }
-        (.., Some(key)) => {
-            pool.by_label(key, &Vec::from_iter(suite.tests().map(|test| test.labels.get(key).map(String::as_str))))
-        }
+        (.., Some(key)) => pool.by_label(
+            key,
+            &Vec::from_iter(
+                suite
+                    .tests()
+                    .map(|test| test.labels.get(key).map(String::as_str)),
+            ),
+        ),
         (_, _, None | Some("folder"), _) => pool.by_folder(args.depth),
         (_, _, Some(other), _) => {
             return Err(Diagnostic::error(format!("cannot divide by `{other}`"))
@@ -62,9 +81,17 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
     };
     // A job is given other folders than these, and would not find the configuration from them.
     let mut words = flags::rerun::words().flags;
-    let found =
-        suite.settings.file.as_ref().filter(|file| args.selection.config.is_none() && file.components().count() > 1);
-    words.extend(found.map(|file| format!("--config {}", crate::report::quote_path(&file.to_string_lossy()))));
+    let found = suite
+        .settings
+        .file
+        .as_ref()
+        .filter(|file| args.selection.config.is_none() && file.components().count() > 1);
+    words.extend(found.map(|file| {
+        format!(
+            "--config {}",
+            crate::report::quote_path(&file.to_string_lossy())
+        )
+    }));
     words.extend(
         args.selection
             .only

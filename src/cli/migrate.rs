@@ -42,33 +42,58 @@ pub struct Conversion {
 pub fn run(Args::Kuttl(what): Args) -> Result<Exit, Problems> {
     let mut problems = Vec::new();
     match what {
-        Kuttl::Config(how) => problems.extend(how.paths.iter().filter_map(|path| how.configuration(path).err())),
+        Kuttl::Config(how) => problems.extend(
+            how.paths
+                .iter()
+                .filter_map(|path| how.configuration(path).err()),
+        ),
         Kuttl::Tests(how) => {
-            for entry in how.paths.iter().flat_map(|path| walkdir::WalkDir::new(path).sort_by_file_name()) {
+            for entry in how
+                .paths
+                .iter()
+                .flat_map(|path| walkdir::WalkDir::new(path).sort_by_file_name())
+            {
                 let entry = entry.map_err(|error| {
-                    Diagnostic::error(error.to_string()).help("name the folder that holds KUTTL's tests")
+                    Diagnostic::error(error.to_string())
+                        .help("name the folder that holds KUTTL's tests")
                 });
                 problems.extend(
                     entry
-                        .and_then(|entry| if entry.file_type().is_dir() { how.test(entry.path()) } else { Ok(()) })
+                        .and_then(|entry| {
+                            if entry.file_type().is_dir() {
+                                how.test(entry.path())
+                            } else {
+                                Ok(())
+                            }
+                        })
                         .err(),
                 );
             }
         }
     }
-    if problems.is_empty() { Ok(Exit::Success) } else { Err(problems.into()) }
+    if problems.is_empty() {
+        Ok(Exit::Success)
+    } else {
+        Err(problems.into())
+    }
 }
 
 impl Conversion {
     fn test(&self, folder: &Path) -> Result<(), Diagnostic> {
-        let Some(kuttl::Converted { test, spent }) = kuttl::test(folder)? else { return Ok(()) };
+        let Some(kuttl::Converted { test, spent }) = kuttl::test(folder)? else {
+            return Ok(());
+        };
         self.deliver(&yaml::to_string(&test), folder.join("chainsaw-test.yaml"))?;
         for (file, rest) in spent.into_iter().filter(|_| self.save == Some(true)) {
             match rest {
                 // The test applies or asserts the file, and no cluster knows KUTTL's kinds.
                 Some(rest) => {
                     if self.cleanup != Some(true) {
-                        files::write(&file.with_extension("kuttl"), &yaml::read(&file)?.text, EXISTING)?;
+                        files::write(
+                            &file.with_extension("kuttl"),
+                            &yaml::read(&file)?.text,
+                            EXISTING,
+                        )?;
                     }
                     files::write(&file, &rest, Existing::Replace)?;
                 }
@@ -81,7 +106,10 @@ impl Conversion {
     fn configuration(&self, file: &Path) -> Result<(), Diagnostic> {
         let (configuration, warnings) = kuttl::configuration(file)?;
         warnings.iter().for_each(output::tell);
-        self.deliver(&yaml::to_string(&configuration), file.with_file_name(".chainsaw.yaml"))?;
+        self.deliver(
+            &yaml::to_string(&configuration),
+            file.with_file_name(".chainsaw.yaml"),
+        )?;
         self.discard(file)
     }
 
@@ -93,8 +121,13 @@ impl Conversion {
     }
 
     fn discard(&self, file: &Path) -> Result<(), Diagnostic> {
-        let removed =
-            if (self.save, self.cleanup) == (Some(true), Some(true)) { std::fs::remove_file(file) } else { Ok(()) };
-        removed.map_err(|error| Diagnostic::error(format!("cannot delete {}: {error}", file.display())))
+        let removed = if (self.save, self.cleanup) == (Some(true), Some(true)) {
+            std::fs::remove_file(file)
+        } else {
+            Ok(())
+        };
+        removed.map_err(|error| {
+            Diagnostic::error(format!("cannot delete {}: {error}", file.display()))
+        })
     }
 }

@@ -31,7 +31,12 @@ use exit::{Exit, Problems};
 
 /// Runs declarative Kubernetes end-to-end tests by watching the cluster
 #[derive(Parser)]
-#[command(name = "kerf", version, args_override_self = true, max_term_width = 120)]
+#[command(
+    name = "kerf",
+    version,
+    args_override_self = true,
+    max_term_width = 120
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -91,7 +96,11 @@ pub fn main() -> ExitCode {
         Err(error) => {
             // Nothing more can be said if the terminal has gone.
             let _ = error.print();
-            if error.use_stderr() { Exit::Failure } else { Exit::Success }
+            if error.use_stderr() {
+                Exit::Failure
+            } else {
+                Exit::Success
+            }
         }
     };
     exit.into()
@@ -116,8 +125,12 @@ fn dispatch(command: Command) -> Result<Exit, Problems> {
         Command::Export(args) => return export::run(args),
         Command::Migrate(args) => return migrate::run(args),
         Command::Renovate(args) => return renovate::run(args),
-        Command::Completion { shell } => clap_complete::generate(shell, &mut Cli::command(), "kerf", &mut text),
-        Command::Version => text.extend(concat!("Version: ", env!("CARGO_PKG_VERSION"), "\n").bytes()),
+        Command::Completion { shell } => {
+            clap_complete::generate(shell, &mut Cli::command(), "kerf", &mut text)
+        }
+        Command::Version => {
+            text.extend(concat!("Version: ", env!("CARGO_PKG_VERSION"), "\n").bytes())
+        }
     }
     output::print(&String::from_utf8_lossy(&text));
     Ok(Exit::Success)
@@ -126,13 +139,16 @@ fn dispatch(command: Command) -> Result<Exit, Problems> {
 /// Runs the asynchronous part of a subcommand, without waiting for tasks that it leaves behind.
 fn block_on<T>(work: impl Future<Output = Result<T, Problems>>) -> Result<T, Problems> {
     // The work is nearly all waiting, and each further thread costs wake-ups and memory.
-    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2).min(4));
+    let threads =
+        std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2).min(4));
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(threads)
         .thread_stack_size(8 << 20)
         .enable_all()
         .build()
-        .map_err(|error| crate::source::Diagnostic::error(format!("cannot start threads: {error}")))?;
+        .map_err(|error| {
+            crate::source::Diagnostic::error(format!("cannot start threads: {error}"))
+        })?;
     let result = runtime.block_on(work);
     runtime.shutdown_background();
     result

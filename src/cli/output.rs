@@ -10,7 +10,9 @@ use crate::tools::files::{self, Existing};
 /// Writes to standard output, and carries on if that has closed.
 pub fn print(text: &str) {
     let mut stdout = std::io::stdout().lock();
-    let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+    let _ = stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush());
 }
 
 /// To be called before anything is printed.
@@ -23,12 +25,17 @@ pub fn choose_colour(is_refused: bool) {
 
 fn rendered(diagnostic: &Diagnostic, coloured: bool) -> String {
     let text = diagnostic.render(coloured) + "\n\n";
-    Actions::detect().map_or_else(|| text.clone(), |actions| github::defuse(&text) + &actions.annotate(diagnostic))
+    Actions::detect().map_or_else(
+        || text.clone(),
+        |actions| github::defuse(&text) + &actions.annotate(diagnostic),
+    )
 }
 
 /// Writes a problem or a note to standard error, and carries on if that has closed.
 pub fn tell(diagnostic: &Diagnostic) {
-    let _ = std::io::stderr().lock().write_all(rendered(diagnostic, console::colors_enabled_stderr()).as_bytes());
+    let _ = std::io::stderr()
+        .lock()
+        .write_all(rendered(diagnostic, console::colors_enabled_stderr()).as_bytes());
 }
 
 /// The same on standard output, for a subcommand whose result it is.
@@ -38,7 +45,11 @@ pub fn show(diagnostic: &Diagnostic) {
 
 /// Saves the text and says so, or with no path prints it.
 pub fn deliver(text: &str, path: Option<PathBuf>, existing: Existing) -> Result<(), Diagnostic> {
-    path.iter().try_for_each(|path| files::write(path, text, existing))?;
-    print(&path.map_or_else(|| text.to_owned(), |path| format!("Wrote {}\n", path.display())));
+    path.iter()
+        .try_for_each(|path| files::write(path, text, existing))?;
+    print(&path.map_or_else(
+        || text.to_owned(),
+        |path| format!("Wrote {}\n", path.display()),
+    ));
     Ok(())
 }

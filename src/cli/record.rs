@@ -24,7 +24,12 @@ pub struct Args {
     #[arg(long, short, value_name = "NAME", default_value = "default")]
     namespace: String,
     /// Only these kinds, as in pods,Job or spark.apache.org/v1/SparkApplication [default: all that have namespaces]
-    #[arg(long, visible_alias = "kinds", value_name = "KINDS", value_delimiter = ',')]
+    #[arg(
+        long,
+        visible_alias = "kinds",
+        value_name = "KINDS",
+        value_delimiter = ','
+    )]
     kind: Vec<String>,
     /// The name of the recording, and of the draft test
     #[arg(long, default_value = "recording")]
@@ -43,13 +48,19 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
     super::block_on(async {
         let signals = Signals::listen()?;
         let recorder = Recorder::start(access, &args.namespace, &args.kind).await?;
-        let mut attempt =
-            Attempt { started: recorder.began, namespace: Some(args.namespace.clone()), ..Attempt::default() };
+        let mut attempt = Attempt {
+            started: recorder.began,
+            namespace: Some(args.namespace.clone()),
+            ..Attempt::default()
+        };
         let mut failure = None;
         if let [program, words @ ..] = &args.command[..] {
             let started = Moment::now();
             failure = execute(program, words, &args.namespace, &signals).await?;
-            let (ended, outcome) = (Moment::now(), failure.clone().map_or(Outcome::Passed, Outcome::Failed));
+            let (ended, outcome) = (
+                Moment::now(),
+                failure.clone().map_or(Outcome::Passed, Outcome::Failed),
+            );
             let (kind, title) = ("command".to_owned(), format!("command {program}"));
             let operation = Arc::new(OperationResult {
                 phase: Phase::Try,
@@ -68,12 +79,27 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
                 operations: vec![operation],
             });
         } else {
-            output::tell(&Diagnostic::note(format!("recording the namespace {}; Ctrl-C stops", args.namespace)));
+            output::tell(&Diagnostic::note(format!(
+                "recording the namespace {}; Ctrl-C stops",
+                args.namespace
+            )));
             signals.stop.cancelled().await;
         }
-        let test = TestInfo { name: args.name.clone(), ..TestInfo::default() };
-        let (evidence, lifecycles) =
-            (recorder.finish(About { test, number: 1, attempt, ..About::default() }).await, Lifecycles::default());
+        let test = TestInfo {
+            name: args.name.clone(),
+            ..TestInfo::default()
+        };
+        let (evidence, lifecycles) = (
+            recorder
+                .finish(About {
+                    test,
+                    number: 1,
+                    attempt,
+                    ..About::default()
+                })
+                .await,
+            Lifecycles::default(),
+        );
         output::print(&yaml::to_string(&draft(
             &args.name,
             &args.namespace,
@@ -83,10 +109,15 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
         )));
         let folder = args.directory.store().save(&evidence, &lifecycles)?;
         output::tell(
-            &Diagnostic::note(format!("the timeline is {}", folder.join("index.html").display()))
-                .details(evidence.about.omissions),
+            &Diagnostic::note(format!(
+                "the timeline is {}",
+                folder.join("index.html").display()
+            ))
+            .details(evidence.about.omissions),
         );
-        failure.filter(|_| signals.received().is_none()).map_or(Ok(Exit::Success), |failure| Err(failure.into()))
+        failure
+            .filter(|_| signals.received().is_none())
+            .map_or(Ok(Exit::Success), |failure| Err(failure.into()))
     })
 }
 

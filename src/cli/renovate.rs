@@ -23,16 +23,37 @@ pub enum Args {
 }
 
 pub fn run(Args::Config { file, save }: Args) -> Result<Exit, Problems> {
-    let (settings, text) = (spec::read_configuration(&file)?, yaml::read(&file)?.text.clone());
+    let (settings, text) = (
+        spec::read_configuration(&file)?,
+        yaml::read(&file)?.text.clone(),
+    );
     let saves = save == Some(true);
-    match settings.document.and_then(|document| renovate(&document.to_value())) {
+    match settings
+        .document
+        .and_then(|document| renovate(&document.to_value()))
+    {
         Some(newest) => {
-            if saves && text.lines().any(|line| line.contains('#') && !line.contains("yaml-language-server")) {
-                output::deliver(&text, Some(file.with_added_extension("old")), Existing::Refuse("move it away"))?;
+            if saves
+                && text
+                    .lines()
+                    .any(|line| line.contains('#') && !line.contains("yaml-language-server"))
+            {
+                output::deliver(
+                    &text,
+                    Some(file.with_added_extension("old")),
+                    Existing::Refuse("move it away"),
+                )?;
             }
-            output::deliver(&yaml::to_string(&newest), saves.then_some(file), Existing::Replace)?;
+            output::deliver(
+                &yaml::to_string(&newest),
+                saves.then_some(file),
+                Existing::Replace,
+            )?;
         }
-        None if saves => output::tell(&Diagnostic::note(format!("{} has the newest version already", file.display()))),
+        None if saves => output::tell(&Diagnostic::note(format!(
+            "{} has the newest version already",
+            file.display()
+        ))),
         None => output::print(&text),
     }
     Ok(Exit::Success)

@@ -31,17 +31,20 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
     let evidence = evidence::load(&args.evidence)?;
     let recorded = &evidence.about.test;
     // A test made of numbered files has no file of its own.
-    let own = [&recorded.file, &recorded.folder].map(PathBuf::from).into_iter().find(|path| {
-        !path.as_os_str().is_empty()
-            && !path.file_name().is_some_and(|name| {
-                name.to_string_lossy().starts_with(|first: char| first.is_ascii_digit()) && path.is_file()
-            })
-    });
-    let path = args
-        .test
-        .clone()
-        .or(own)
-        .ok_or_else(|| Diagnostic::error("this recording is of no test").help("name one after the evidence"))?;
+    let own = [&recorded.file, &recorded.folder]
+        .map(PathBuf::from)
+        .into_iter()
+        .find(|path| {
+            !path.as_os_str().is_empty()
+                && !path.file_name().is_some_and(|name| {
+                    name.to_string_lossy()
+                        .starts_with(|first: char| first.is_ascii_digit())
+                        && path.is_file()
+                })
+        });
+    let path = args.test.clone().or(own).ok_or_else(|| {
+        Diagnostic::error("this recording is of no test").help("name one after the evidence")
+    })?;
     let selection = SelectionFlags {
         paths: vec![path.clone()],
         config: args.config.clone(),
@@ -50,16 +53,35 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
     };
     let suite = selection.load(&args.settings)?;
     let is_alone = suite.tests().count() == 1;
-    let named = || suite.cases.iter().filter(|case| is_alone || case.test.name == recorded.name);
+    let named = || {
+        suite
+            .cases
+            .iter()
+            .filter(|case| is_alone || case.test.name == recorded.name)
+    };
     let case = named()
         .find(|case| case.scenario_name() == recorded.scenario)
         .or_else(|| named().next().filter(|_| recorded.scenario.is_none()));
     let case = case.ok_or_else(|| {
-        Diagnostic::error(format!("{} has no test {}", path.display(), recorded.title()))
-            .help("name the file of that one test")
+        Diagnostic::error(format!(
+            "{} has no test {}",
+            path.display(),
+            recorded.title()
+        ))
+        .help("name the file of that one test")
     })?;
 
-    let lines = replay(&evidence, &suite, case, &evidence.about.inputs.values.with_floats().merged(&suite.values));
+    let lines = replay(
+        &evidence,
+        &suite,
+        case,
+        &evidence
+            .about
+            .inputs
+            .values
+            .with_floats()
+            .merged(&suite.values),
+    );
     let (mut step, mut passed, mut failed) = ("", 0, 0);
     for line in &lines {
         if line.step != std::mem::replace(&mut step, &line.step) && !step.is_empty() {
@@ -71,13 +93,22 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
             Replayed::Skipped => ("skip", ""),
             Replayed::Failed(_) => ("FAIL", ""),
         };
-        output::print(&github::guard(format!("  {word}  {}{note}\n", one_line(&line.title))));
+        output::print(&github::guard(format!(
+            "  {word}  {}{note}\n",
+            one_line(&line.title)
+        )));
         passed += usize::from(matches!(line.verdict, Replayed::Passed));
         if let Replayed::Failed(failure) = &line.verdict {
             failed += 1;
             output::show(failure);
         }
     }
-    output::print(&format!("{passed} checks passed, {failed} failed or could not be made\n"));
-    Ok(if failed == 0 { Exit::Success } else { Exit::Failure })
+    output::print(&format!(
+        "{passed} checks passed, {failed} failed or could not be made\n"
+    ));
+    Ok(if failed == 0 {
+        Exit::Success
+    } else {
+        Exit::Failure
+    })
 }

@@ -32,17 +32,24 @@ pub struct MergeArgs {
 }
 
 pub fn run(ReportCommand::Merge(args): ReportCommand) -> Result<Exit, Problems> {
-    let merge::Merged { report, mut problems } = merge::merge(&args.paths, &args.output, args.expect);
+    let merge::Merged {
+        report,
+        mut problems,
+    } = merge::merge(&args.paths, &args.output, args.expect);
     let mut summary = JobSummary::default();
     merge::rows(&report).for_each(|row| summary.add(row));
-    let mut note = |path: &Path, written: io::Result<()>| {
-        problems
-            .extend(written.err().map(|error| Diagnostic::error(format!("cannot write {}: {error}", path.display()))));
-    };
-    let written = create(&args.output).map(BufWriter::new).and_then(|mut file| {
-        junit::write(report, &mut file)?;
-        file.flush()
-    });
+    let mut note =
+        |path: &Path, written: io::Result<()>| {
+            problems.extend(written.err().map(|error| {
+                Diagnostic::error(format!("cannot write {}: {error}", path.display()))
+            }));
+        };
+    let written = create(&args.output)
+        .map(BufWriter::new)
+        .and_then(|mut file| {
+            junit::write(report, &mut file)?;
+            file.flush()
+        });
     note(&args.output, written);
     if let Some(path) = &args.summary {
         note(path, create(path).and_then(|_| summary.append_to(path)));

@@ -20,8 +20,14 @@ pub struct Signals {
 
 impl Signals {
     pub fn listen() -> Result<Self, Diagnostic> {
-        let listen = |kind| signal(kind).map_err(|error| Diagnostic::error(format!("cannot handle signals: {error}")));
-        let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
+        let listen = |kind| {
+            signal(kind)
+                .map_err(|error| Diagnostic::error(format!("cannot handle signals: {error}")))
+        };
+        let (mut interrupt, mut terminate) = (
+            listen(SignalKind::interrupt())?,
+            listen(SignalKind::terminate())?,
+        );
         let signals = Self::default();
         let owner = signals.clone();
         tokio::spawn(async move {
@@ -54,9 +60,15 @@ impl Signals {
             return self.stop.cancel();
         }
         crate::process::kill_all();
-        let left = self.journal.lock().unwrap_or_else(PoisonError::into_inner).close();
+        let left = self
+            .journal
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .close();
         output::tell(&left.unwrap_or_else(|| {
-            Diagnostic::note("exiting at once; nothing that kerf made is left in a cluster that lasts")
+            Diagnostic::note(
+                "exiting at once; nothing that kerf made is left in a cluster that lasts",
+            )
         }));
         std::process::exit(Exit::Signal(number).code().into());
     }
@@ -76,6 +88,10 @@ impl Signals {
 /// Whether kerf runs under `nohup`. Asking the system takes unsafe code, but a child inherits the answer.
 async fn ignores_hangup() -> bool {
     let mut shell = tokio::process::Command::new("/bin/sh");
-    shell.args(["-c", "kill -s HUP $$"]).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    shell
+        .args(["-c", "kill -s HUP $$"])
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     shell.status().await.is_ok_and(|status| status.success())
 }

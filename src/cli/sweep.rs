@@ -25,17 +25,25 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit, Problems> {
     let journal::Journals { abandoned, in_use } = journal::survey()?;
     let (current, dry_run, timeout) = (args.kube.access(None).ok(), args.dry_run, args.timeout);
-    let mut sweeper = Sweeper { current, in_use, dry_run, timeout, clusters: Default::default() };
+    let mut sweeper = Sweeper {
+        current,
+        in_use,
+        dry_run,
+        timeout,
+        clusters: Default::default(),
+    };
     super::block_on(async {
         let mut swept = Vec::new();
         for cluster in super::cluster::stored()? {
             if cluster.state().await == ClusterState::Abandoned {
-                let removed = if dry_run { Ok(()) } else { provision::remove(&cluster).await };
-                swept.push(
-                    removed.map_or_else(Swept::Failed, |()| {
-                        Swept::Removed(format!("the cluster {}", cluster.record.name))
-                    }),
-                );
+                let removed = if dry_run {
+                    Ok(())
+                } else {
+                    provision::remove(&cluster).await
+                };
+                swept.push(removed.map_or_else(Swept::Failed, |()| {
+                    Swept::Removed(format!("the cluster {}", cluster.record.name))
+                }));
             }
         }
         for journal in abandoned {
@@ -59,6 +67,10 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
                 Swept::Failed(problem) => problems.push(problem),
             }
         }
-        if problems.is_empty() { Ok(Exit::Success) } else { Err(problems.into()) }
+        if problems.is_empty() {
+            Ok(Exit::Success)
+        } else {
+            Err(problems.into())
+        }
     })
 }

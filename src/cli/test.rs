@@ -81,15 +81,25 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
     args.report.set_colour();
     let request = args.provision.request()?;
     if args.running.no_cluster == Some(true) && !matches!(request, Request::Current) {
-        return Err(Diagnostic::error("--no-cluster and --on exclude each other").help("leave one of them out").into());
+        return Err(
+            Diagnostic::error("--no-cluster and --on exclude each other")
+                .help("leave one of them out")
+                .into(),
+        );
     }
     let suite = args.load()?;
     args.kube.warning().iter().for_each(output::tell);
     super::block_on(async {
         let signals = Signals::listen()?;
         let mut reporters = args.reporters(&suite)?;
-        let watched = (args.running.watch == Some(true)).then(|| watch::Files::watch(args, &suite)).transpose()?;
-        let request = if suite.cases.is_empty() && watched.is_none() { Request::Current } else { request };
+        let watched = (args.running.watch == Some(true))
+            .then(|| watch::Files::watch(args, &suite))
+            .transpose()?;
+        let request = if suite.cases.is_empty() && watched.is_none() {
+            Request::Current
+        } else {
+            request
+        };
         let provided = match provision::provide(&request, &signals.stop).await {
             Ok(provided) => provided,
             Err(problem) => return Ok(give_up(reporters, &problem, &signals)),
@@ -100,7 +110,10 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
                 let has_passed = execute(args, suite, options, &mut reporters, &signals).await;
                 let exit = finish(reporters, has_passed, &signals);
                 match watched {
-                    Some(files) => files.rerun(args, &provided, &signals).await.unwrap_or_else(Problems::report),
+                    Some(files) => files
+                        .rerun(args, &provided, &signals)
+                        .await
+                        .unwrap_or_else(Problems::report),
                     None => exit,
                 }
             }
@@ -108,7 +121,11 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
         };
         if let Err(problem) = provided.release().await {
             output::tell(&problem);
-            exit = if exit == Exit::Success { Exit::Failure } else { exit };
+            exit = if exit == Exit::Success {
+                Exit::Failure
+            } else {
+                exit
+            };
         }
         Ok(exit)
     })
@@ -126,9 +143,22 @@ pub(super) async fn run_again(
     Ok(finish(reporters, has_passed, signals))
 }
 
-async fn execute(args: &Args, suite: Suite, options: Options, reporters: &mut Reporters, signals: &Signals) -> bool {
-    let ((sender, mut events), journal) = (tokio::sync::mpsc::unbounded_channel(), signals.journal());
-    let running = tokio::spawn(runner::run(suite, options, journal.clone(), sender, signals.stop.clone()));
+async fn execute(
+    args: &Args,
+    suite: Suite,
+    options: Options,
+    reporters: &mut Reporters,
+    signals: &Signals,
+) -> bool {
+    let ((sender, mut events), journal) =
+        (tokio::sync::mpsc::unbounded_channel(), signals.journal());
+    let running = tokio::spawn(runner::run(
+        suite,
+        options,
+        journal.clone(),
+        sender,
+        signals.stop.clone(),
+    ));
     let (mut running, mut is_told) = (std::pin::pin!(running), false);
     let summary = loop {
         tokio::select! {
@@ -151,8 +181,12 @@ async fn execute(args: &Args, suite: Suite, options: Options, reporters: &mut Re
         return false;
     };
     summary.signal = signals.received();
-    let has_passed = summary.failed == 0 && !(summary.flaky > 0 && args.running.fail_on_flaky == Some(true));
-    reporters.handle(&Event { at: Moment::now(), kind: EventKind::RunFinished { summary } });
+    let has_passed =
+        summary.failed == 0 && !(summary.flaky > 0 && args.running.fail_on_flaky == Some(true));
+    reporters.handle(&Event {
+        at: Moment::now(),
+        kind: EventKind::RunFinished { summary },
+    });
     has_passed
 }
 
@@ -165,7 +199,14 @@ fn give_up(mut reporters: Reporters, problem: &Diagnostic, signals: &Signals) ->
 fn finish(reporters: Reporters, has_passed: bool, signals: &Signals) -> Exit {
     let lost = reporters.finish();
     lost.iter().for_each(output::tell);
-    signals.received().map_or(if has_passed && lost.is_empty() { Exit::Success } else { Exit::Failure }, Exit::Signal)
+    signals.received().map_or(
+        if has_passed && lost.is_empty() {
+            Exit::Success
+        } else {
+            Exit::Failure
+        },
+        Exit::Signal,
+    )
 }
 
 impl Args {
@@ -176,29 +217,46 @@ impl Args {
     }
 
     fn reporters(&self, suite: &Suite) -> Result<Reporters, Diagnostic> {
-        let (fail_on_flaky, pauses) =
-            (self.running.fail_on_flaky == Some(true), self.running.pause_on_failure == Some(true));
-        self.report
-            .reporters(&suite.settings, Run { tests: super::flags::selection::keys(suite), fail_on_flaky, pauses })
+        let (fail_on_flaky, pauses) = (
+            self.running.fail_on_flaky == Some(true),
+            self.running.pause_on_failure == Some(true),
+        );
+        self.report.reporters(
+            &suite.settings,
+            Run {
+                tests: super::flags::selection::keys(suite),
+                fail_on_flaky,
+                pauses,
+            },
+        )
     }
 
     fn options(&self, suite: &Suite, provided: &Provided) -> Result<Options, Diagnostic> {
         let flags = &self.running;
-        let is_needed = suite
-            .cases
-            .iter()
-            .map(|case| &case.test.spec)
-            .any(|spec| !spec.skip && spec.level.cluster.as_ref().is_none_or(|name| name.is_empty()));
-        let access = (flags.no_cluster != Some(true)).then(|| self.kube.access(provided.kubeconfig.as_deref()));
+        let is_needed = suite.cases.iter().map(|case| &case.test.spec).any(|spec| {
+            !spec.skip
+                && spec
+                    .level
+                    .cluster
+                    .as_ref()
+                    .is_none_or(|name| name.is_empty())
+        });
+        let access = (flags.no_cluster != Some(true))
+            .then(|| self.kube.access(provided.kubeconfig.as_deref()));
         let cluster = match access {
             None => DefaultCluster::None,
             Some(Err(problem)) if is_needed => return Err(problem),
             Some(Err(problem)) => DefaultCluster::Missing(problem),
-            Some(Ok(access)) if provided.is_disposable() => DefaultCluster::Disposable(Box::new(access)),
+            Some(Ok(access)) if provided.is_disposable() => {
+                DefaultCluster::Disposable(Box::new(access))
+            }
             Some(Ok(access)) => DefaultCluster::Lasting(Box::new(access)),
         };
-        if flags.keep_failed == Some(true) && provided.is_disposable() && flags.watch != Some(true) {
-            let warning = Diagnostic::warning("what --keep-failed keeps goes with the cluster at the end of the run");
+        if flags.keep_failed == Some(true) && provided.is_disposable() && flags.watch != Some(true)
+        {
+            let warning = Diagnostic::warning(
+                "what --keep-failed keeps goes with the cluster at the end of the run",
+            );
             output::tell(&warning.help("add --keep-cluster"));
         }
         Ok(Options {

@@ -33,23 +33,36 @@ fn cannot(error: notify::Error) -> Diagnostic {
 }
 
 fn real(path: &Path) -> PathBuf {
-    path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
+    path.canonicalize()
+        .or_else(|_| std::path::absolute(path))
+        .unwrap_or_else(|_| path.to_owned())
 }
 
 fn inputs(test: &Test) -> impl Iterator<Item = PathBuf> {
-    let files = test.spec.operations().filter_map(|operation| match operation.action.documents()? {
-        Documents::File(file) => Some(test.folder.join(file.as_str()?)),
-        Documents::Inline(_) => None,
-    });
-    let templates = test.templates.iter().map(|template| template.span.source().path.clone());
-    files.chain(templates).chain([test.file.clone()]).map(|file| real(&file))
+    let files =
+        test.spec
+            .operations()
+            .filter_map(|operation| match operation.action.documents()? {
+                Documents::File(file) => Some(test.folder.join(file.as_str()?)),
+                Documents::Inline(_) => None,
+            });
+    let templates = test
+        .templates
+        .iter()
+        .map(|template| template.span.source().path.clone());
+    files
+        .chain(templates)
+        .chain([test.file.clone()])
+        .map(|file| real(&file))
 }
 
 /// Not an editor's backup, nor evidence, nor one of git's.
 fn is_a_source(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_hidden = name.starts_with(['.', '#']) && !name.ends_with(".yaml");
-    let is_aside = |folder: &Path| folder.ends_with(".git") || folder.join(crate::spec::EVIDENCE_MARKER).exists();
+    let is_aside = |folder: &Path| {
+        folder.ends_with(".git") || folder.join(crate::spec::EVIDENCE_MARKER).exists()
+    };
     !is_hidden && !name.ends_with('~') && !path.is_dir() && !path.ancestors().any(is_aside)
 }
 
@@ -58,53 +71,98 @@ impl Files {
     pub fn watch(args: &Args, suite: &Suite) -> Result<Self, Diagnostic> {
         let (sender, changes) = unbounded_channel();
         let forward = move |event: notify::Result<notify::Event>| {
-            let written = event.ok().filter(|event| !matches!(event.kind, EventKind::Access(_)));
-            written.into_iter().flat_map(|event| event.paths).for_each(|path| drop(sender.send(path)));
+            let written = event
+                .ok()
+                .filter(|event| !matches!(event.kind, EventKind::Access(_)));
+            written
+                .into_iter()
+                .flat_map(|event| event.paths)
+                .for_each(|path| drop(sender.send(path)));
         };
         let mut watcher = notify::recommended_watcher(forward).map_err(cannot)?;
-        let paths =
-            Some(args.selection.all_paths()).filter(|paths| !paths.is_empty()).unwrap_or_else(|| vec![".".into()]);
-        let roots: Vec<PathBuf> = paths.iter().map(|path| real(path)).filter(|path| path.is_dir()).collect();
-        roots.iter().try_for_each(|root| watcher.watch(root, RecursiveMode::Recursive)).map_err(cannot)?;
-        let mut files = Self { watcher, changes, roots, named: BTreeSet::new(), common: BTreeSet::new() };
+        let paths = Some(args.selection.all_paths())
+            .filter(|paths| !paths.is_empty())
+            .unwrap_or_else(|| vec![".".into()]);
+        let roots: Vec<PathBuf> = paths
+            .iter()
+            .map(|path| real(path))
+            .filter(|path| path.is_dir())
+            .collect();
+        roots
+            .iter()
+            .try_for_each(|root| watcher.watch(root, RecursiveMode::Recursive))
+            .map_err(cannot)?;
+        let mut files = Self {
+            watcher,
+            changes,
+            roots,
+            named: BTreeSet::new(),
+            common: BTreeSet::new(),
+        };
         files.follow(args, suite).map(|()| files)
     }
 
     fn follow(&mut self, args: &Args, suite: &Suite) -> Result<(), Diagnostic> {
-        self.common = suite.settings.file.iter().chain(&args.settings.values).map(|file| real(file)).collect();
-        for file in suite.cases.iter().flat_map(|case| inputs(&case.test)).chain(self.common.clone()) {
-            let folder = file
-                .parent()
-                .filter(|folder| folder.is_dir() && !self.roots.iter().any(|root| folder.starts_with(root)));
+        self.common = suite
+            .settings
+            .file
+            .iter()
+            .chain(&args.settings.values)
+            .map(|file| real(file))
+            .collect();
+        for file in suite
+            .cases
+            .iter()
+            .flat_map(|case| inputs(&case.test))
+            .chain(self.common.clone())
+        {
+            let folder = file.parent().filter(|folder| {
+                folder.is_dir() && !self.roots.iter().any(|root| folder.starts_with(root))
+            });
             if let Some(folder) = folder.filter(|_| !self.named.contains(&file)) {
-                self.watcher.watch(folder, RecursiveMode::NonRecursive).map_err(cannot)?;
+                self.watcher
+                    .watch(folder, RecursiveMode::NonRecursive)
+                    .map_err(cannot)?;
             }
             self.named.insert(file);
         }
         Ok(())
     }
 
-    async fn take(&mut self, changed: &mut BTreeSet<PathBuf>, keeps: impl Fn(&Self, &Path) -> bool) {
+    async fn take(
+        &mut self,
+        changed: &mut BTreeSet<PathBuf>,
+        keeps: impl Fn(&Self, &Path) -> bool,
+    ) {
         while let Ok(Some(path)) = tokio::time::timeout(SETTLING, self.changes.recv()).await {
             changed.extend(keeps(self, &path).then_some(path));
         }
     }
 
-    pub async fn rerun(mut self, args: &Args, provided: &Provided, signals: &Signals) -> Result<Exit, Problems> {
+    pub async fn rerun(
+        mut self,
+        args: &Args,
+        provided: &Provided,
+        signals: &Signals,
+    ) -> Result<Exit, Problems> {
         // Changes that were made while the suite did not load are still owed a run.
         let (mut owed, mut has_run) = (BTreeSet::new(), true);
         while signals.received().is_none() {
             let mut changed = BTreeSet::new();
             if std::mem::take(&mut has_run) {
-                self.take(&mut changed, |files, path| files.named.contains(path)).await;
+                self.take(&mut changed, |files, path| files.named.contains(path))
+                    .await;
                 output::tell(&Diagnostic::note("watching for changes; Ctrl-C stops"));
             }
             while changed.is_empty() && signals.received().is_none() {
                 self.take(&mut changed, |_, path| is_a_source(path)).await;
             }
             owed.extend(changed);
-            let Some(mut suite) =
-                signals.received().is_none().then(|| args.load().map_err(Problems::report).ok()).flatten()
+            let Some(mut suite) = signals
+                .received()
+                .is_none()
+                .then(|| args.load().map_err(Problems::report).ok())
+                .flatten()
             else {
                 continue;
             };
@@ -113,10 +171,14 @@ impl Files {
                 inputs(test).any(|file| owed.contains(&file))
                     || owed.iter().any(|file| file.starts_with(real(&test.folder)))
             };
-            suite.cases.retain(|case| !self.common.is_disjoint(&owed) || is_due(&case.test));
+            suite
+                .cases
+                .retain(|case| !self.common.is_disjoint(&owed) || is_due(&case.test));
             owed.clear();
             if !suite.cases.is_empty() {
-                has_run = run_again(args, suite, provided, signals).await.map(|_| true)?;
+                has_run = run_again(args, suite, provided, signals)
+                    .await
+                    .map(|_| true)?;
             }
         }
         Ok(signals.received().map_or(Exit::Success, Exit::Signal))

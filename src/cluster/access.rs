@@ -47,15 +47,24 @@ pub struct Access {
 impl Access {
     /// The user's own: `$KUBECONFIG`, else `~/.kube/config`, else the credentials of the pod that kerf runs in.
     pub fn current(overrides: &Overrides) -> Result<Self, Diagnostic> {
-        let named: Vec<PathBuf> = match std::env::var_os("KUBECONFIG").filter(|paths| !paths.is_empty()) {
-            Some(paths) => std::env::split_paths(&paths).collect(),
-            None => std::env::home_dir().map(|home| home.join(".kube/config")).into_iter().collect(),
-        };
+        let named: Vec<PathBuf> =
+            match std::env::var_os("KUBECONFIG").filter(|paths| !paths.is_empty()) {
+                Some(paths) => std::env::split_paths(&paths).collect(),
+                None => std::env::home_dir()
+                    .map(|home| home.join(".kube/config"))
+                    .into_iter()
+                    .collect(),
+            };
         let files: Vec<PathBuf> = named.iter().filter(|file| file.exists()).cloned().collect();
         if files.is_empty() && overrides.server.is_none() {
             return Self::in_cluster(overrides).ok_or_else(|| {
-                let places = named.iter().map(|file| file.display().to_string()).collect::<Vec<_>>().join(" or ");
-                Diagnostic::error(format!("there is no kubeconfig at {places}")).help(OTHER_CLUSTERS)
+                let places = named
+                    .iter()
+                    .map(|file| file.display().to_string())
+                    .collect::<Vec<_>>()
+                    .join(" or ");
+                Diagnostic::error(format!("there is no kubeconfig at {places}"))
+                    .help(OTHER_CLUSTERS)
             });
         }
         Self::read(&files, overrides)
@@ -68,45 +77,98 @@ impl Access {
         for file in &files {
             let mut next = Kubeconfig::read_from(file).map_err(|error| unreadable(file, &error))?;
             next.current_context.take_if(|name| name.is_empty());
-            merged = merged.merge(next).map_err(|error| unreadable(file, &error))?;
+            merged = merged
+                .merge(next)
+                .map_err(|error| unreadable(file, &error))?;
         }
         let context_name = overrides.context.clone().or(merged.current_context);
-        let contexts = merged.contexts.into_iter().map(|named| (named.name, named.context));
+        let contexts = merged
+            .contexts
+            .into_iter()
+            .map(|named| (named.name, named.context));
         let context = pick("context", context_name.as_deref(), contexts)?;
-        let clusters = merged.clusters.into_iter().map(|named| (named.name, named.cluster));
-        let cluster = pick("cluster", overrides.cluster.as_deref().or(Some(&context.cluster)), clusters)?;
-        let users = merged.auth_infos.into_iter().map(|named| (named.name, named.auth_info));
+        let clusters = merged
+            .clusters
+            .into_iter()
+            .map(|named| (named.name, named.cluster));
+        let cluster = pick(
+            "cluster",
+            overrides.cluster.as_deref().or(Some(&context.cluster)),
+            clusters,
+        )?;
+        let users = merged
+            .auth_infos
+            .into_iter()
+            .map(|named| (named.name, named.auth_info));
         let user = match &overrides.user {
             Some(name) => pick("user", Some(name), users)?,
             None => pick("user", context.user.as_deref(), users).unwrap_or_default(),
         };
-        let access = Self { files, context: context_name, cluster, user, request_timeout: None }.with(overrides);
+        let access = Self {
+            files,
+            context: context_name,
+            cluster,
+            user,
+            request_timeout: None,
+        }
+        .with(overrides);
         if access.cluster.server.is_some() {
             return Ok(access);
         }
-        Self::in_cluster(overrides).filter(|_| access.context.is_none()).ok_or_else(|| {
-            let files = access.files.iter().map(|file| file.display().to_string()).collect::<Vec<_>>().join(", ");
-            Diagnostic::error(format!("the kubeconfig {files} has no current context with a server"))
-                .help(format!("choose one with `--kube-context`; or {OTHER_CLUSTERS}"))
-        })
+        Self::in_cluster(overrides)
+            .filter(|_| access.context.is_none())
+            .ok_or_else(|| {
+                let files = access
+                    .files
+                    .iter()
+                    .map(|file| file.display().to_string())
+                    .collect::<Vec<_>>()
+                    .join(", ");
+                Diagnostic::error(format!(
+                    "the kubeconfig {files} has no current context with a server"
+                ))
+                .help(format!(
+                    "choose one with `--kube-context`; or {OTHER_CLUSTERS}"
+                ))
+            })
     }
 
     fn in_cluster(overrides: &Overrides) -> Option<Self> {
-        let [host, port] = ["HOST", "PORT"].map(|part| std::env::var(format!("KUBERNETES_SERVICE_{part}")).ok());
+        let [host, port] =
+            ["HOST", "PORT"].map(|part| std::env::var(format!("KUBERNETES_SERVICE_{part}")).ok());
         let (host, port, token) = (host?, port?, format!("{SERVICE_ACCOUNT}/token"));
-        let host = if host.contains(':') { format!("[{host}]") } else { host };
+        let host = if host.contains(':') {
+            format!("[{host}]")
+        } else {
+            host
+        };
         let cluster = kube::config::Cluster {
             server: Some(format!("https://{host}:{port}")),
             certificate_authority: Some(format!("{SERVICE_ACCOUNT}/ca.crt")),
             ..Default::default()
         };
-        let user = AuthInfo { token_file: Some(Path::new(&token).exists().then_some(token)?), ..Default::default() };
-        Some(Self { files: Vec::new(), context: None, cluster, user, request_timeout: None }.with(overrides))
+        let user = AuthInfo {
+            token_file: Some(Path::new(&token).exists().then_some(token)?),
+            ..Default::default()
+        };
+        Some(
+            Self {
+                files: Vec::new(),
+                context: None,
+                cluster,
+                user,
+                request_timeout: None,
+            }
+            .with(overrides),
+        )
     }
 
     fn with(mut self, overrides: &Overrides) -> Self {
         let (cluster, user, given) = (&mut self.cluster, &mut self.user, overrides.clone());
-        cluster.server = given.server.or(cluster.server.take()).filter(|server| !server.is_empty());
+        cluster.server = given
+            .server
+            .or(cluster.server.take())
+            .filter(|server| !server.is_empty());
         cluster.tls_server_name = given.tls_server_name.or(cluster.tls_server_name.take());
         cluster.proxy_url = given.proxy_url.or(cluster.proxy_url.take());
         if given.disable_compression {
@@ -124,7 +186,8 @@ impl Access {
             (user.client_key, user.client_key_data) = (Some(absolute(file)), None);
         }
         if let Some(token) = given.token {
-            (user.token, user.token_file, user.exec, user.auth_provider) = (Some(token.into()), None, None, None);
+            (user.token, user.token_file, user.exec, user.auth_provider) =
+                (Some(token.into()), None, None, None);
         }
         user.username = given.username.or(user.username.take());
         user.password = given.password.map(Into::into).or(user.password.take());
@@ -134,7 +197,11 @@ impl Access {
             user.impersonate_groups = Some(given.impersonate_groups);
         }
         // Like kubectl, take a bare `host:port` as a server.
-        if let Some(server) = cluster.server.as_mut().filter(|server| !server.contains("://")) {
+        if let Some(server) = cluster
+            .server
+            .as_mut()
+            .filter(|server| !server.contains("://"))
+        {
             server.insert_str(0, "https://");
         }
         self.request_timeout = given.request_timeout;
@@ -147,13 +214,29 @@ impl Access {
 
     pub(super) fn kubeconfig(&self) -> Kubeconfig {
         let name = || "chainsaw".to_owned();
-        let context = Context { cluster: name(), user: Some(name()), ..Default::default() };
+        let context = Context {
+            cluster: name(),
+            user: Some(name()),
+            ..Default::default()
+        };
         Kubeconfig {
             api_version: Some("v1".into()),
             kind: Some("Config".into()),
-            clusters: vec![NamedCluster { name: name(), cluster: Some(self.cluster.clone()), ..Default::default() }],
-            auth_infos: vec![NamedAuthInfo { name: name(), auth_info: Some(self.user.clone()), ..Default::default() }],
-            contexts: vec![NamedContext { name: name(), context: Some(context), ..Default::default() }],
+            clusters: vec![NamedCluster {
+                name: name(),
+                cluster: Some(self.cluster.clone()),
+                ..Default::default()
+            }],
+            auth_infos: vec![NamedAuthInfo {
+                name: name(),
+                auth_info: Some(self.user.clone()),
+                ..Default::default()
+            }],
+            contexts: vec![NamedContext {
+                name: name(),
+                context: Some(context),
+                ..Default::default()
+            }],
             current_context: Some(name()),
             ..Default::default()
         }
@@ -161,30 +244,46 @@ impl Access {
 
     /// A kubeconfig with these credentials and no namespace. Its entries have the names that Chainsaw gives them.
     pub fn to_file_text(&self) -> String {
-        crate::yaml::to_string(&serde_json::to_value(self.kubeconfig()).unwrap_or_default().into())
+        crate::yaml::to_string(
+            &serde_json::to_value(self.kubeconfig())
+                .unwrap_or_default()
+                .into(),
+        )
     }
 
     /// The credentials, for masking.
     pub fn secrets(&self) -> Vec<String> {
         let user = &self.user;
-        let inline = [&user.token, &user.password, &user.client_key_data].into_iter().flatten();
+        let inline = [&user.token, &user.password, &user.client_key_data]
+            .into_iter()
+            .flatten();
         let files = [&user.token_file, &user.client_key].into_iter().flatten();
-        let provider = user.auth_provider.iter().flat_map(|provider| &provider.config);
+        let provider = user
+            .auth_provider
+            .iter()
+            .flat_map(|provider| &provider.config);
         inline
             .map(|secret| secret.expose_secret().to_owned())
-            .chain(files.filter_map(|file| Some(std::fs::read_to_string(file).ok()?.trim().to_owned())))
             .chain(
-                provider.filter(|(key, _)| key.ends_with("-token") || key.ends_with("-secret")).map(|(_, v)| v.clone()),
+                files
+                    .filter_map(|file| Some(std::fs::read_to_string(file).ok()?.trim().to_owned())),
+            )
+            .chain(
+                provider
+                    .filter(|(key, _)| key.ends_with("-token") || key.ends_with("-secret"))
+                    .map(|(_, v)| v.clone()),
             )
             .collect()
     }
 }
 
-const OTHER_CLUSTERS: &str =
-    "set KUBECONFIG, or let kerf make a cluster: `--on kind` (needs Docker) or `--on local` (no nodes, no Docker)";
+const OTHER_CLUSTERS: &str = "set KUBECONFIG, or let kerf make a cluster: `--on kind` (needs Docker) or `--on local` (no nodes, no Docker)";
 
 fn absolute(path: &Path) -> String {
-    std::path::absolute(path).unwrap_or_else(|_| path.into()).display().to_string()
+    std::path::absolute(path)
+        .unwrap_or_else(|_| path.into())
+        .display()
+        .to_string()
 }
 
 fn unreadable(file: &Path, error: &kube::config::KubeconfigError) -> Diagnostic {
@@ -198,8 +297,11 @@ fn unreadable(file: &Path, error: &kube::config::KubeconfigError) -> Diagnostic 
         },
         other => other.to_string(),
     };
-    Diagnostic::error(format!("cannot read the kubeconfig {}: {reason}", file.display()))
-        .help("check it with `kubectl config view --kubeconfig FILE`")
+    Diagnostic::error(format!(
+        "cannot read the kubeconfig {}: {reason}",
+        file.display()
+    ))
+    .help("check it with `kubectl config view --kubeconfig FILE`")
 }
 
 /// The entry of this name. No name gives an empty entry.
@@ -208,7 +310,9 @@ fn pick<T: Default>(
     name: Option<&str>,
     entries: impl Iterator<Item = (String, Option<T>)>,
 ) -> Result<T, Diagnostic> {
-    let Some(name) = name.filter(|name| !name.is_empty()) else { return Ok(T::default()) };
+    let Some(name) = name.filter(|name| !name.is_empty()) else {
+        return Ok(T::default());
+    };
     let mut others = Vec::new();
     for (candidate, entry) in entries {
         if candidate == name {
@@ -216,7 +320,13 @@ fn pick<T: Default>(
         }
         others.push(candidate);
     }
-    Err(Diagnostic::error(format!("the kubeconfig has no {what} `{name}`"))
-        .help(if others.is_empty() { "it has none".into() } else { format!("it has: {}", others.join(", ")) })
-        .suggest(name, others.iter().map(String::as_str)))
+    Err(
+        Diagnostic::error(format!("the kubeconfig has no {what} `{name}`"))
+            .help(if others.is_empty() {
+                "it has none".into()
+            } else {
+                format!("it has: {}", others.join(", "))
+            })
+            .suggest(name, others.iter().map(String::as_str)),
+    )
 }

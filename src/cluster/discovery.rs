@@ -28,14 +28,20 @@ impl Resource {
             kind: kind.into(),
             plural: format!("{}s", kind.to_lowercase()),
             namespaced: !matches!(kind, "Namespace" | "Node"),
-            verbs: ["create", "delete", "get", "list", "patch", "update", "watch"].map(String::from).into(),
+            verbs: [
+                "create", "delete", "get", "list", "patch", "update", "watch",
+            ]
+            .map(String::from)
+            .into(),
             aliases: Vec::new(),
         })
     }
 
     /// Empty for the core group.
     pub fn group(&self) -> &str {
-        self.api_version.split_once('/').map_or("", |(group, _)| group)
+        self.api_version
+            .split_once('/')
+            .map_or("", |(group, _)| group)
     }
 
     pub fn allows(&self, verb: &str) -> bool {
@@ -43,14 +49,23 @@ impl Resource {
     }
 
     fn read(api_version: &str, entry: &Value) -> Self {
-        let texts = |list: &Value| list.items().iter().map(|item| item.text().to_owned()).collect::<Vec<_>>();
+        let texts = |list: &Value| {
+            list.items()
+                .iter()
+                .map(|item| item.text().to_owned())
+                .collect::<Vec<_>>()
+        };
         Self {
             api_version: api_version.to_owned(),
             kind: entry["kind"].text().to_owned(),
             plural: entry["name"].text().to_owned(),
             namespaced: entry["namespaced"].as_bool().unwrap_or_default(),
             verbs: texts(&entry["verbs"]),
-            aliases: [vec![entry["singularName"].text().to_owned()], texts(&entry["shortNames"])].concat(),
+            aliases: [
+                vec![entry["singularName"].text().to_owned()],
+                texts(&entry["shortNames"]),
+            ]
+            .concat(),
         }
     }
 }
@@ -81,7 +96,10 @@ struct Entry {
 
 impl Entry {
     fn known(&self) -> Option<(Instant, Served)> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.known
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
     }
 
     fn set(&self, known: Option<(Instant, Served)>) {
@@ -94,7 +112,12 @@ pub(super) struct Cache(Mutex<HashMap<String, Arc<Entry>>>);
 
 impl Cache {
     fn entry(&self, api_version: &str) -> Arc<Entry> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(api_version.to_owned()).or_default().clone()
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(api_version.to_owned())
+            .or_default()
+            .clone()
     }
 
     /// For when a request suggests that a definition has been removed or replaced.
@@ -113,13 +136,28 @@ pub(super) fn root(api_version: &str) -> String {
 
 impl Cluster {
     /// [`ApiError::UnknownKind`] only where the server has just said so.
-    pub async fn resource(&self, api_version: &str, kind: &str, deadline: Deadline) -> Result<Arc<Resource>, ApiError> {
-        let find = |served: &Served| served.iter().find(|resource| resource.kind == kind).cloned();
-        let served = self.served_if(api_version, |served| find(served).is_some(), deadline).await?;
+    pub async fn resource(
+        &self,
+        api_version: &str,
+        kind: &str,
+        deadline: Deadline,
+    ) -> Result<Arc<Resource>, ApiError> {
+        let find = |served: &Served| {
+            served
+                .iter()
+                .find(|resource| resource.kind == kind)
+                .cloned()
+        };
+        let served = self
+            .served_if(api_version, |served| find(served).is_some(), deadline)
+            .await?;
         find(&served).ok_or_else(|| ApiError::UnknownKind {
             api_version: api_version.to_owned(),
             kind: kind.to_owned(),
-            served: served.iter().map(|resource| resource.kind.clone()).collect(),
+            served: served
+                .iter()
+                .map(|resource| resource.kind.clone())
+                .collect(),
         })
     }
 
@@ -128,8 +166,15 @@ impl Cluster {
         if kind.contains(char::is_uppercase) {
             return kind;
         }
-        let find = |served: &Served| served.iter().find(|it| it.kind.to_lowercase() == kind).map(|it| it.kind.clone());
-        let served = self.served_if(api_version, |served| find(served).is_some(), deadline).await;
+        let find = |served: &Served| {
+            served
+                .iter()
+                .find(|it| it.kind.to_lowercase() == kind)
+                .map(|it| it.kind.clone())
+        };
+        let served = self
+            .served_if(api_version, |served| find(served).is_some(), deadline)
+            .await;
         served.ok().and_then(|served| find(&served)).unwrap_or(kind)
     }
 
@@ -144,7 +189,8 @@ impl Cluster {
         let mut backoff = Backoff::default();
         loop {
             match self.resource(api_version, kind, deadline).await {
-                Err(ApiError::UnknownKind { .. }) if backoff.pause(patience.min(deadline)).await => {}
+                Err(ApiError::UnknownKind { .. })
+                    if backoff.pause(patience.min(deadline)).await => {}
                 outcome => return outcome,
             }
         }
@@ -163,7 +209,9 @@ impl Cluster {
     /// Every kind that holds stored objects, once, in the first version that has it.
     pub async fn catalogue(&self, age: Age, deadline: Deadline) -> Result<Catalogue, ApiError> {
         let versions = self.api_versions(deadline).await?;
-        let asking = versions.iter().map(|version| self.served_if(version, |_| age == Age::Any, deadline));
+        let asking = versions
+            .iter()
+            .map(|version| self.served_if(version, |_| age == Age::Any, deadline));
         let (mut catalogue, mut seen) = (Catalogue::default(), HashSet::new());
         for (version, served) in versions.iter().zip(futures::future::join_all(asking).await) {
             match served {
@@ -185,12 +233,23 @@ impl Cluster {
     }
 
     /// Whether another server, with storage of its own, stands behind this API version.
-    pub async fn is_aggregated(&self, api_version: &str, deadline: Deadline) -> Result<bool, ApiError> {
+    pub async fn is_aggregated(
+        &self,
+        api_version: &str,
+        deadline: Deadline,
+    ) -> Result<bool, ApiError> {
         // Only Kubernetes' own groups can do without a dot.
-        let Some((group, version)) = api_version.split_once('/').filter(|(group, _)| group.contains('.')) else {
+        let Some((group, version)) = api_version
+            .split_once('/')
+            .filter(|(group, _)| group.contains('.'))
+        else {
             return Ok(false);
         };
-        let path = format!("/apis/apiregistration.k8s.io/v1/apiservices/{}.{}", encode(version), encode(group));
+        let path = format!(
+            "/apis/apiregistration.k8s.io/v1/apiservices/{}.{}",
+            encode(version),
+            encode(group)
+        );
         match self.json(&Request::get(path), deadline).await {
             Ok(service) => Ok(!service["spec"]["service"].is_null()),
             Err(error) if error.is_refusal() => Ok(false),
@@ -204,8 +263,16 @@ impl Cluster {
         let mut versions = vec!["v1".to_owned()];
         for group in groups["groups"].items() {
             let preferred = &group["preferredVersion"];
-            let others = group["versions"].items().iter().filter(|version| *version != preferred);
-            versions.extend([preferred].into_iter().chain(others).map(|entry| entry["groupVersion"].text().to_owned()));
+            let others = group["versions"]
+                .items()
+                .iter()
+                .filter(|version| *version != preferred);
+            versions.extend(
+                [preferred]
+                    .into_iter()
+                    .chain(others)
+                    .map(|entry| entry["groupVersion"].text().to_owned()),
+            );
         }
         Ok(versions)
     }
@@ -217,12 +284,21 @@ impl Cluster {
         deadline: Deadline,
     ) -> Result<Served, ApiError> {
         let (entry, now) = (self.discovery.entry(api_version), Instant::now());
-        let usable = || entry.known().filter(|(asked, served)| *asked >= now || will_do(served)).map(|known| known.1);
+        let usable = || {
+            entry
+                .known()
+                .filter(|(asked, served)| *asked >= now || will_do(served))
+                .map(|known| known.1)
+        };
         if let Some(served) = usable() {
             return Ok(served);
         }
         // A turn that never comes leaves time to ask alone, which also learns why there is no answer.
-        let _turn = timeout_at(now + deadline.saturating_duration_since(now) / 2, entry.asking.lock()).await;
+        let _turn = timeout_at(
+            now + deadline.saturating_duration_since(now) / 2,
+            entry.asking.lock(),
+        )
+        .await;
         if let Some(served) = usable() {
             return Ok(served);
         }
@@ -231,8 +307,13 @@ impl Cluster {
             Err(error) if error.is_not_found() => Value::Null,
             outcome => outcome?,
         };
-        let kinds = list["resources"].items().iter().filter(|entry| !entry["name"].text().contains('/'));
-        let served: Served = kinds.map(|entry| Arc::new(Resource::read(api_version, entry))).collect();
+        let kinds = list["resources"]
+            .items()
+            .iter()
+            .filter(|entry| !entry["name"].text().contains('/'));
+        let served: Served = kinds
+            .map(|entry| Arc::new(Resource::read(api_version, entry)))
+            .collect();
         entry.set(Some((asked, served.clone())));
         Ok(served)
     }

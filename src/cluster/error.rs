@@ -8,12 +8,21 @@ use crate::value::Value;
 pub enum ApiError {
     /// The server answered with an error. `message` is its own.
     #[error("{message}")]
-    Status { code: u16, reason: String, message: String, retry_after: Option<Duration> },
+    Status {
+        code: u16,
+        reason: String,
+        message: String,
+        retry_after: Option<Duration>,
+    },
     /// No whole answer came.
     #[error("{0}")]
     NoAnswer(String),
     #[error("no matches for kind \"{kind}\" in version \"{api_version}\"")]
-    UnknownKind { api_version: String, kind: String, served: Vec<String> },
+    UnknownKind {
+        api_version: String,
+        kind: String,
+        served: Vec<String>,
+    },
     /// The request could not be made, and making it again would not help.
     #[error("{0}")]
     Unusable(String),
@@ -26,17 +35,27 @@ impl ApiError {
     /// Reads the body of an answer whose code is not a success.
     pub(super) fn of_answer(code: u16, body: &[u8], retry_after: Option<Duration>) -> Self {
         let status: Value = serde_json::from_slice(body).unwrap_or_default();
-        let message = status["message"].as_str().map(str::to_owned).unwrap_or_else(|| {
-            let page = String::from_utf8_lossy(&body[..body.len().min(PAGE_LIMIT)]);
-            format!("the server answered {code}: {}", page.trim())
-        });
-        Self::Status { code, reason: status["reason"].text().to_owned(), message, retry_after }
+        let message = status["message"]
+            .as_str()
+            .map(str::to_owned)
+            .unwrap_or_else(|| {
+                let page = String::from_utf8_lossy(&body[..body.len().min(PAGE_LIMIT)]);
+                format!("the server answered {code}: {}", page.trim())
+            });
+        Self::Status {
+            code,
+            reason: status["reason"].text().to_owned(),
+            message,
+            retry_after,
+        }
     }
 
     /// Joins the messages of an error and of its sources.
     pub(super) fn no_answer(server: &str, error: &(dyn std::error::Error + 'static)) -> Self {
         let mut message = format!("no answer from {server}");
-        for cause in std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string) {
+        for cause in
+            std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string)
+        {
             if !cause.starts_with("client error (") && !message.contains(&cause) {
                 message = format!("{message}: {cause}");
             }
@@ -45,11 +64,20 @@ impl ApiError {
     }
 
     pub fn not_found(message: impl Into<String>) -> Self {
-        Self::Status { code: 404, reason: "NotFound".into(), message: message.into(), retry_after: None }
+        Self::Status {
+            code: 404,
+            reason: "NotFound".into(),
+            message: message.into(),
+            retry_after: None,
+        }
     }
 
     pub fn code(&self) -> Option<u16> {
-        if let Self::Status { code, .. } = self { Some(*code) } else { None }
+        if let Self::Status { code, .. } = self {
+            Some(*code)
+        } else {
+            None
+        }
     }
 
     pub fn is_not_found(&self) -> bool {
@@ -78,7 +106,11 @@ impl ApiError {
     /// Whether the same request may well succeed in a moment.
     pub fn is_transient(&self) -> bool {
         match self {
-            Self::Status { code: 500.., message, .. } => !is_judgement(message),
+            Self::Status {
+                code: 500..,
+                message,
+                ..
+            } => !is_judgement(message),
             Self::Status { code, .. } => matches!(code, 408 | 429),
             Self::NoAnswer(_) => true,
             Self::UnknownKind { .. } | Self::Unusable(_) => false,
@@ -89,9 +121,11 @@ impl ApiError {
     pub fn is_refusal(&self) -> bool {
         match self {
             // A webhook that fails closed refuses by being out of reach.
-            Self::Status { code: 500.., message, .. } => {
-                is_judgement(message) || message.contains("failed calling webhook")
-            }
+            Self::Status {
+                code: 500..,
+                message,
+                ..
+            } => is_judgement(message) || message.contains("failed calling webhook"),
             Self::Status { code, .. } => *code >= 400 && !matches!(code, 401 | 408 | 429),
             _ => false,
         }
@@ -100,7 +134,8 @@ impl ApiError {
 
 /// Some verdicts on an object come with the code of a server fault.
 fn is_judgement(message: &str) -> bool {
-    message.contains("denied the request") || message.contains("failed to create typed patch object")
+    message.contains("denied the request")
+        || message.contains("failed to create typed patch object")
 }
 
 #[cfg(test)]
@@ -108,13 +143,24 @@ mod tests {
     use super::*;
 
     fn answer(code: u16, message: &str) -> ApiError {
-        ApiError::of_answer(code, serde_json::json!({"message": message}).to_string().as_bytes(), None)
+        ApiError::of_answer(
+            code,
+            serde_json::json!({"message": message})
+                .to_string()
+                .as_bytes(),
+            None,
+        )
     }
 
     #[test]
     fn an_outage_is_never_a_refusal() {
         let reset = ApiError::NoAnswer("reset".into());
-        for outage in [answer(500, "etcd is down"), answer(503, "no"), answer(429, "slow down"), reset] {
+        for outage in [
+            answer(500, "etcd is down"),
+            answer(503, "no"),
+            answer(429, "slow down"),
+            reset,
+        ] {
             assert!(outage.is_transient() && !outage.is_refusal(), "{outage}");
         }
         assert!(!answer(401, "Unauthorized").is_refusal());

@@ -17,7 +17,11 @@ pub struct Listing {
 
 impl Cluster {
     /// The named object, or `None` where the server says that it is absent.
-    pub async fn get(&self, target: &Target, deadline: Deadline) -> Result<Option<Value>, ApiError> {
+    pub async fn get(
+        &self,
+        target: &Target,
+        deadline: Deadline,
+    ) -> Result<Option<Value>, ApiError> {
         match self.json(&Request::get(target.path()), deadline).await {
             Err(error) if error.is_not_found() => Ok(None),
             outcome => outcome.map(Some),
@@ -38,14 +42,32 @@ impl Cluster {
     }
 
     /// The objects as they were at a revision, which etcd keeps for some minutes.
-    pub async fn list_at(&self, target: &Target, revision: u64, deadline: Deadline) -> Result<Listing, ApiError> {
-        self.list_with(target, &format!("resourceVersion={revision}&resourceVersionMatch=Exact&"), deadline).await
+    pub async fn list_at(
+        &self,
+        target: &Target,
+        revision: u64,
+        deadline: Deadline,
+    ) -> Result<Listing, ApiError> {
+        self.list_with(
+            target,
+            &format!("resourceVersion={revision}&resourceVersionMatch=Exact&"),
+            deadline,
+        )
+        .await
     }
 
-    async fn list_with(&self, target: &Target, options: &str, deadline: Deadline) -> Result<Listing, ApiError> {
+    async fn list_with(
+        &self,
+        target: &Target,
+        options: &str,
+        deadline: Deadline,
+    ) -> Result<Listing, ApiError> {
         let (mut listing, mut page) = (Listing::default(), format!("{options}limit={PAGE}"));
         loop {
-            let list = match self.json(&Request::get(target.query() + &page), deadline).await {
+            let list = match self
+                .json(&Request::get(target.query() + &page), deadline)
+                .await
+            {
                 Err(error) if error.is_not_found() => {
                     self.discovery.forget(&target.resource.api_version);
                     return Ok(Listing::default());
@@ -68,14 +90,25 @@ impl Cluster {
     /// At most one of the objects, and the version of the list: the cheapest way to learn either.
     pub async fn peek(&self, target: &Target, deadline: Deadline) -> Result<Listing, ApiError> {
         let mut listing = Listing::default();
-        listing.extend(target, &self.json(&Request::get(target.query() + "limit=1"), deadline).await?)?;
+        listing.extend(
+            target,
+            &self
+                .json(&Request::get(target.query() + "limit=1"), deadline)
+                .await?,
+        )?;
         Ok(listing)
     }
 
     /// The log of a Pod's container, with the options of the API's query, such as `tailLines=10`.
     pub fn log_request(pod: &Value, container: &str, options: &str) -> Request {
-        let path = Target::all(Resource::core("Pod"), pod.namespace()).named(pod.name()).path();
-        Request::get(format!("{path}/log?container={}&{options}", encode(container))).accept("*/*")
+        let path = Target::all(Resource::core("Pod"), pod.namespace())
+            .named(pod.name())
+            .path();
+        Request::get(format!(
+            "{path}/log?container={}&{options}",
+            encode(container)
+        ))
+        .accept("*/*")
     }
 
     /// The body of `/version`.
@@ -91,15 +124,30 @@ impl Listing {
 
     fn extend(&mut self, target: &Target, list: &Value) -> Result<(), ApiError> {
         if list.get("items").is_none() {
-            return Err(ApiError::Unusable(format!("the answer to {} is not a list", target.path())));
+            return Err(ApiError::Unusable(format!(
+                "the answer to {} is not a list",
+                target.path()
+            )));
         }
         let resource = &target.resource;
-        let type_fields = [("apiVersion", Value::from(&*resource.api_version)), ("kind", Value::from(&*resource.kind))];
-        self.items.extend(list["items"].items().iter().map(|item| match item.get("kind") {
-            Some(_) => item.clone(),
-            None => type_fields.iter().fold(item.clone(), |item, (key, value)| item.with(&[key], value.clone())),
-        }));
-        list["metadata"]["resourceVersion"].text().clone_into(&mut self.version);
+        let type_fields = [
+            ("apiVersion", Value::from(&*resource.api_version)),
+            ("kind", Value::from(&*resource.kind)),
+        ];
+        self.items.extend(
+            list["items"]
+                .items()
+                .iter()
+                .map(|item| match item.get("kind") {
+                    Some(_) => item.clone(),
+                    None => type_fields.iter().fold(item.clone(), |item, (key, value)| {
+                        item.with(&[key], value.clone())
+                    }),
+                }),
+        );
+        list["metadata"]["resourceVersion"]
+            .text()
+            .clone_into(&mut self.version);
         Ok(())
     }
 }

@@ -35,7 +35,14 @@ impl Request {
     }
 
     pub(super) fn new(method: Method, path: String) -> Self {
-        Self { method, path, accept: JSON, content_type: JSON, body: Bytes::new(), in_doubt: AtomicBool::new(false) }
+        Self {
+            method,
+            path,
+            accept: JSON,
+            content_type: JSON,
+            body: Bytes::new(),
+            in_doubt: AtomicBool::new(false),
+        }
     }
 
     pub fn accept(self, accept: &'static str) -> Self {
@@ -43,7 +50,11 @@ impl Request {
     }
 
     pub(super) fn body(self, content_type: &'static str, body: &Value) -> Self {
-        Self { content_type, body: body.to_string().into(), ..self }
+        Self {
+            content_type,
+            body: body.to_string().into(),
+            ..self
+        }
     }
 
     /// Whether an attempt may have taken effect without its answer being seen.
@@ -88,7 +99,10 @@ impl Streamed {
     /// `None` at its clean end. It has no deadline, and loses nothing if it is cancelled.
     pub async fn chunk(&mut self) -> Result<Option<Bytes>, ApiError> {
         while let Some(frame) = self.body.frame().await {
-            if let Ok(data) = frame.map_err(|error| ApiError::no_answer(&self.server, &error))?.into_data() {
+            if let Ok(data) = frame
+                .map_err(|error| ApiError::no_answer(&self.server, &error))?
+                .into_data()
+            {
                 return Ok(Some(data));
             }
         }
@@ -99,13 +113,17 @@ impl Streamed {
 impl Cluster {
     /// The body of a successful answer.
     pub async fn send(&self, request: &Request, deadline: Deadline) -> Result<Bytes, ApiError> {
-        self.persist(request, deadline, |transport, connection| self.whole(transport, connection, request)).await
+        self.persist(request, deadline, |transport, connection| {
+            self.whole(transport, connection, request)
+        })
+        .await
     }
 
     pub async fn json(&self, request: &Request, deadline: Deadline) -> Result<Value, ApiError> {
         self.persist(request, deadline, |transport, connection| async move {
             let body = self.whole(transport, connection, request).await?;
-            serde_json::from_slice(&body).map_err(|error| ApiError::no_answer(self.access.server(), &error))
+            serde_json::from_slice(&body)
+                .map_err(|error| ApiError::no_answer(self.access.server(), &error))
         })
         .await
         .inspect(|answer| (self.observer)(answer))
@@ -114,8 +132,15 @@ impl Cluster {
     /// For watches and logs. The deadline is for the start of the answer.
     pub async fn open(&self, request: &Request, deadline: Deadline) -> Result<Streamed, ApiError> {
         self.persist(request, deadline, |transport, connection| async move {
-            let body = self.start(transport, &connection, request, "identity").await?.into_body();
-            Ok(Streamed { body, server: self.access.server().to_owned(), _lane: connection })
+            let body = self
+                .start(transport, &connection, request, "identity")
+                .await?
+                .into_body();
+            Ok(Streamed {
+                body,
+                server: self.access.server().to_owned(),
+                _lane: connection,
+            })
         })
         .await
     }
@@ -126,7 +151,9 @@ impl Cluster {
             let built = tokio::task::spawn_blocking(move || Transport::new(&access)).await;
             built.unwrap_or_else(|error| Err(ApiError::Unusable(error.to_string())))
         });
-        let late = |_| ApiError::NoAnswer("the kubeconfig's credential plugin did not answer in time".into());
+        let late = |_| {
+            ApiError::NoAnswer("the kubeconfig's credential plugin did not answer in time".into())
+        };
         timeout_at(deadline, build).await.map_err(late)?
     }
 
@@ -143,15 +170,26 @@ impl Cluster {
             let _slot = self.in_flight.acquire().await;
             let left = deadline.saturating_duration_since(Instant::now());
             let mut patience = (left / 3).clamp(Duration::from_millis(400), Duration::from_secs(5));
-            patience = self.access.request_timeout.map_or(patience, |limit| limit.min(patience));
+            patience = self
+                .access
+                .request_timeout
+                .map_or(patience, |limit| limit.min(patience));
             let (mut attempts, mut backoff) = (FuturesUnordered::new(), Backoff::default());
             loop {
                 let connection = transport.connection();
-                attempts.push(Box::pin(self.limited(attempt(transport, connection.clone()))));
+                attempts.push(Box::pin(
+                    self.limited(attempt(transport, connection.clone())),
+                ));
                 match tokio::time::timeout(patience, attempts.next()).await {
                     Ok(Some(Err(error))) if error.is_transient() => {
-                        request.in_doubt.fetch_or(error.code() != Some(429), Ordering::Relaxed);
-                        let asked = if let ApiError::Status { retry_after, .. } = error { retry_after } else { None };
+                        request
+                            .in_doubt
+                            .fetch_or(error.code() != Some(429), Ordering::Relaxed);
+                        let asked = if let ApiError::Status { retry_after, .. } = error {
+                            retry_after
+                        } else {
+                            None
+                        };
                         last_error = Some(error);
                         sleep(backoff.next().max(asked.unwrap_or_default())).await;
                     }
@@ -173,20 +211,41 @@ impl Cluster {
         })
     }
 
-    async fn limited<T>(&self, attempt: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
+    async fn limited<T>(
+        &self,
+        attempt: impl Future<Output = Result<T, ApiError>>,
+    ) -> Result<T, ApiError> {
         match self.access.request_timeout {
-            Some(limit) => tokio::time::timeout(limit, attempt).await.map_err(|_| self.timed_out())?,
+            Some(limit) => tokio::time::timeout(limit, attempt)
+                .await
+                .map_err(|_| self.timed_out())?,
             None => attempt.await,
         }
     }
 
     pub fn timed_out(&self) -> ApiError {
-        ApiError::NoAnswer(format!("no answer from {}: the request timed out", self.access.server()))
+        ApiError::NoAnswer(format!(
+            "no answer from {}: the request timed out",
+            self.access.server()
+        ))
     }
 
-    async fn whole(&self, transport: &Transport, connection: Connection, request: &Request) -> Result<Bytes, ApiError> {
-        let encoding = if transport.compresses { "gzip" } else { "identity" };
-        self.read_body(self.start(transport, &connection, request, encoding).await?).await
+    async fn whole(
+        &self,
+        transport: &Transport,
+        connection: Connection,
+        request: &Request,
+    ) -> Result<Bytes, ApiError> {
+        let encoding = if transport.compresses {
+            "gzip"
+        } else {
+            "identity"
+        };
+        self.read_body(
+            self.start(transport, &connection, request, encoding)
+                .await?,
+        )
+        .await
     }
 
     async fn start(
@@ -207,29 +266,46 @@ impl Cluster {
         }
         let outgoing = outgoing
             .body(Full::new(request.body.clone()))
-            .map_err(|error| ApiError::Unusable(format!("cannot ask for {}: {error}", request.path)))?;
+            .map_err(|error| {
+                ApiError::Unusable(format!("cannot ask for {}: {error}", request.path))
+            })?;
         let response = transport.call(connection, outgoing).await;
-        let response = response.map_err(|error| ApiError::no_answer(self.access.server(), &*error))?;
+        let response =
+            response.map_err(|error| ApiError::no_answer(self.access.server(), &*error))?;
         if response.status().is_success() {
             return Ok(response);
         }
         let retry_after = response.headers().get(header::RETRY_AFTER);
-        let retry_after = retry_after.and_then(|seconds| seconds.to_str().ok()?.parse::<u16>().ok());
+        let retry_after =
+            retry_after.and_then(|seconds| seconds.to_str().ok()?.parse::<u16>().ok());
         let code = response.status().as_u16();
         let body = self.read_body(response).await?;
-        Err(ApiError::of_answer(code, &body, retry_after.map(|seconds| Duration::from_secs(seconds.into()))))
+        Err(ApiError::of_answer(
+            code,
+            &body,
+            retry_after.map(|seconds| Duration::from_secs(seconds.into())),
+        ))
     }
 
     async fn read_body(&self, response: http::Response<Incoming>) -> Result<Bytes, ApiError> {
         let server = self.access.server();
-        let is_compressed = response.headers().get(header::CONTENT_ENCODING).is_some_and(|name| name == "gzip");
-        let body =
-            response.into_body().collect().await.map_err(|error| ApiError::no_answer(server, &error))?.to_bytes();
+        let is_compressed = response
+            .headers()
+            .get(header::CONTENT_ENCODING)
+            .is_some_and(|name| name == "gzip");
+        let body = response
+            .into_body()
+            .collect()
+            .await
+            .map_err(|error| ApiError::no_answer(server, &error))?
+            .to_bytes();
         if !is_compressed {
             return Ok(body);
         }
         let mut plain = Vec::new();
         let unpacked = flate2::read::GzDecoder::new(&*body).read_to_end(&mut plain);
-        unpacked.map(|_| plain.into()).map_err(|error| ApiError::no_answer(server, &error))
+        unpacked
+            .map(|_| plain.into())
+            .map_err(|error| ApiError::no_answer(server, &error))
     }
 }

@@ -11,7 +11,11 @@ use crate::value::Value;
 
 /// Makes text safe as one segment of a path, or as a value in a query.
 pub fn encode(text: &str) -> impl fmt::Display {
-    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b':');
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'-')
+        .remove(b'.')
+        .remove(b'_')
+        .remove(b':');
     utf8_percent_encode(text, RESERVED)
 }
 
@@ -31,12 +35,23 @@ pub struct Target {
 impl Target {
     /// All of them. The namespace is dropped if the kind has none.
     pub fn all(resource: Arc<Resource>, namespace: Option<&str>) -> Self {
-        let namespace = namespace.filter(|name| resource.namespaced && !name.is_empty()).map(str::to_owned);
-        Self { resource, namespace, name: None, labels: None, fields: None }
+        let namespace = namespace
+            .filter(|name| resource.namespaced && !name.is_empty())
+            .map(str::to_owned);
+        Self {
+            resource,
+            namespace,
+            name: None,
+            labels: None,
+            fields: None,
+        }
     }
 
     pub fn named(self, name: &str) -> Self {
-        Self { name: Some(name.to_owned()), ..self }
+        Self {
+            name: Some(name.to_owned()),
+            ..self
+        }
     }
 
     /// The one object, which is of this kind.
@@ -46,14 +61,23 @@ impl Target {
 
     /// For a target with a name.
     pub fn reference(&self) -> ObjectRef {
-        let Resource { api_version, kind, .. } = (*self.resource).clone();
-        ObjectRef { api_version, kind, namespace: self.namespace.clone(), name: self.name.clone().unwrap_or_default() }
+        let Resource {
+            api_version, kind, ..
+        } = (*self.resource).clone();
+        ObjectRef {
+            api_version,
+            kind,
+            namespace: self.namespace.clone(),
+            name: self.name.clone().unwrap_or_default(),
+        }
     }
 
     /// The path of the named object, or else of the collection.
     pub fn path(&self) -> String {
         let collection = self.collection();
-        self.name.as_ref().map_or(collection.clone(), |name| format!("{collection}/{}", encode(name)))
+        self.name.as_ref().map_or(collection.clone(), |name| {
+            format!("{collection}/{}", encode(name))
+        })
     }
 
     pub(super) fn collection(&self) -> String {
@@ -67,8 +91,15 @@ impl Target {
     /// The collection with the selectors, ending in `?` or `&` so that more can follow.
     pub fn query(&self) -> String {
         let mut path = self.collection() + "?";
-        let escaped = |name: &str| name.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
-        let by_name = self.name.as_deref().map(|name| format!("metadata.name={}", escaped(name)));
+        let escaped = |name: &str| {
+            name.replace('\\', r"\\")
+                .replace(',', r"\,")
+                .replace('=', r"\=")
+        };
+        let by_name = self
+            .name
+            .as_deref()
+            .map(|name| format!("metadata.name={}", escaped(name)));
         let fields: Vec<String> = by_name.into_iter().chain(self.fields.clone()).collect();
         if !fields.is_empty() {
             let _ = write!(path, "fieldSelector={}&", encode(&fields.join(",")));
@@ -105,6 +136,9 @@ mod tests {
     #[test]
     fn a_cluster_scoped_kind_takes_no_namespace() {
         let target = Target::all(Resource::core("Node"), Some("a")).named("n");
-        assert_eq!(target.query(), "/api/v1/nodes?fieldSelector=metadata.name%3Dn&");
+        assert_eq!(
+            target.query(),
+            "/api/v1/nodes?fieldSelector=metadata.name%3Dn&"
+        );
     }
 }

@@ -9,7 +9,9 @@ use bytes::Bytes;
 use http::{HeaderValue, Uri};
 use http_body_util::Full;
 use hyper::body::Incoming;
-use hyper_rustls::{FixedServerNameResolver, HttpsConnector, HttpsConnectorBuilder, MaybeHttpsStream};
+use hyper_rustls::{
+    FixedServerNameResolver, HttpsConnector, HttpsConnectorBuilder, MaybeHttpsStream,
+};
 use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
@@ -47,27 +49,48 @@ pub struct Transport {
 impl Transport {
     /// Blocks, since it may run a credential plugin.
     pub fn new(access: &Access) -> Result<Self, ApiError> {
-        Self::build(access)
-            .map_err(|error| ApiError::Unusable(format!("cannot use the kubeconfig for {}: {error}", access.server())))
+        Self::build(access).map_err(|error| {
+            ApiError::Unusable(format!(
+                "cannot use the kubeconfig for {}: {error}",
+                access.server()
+            ))
+        })
     }
 
     fn build(access: &Access) -> Result<Self, BoxError> {
         let mut config = Config::try_from(access.kubeconfig())?;
         config.default_retry = false;
-        let host = config.cluster_url.host().unwrap_or_default().trim_matches(['[', ']']);
-        let is_loopback = host == "localhost" || host.parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback());
+        let host = config
+            .cluster_url
+            .host()
+            .unwrap_or_default()
+            .trim_matches(['[', ']']);
+        let is_loopback = host == "localhost"
+            || host
+                .parse()
+                .is_ok_and(|ip: std::net::IpAddr| ip.is_loopback());
         // As in kubectl, HTTPS_PROXY is not for this machine, nor for plain HTTP.
-        if access.cluster.proxy_url.is_none() && (is_loopback || config.cluster_url.scheme_str() == Some("http")) {
+        if access.cluster.proxy_url.is_none()
+            && (is_loopback || config.cluster_url.scheme_str() == Some("http"))
+        {
             config.proxy_url = None;
         }
-        let mut connector =
-            HttpsConnectorBuilder::new().with_tls_config(config.rustls_client_config()?).https_or_http();
-        if let Some(name) = config.tls_server_name.clone().filter(|name| !name.is_empty()) {
-            connector = connector.with_server_name_resolver(FixedServerNameResolver::new(name.try_into()?));
+        let mut connector = HttpsConnectorBuilder::new()
+            .with_tls_config(config.rustls_client_config()?)
+            .https_or_http();
+        if let Some(name) = config
+            .tls_server_name
+            .clone()
+            .filter(|name| !name.is_empty())
+        {
+            connector =
+                connector.with_server_name_resolver(FixedServerNameResolver::new(name.try_into()?));
         }
         Ok(Self {
             compresses: !config.disable_compression && !is_loopback,
-            connector: connector.enable_all_versions().wrap_connector(dialer(&config)?),
+            connector: connector
+                .enable_all_versions()
+                .wrap_connector(dialer(&config)?),
             base: config.base_uri_layer(),
             auth: config.auth_layer()?,
             headers: config.extra_headers_layer()?,
@@ -80,8 +103,9 @@ impl Transport {
     /// A lane with room for one more stream.
     pub fn connection(&self) -> Connection {
         let mut connections = self.connections();
-        if let Some(connection) =
-            connections.iter().find(|connection| Arc::strong_count(connection) <= STREAMS_PER_LANE)
+        if let Some(connection) = connections
+            .iter()
+            .find(|connection| Arc::strong_count(connection) <= STREAMS_PER_LANE)
         {
             return connection.clone();
         }
@@ -106,7 +130,8 @@ impl Transport {
 
     /// Sends nothing more down a lane that may be dead. What is on it carries on.
     pub fn retire(&self, connection: &Connection) {
-        self.connections().retain(|other| !Arc::ptr_eq(other, connection));
+        self.connections()
+            .retain(|other| !Arc::ptr_eq(other, connection));
     }
 
     pub async fn call(
@@ -115,12 +140,17 @@ impl Transport {
         request: http::Request<Full<Bytes>>,
     ) -> Result<http::Response<Incoming>, BoxError> {
         let response = Service::clone(connection).oneshot(request).await?;
-        self.speaks_http2.store(response.version() == http::Version::HTTP_2, Ordering::Relaxed);
+        self.speaks_http2.store(
+            response.version() == http::Version::HTTP_2,
+            Ordering::Relaxed,
+        );
         Ok(response)
     }
 
     fn connections(&self) -> MutexGuard<'_, Vec<Connection>> {
-        self.connections.lock().unwrap_or_else(PoisonError::into_inner)
+        self.connections
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -130,19 +160,33 @@ fn dialer(config: &Config) -> Result<Dialer, BoxError> {
     tcp.set_nodelay(true);
     tcp.set_connect_timeout(config.connect_timeout);
     let Some(proxy) = config.proxy_url.clone() else {
-        return Ok(Dialer::new(tcp.map_response(MaybeHttpsStream::Http).map_err(BoxError::from)));
+        return Ok(Dialer::new(
+            tcp.map_response(MaybeHttpsStream::Http)
+                .map_err(BoxError::from),
+        ));
     };
-    let login = proxy.authority().and_then(|authority| authority.as_str().rsplit_once('@')).map(|(login, _)| {
-        let (user, password) = login.split_once(':').unwrap_or((login, ""));
-        [user, password].map(|part| percent_encoding::percent_decode_str(part).decode_utf8_lossy().into_owned())
-    });
+    let login = proxy
+        .authority()
+        .and_then(|authority| authority.as_str().rsplit_once('@'))
+        .map(|(login, _)| {
+            let (user, password) = login.split_once(':').unwrap_or((login, ""));
+            [user, password].map(|part| {
+                percent_encoding::percent_decode_str(part)
+                    .decode_utf8_lossy()
+                    .into_owned()
+            })
+        });
     match proxy.scheme_str() {
         Some("socks5" | "socks5h") => {
             let mut socks = SocksV5::new(proxy, tcp);
             if let Some([user, password]) = login {
                 socks = socks.with_auth(user, password);
             }
-            Ok(Dialer::new(socks.map_response(MaybeHttpsStream::Http).map_err(BoxError::from)))
+            Ok(Dialer::new(
+                socks
+                    .map_response(MaybeHttpsStream::Http)
+                    .map_err(BoxError::from),
+            ))
         }
         Some("http" | "https") => {
             let mut tunnel = Tunnel::new(proxy, config.rustls_https_connector_with_connector(tcp)?);

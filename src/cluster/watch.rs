@@ -43,10 +43,24 @@ impl Cluster {
     ) -> Result<Watch, ApiError> {
         let seconds = length.as_secs().max(1);
         let options = format!("watch=1&allowWatchBookmarks=true&timeoutSeconds={seconds}");
-        let request = Request::get(format!("{}{options}&resourceVersion={}", target.query(), encode(from)));
+        let request = Request::get(format!(
+            "{}{options}&resourceVersion={}",
+            target.query(),
+            encode(from)
+        ));
         let body = self.open(&request, deadline).await?;
-        let (ends, observer) = (Instant::now() + Duration::from_secs(seconds), self.observer.clone());
-        Ok(Watch { body, buffer: BytesMut::new(), searched: 0, version: from.to_owned(), ends, observer })
+        let (ends, observer) = (
+            Instant::now() + Duration::from_secs(seconds),
+            self.observer.clone(),
+        );
+        Ok(Watch {
+            body,
+            buffer: BytesMut::new(),
+            searched: 0,
+            version: from.to_owned(),
+            ends,
+            observer,
+        })
     }
 }
 
@@ -65,8 +79,13 @@ impl Watch {
     /// It loses nothing if it is cancelled.
     pub async fn next(&mut self) -> Result<Option<WatchEvent>, ApiError> {
         loop {
-            if let Some(end) = self.buffer[self.searched..].iter().position(|byte| *byte == b'\n') {
-                let line = self.buffer.split_to(std::mem::take(&mut self.searched) + end + 1);
+            if let Some(end) = self.buffer[self.searched..]
+                .iter()
+                .position(|byte| *byte == b'\n')
+            {
+                let line = self
+                    .buffer
+                    .split_to(std::mem::take(&mut self.searched) + end + 1);
                 if line.trim_ascii().is_empty() {
                     continue;
                 }
@@ -75,10 +94,17 @@ impl Watch {
             self.searched = self.buffer.len();
             let silent = |_| ApiError::NoAnswer("the watch went silent".into());
             let limit = self.ends.max(Instant::now()) + OVERDUE;
-            match timeout_at(limit, self.body.chunk()).await.map_err(silent)?? {
+            match timeout_at(limit, self.body.chunk())
+                .await
+                .map_err(silent)??
+            {
                 Some(chunk) => self.buffer.extend_from_slice(&chunk),
                 None if self.buffer.trim_ascii().is_empty() => return Ok(None),
-                None => return Err(ApiError::NoAnswer("the watch was cut in the middle of an event".into())),
+                None => {
+                    return Err(ApiError::NoAnswer(
+                        "the watch was cut in the middle of an event".into(),
+                    ));
+                }
             }
         }
     }
@@ -94,8 +120,15 @@ impl Watch {
             "DELETED" => WatchEvent::Object(Change::Deleted, object.clone()),
             "BOOKMARK" => WatchEvent::Bookmark,
             "ERROR" => {
-                let code = object["code"].as_i64().and_then(|code| code.try_into().ok()).unwrap_or(500);
-                return Err(ApiError::of_answer(code, object.to_string().as_bytes(), None));
+                let code = object["code"]
+                    .as_i64()
+                    .and_then(|code| code.try_into().ok())
+                    .unwrap_or(500);
+                return Err(ApiError::of_answer(
+                    code,
+                    object.to_string().as_bytes(),
+                    None,
+                ));
             }
             _ => return Err(garbled()),
         };

@@ -11,7 +11,9 @@ use crate::clock::Moment;
 use crate::source::Diagnostic;
 
 /// Tells apart the tests of one run, scenarios and repeats included.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
 #[serde(transparent)]
 pub struct TestId(pub usize);
 
@@ -71,16 +73,29 @@ impl TestResult {
             Some(last) if last.failures.is_empty() => Verdict::Flaky,
             _ => Verdict::Failed,
         };
-        Self { test, verdict, skip_reason: None, attempts }
+        Self {
+            test,
+            verdict,
+            skip_reason: None,
+            attempts,
+        }
     }
 
     pub fn skipped(test: Arc<TestInfo>, reason: impl Into<String>) -> Self {
-        Self { test, verdict: Verdict::Skipped, skip_reason: Some(reason.into()), attempts: Vec::new() }
+        Self {
+            test,
+            verdict: Verdict::Skipped,
+            skip_reason: Some(reason.into()),
+            attempts: Vec::new(),
+        }
     }
 
     /// The time that all its attempts took.
     pub fn duration(&self) -> Duration {
-        self.attempts.iter().map(|attempt| attempt.ended.since(attempt.started)).sum()
+        self.attempts
+            .iter()
+            .map(|attempt| attempt.ended.since(attempt.started))
+            .sum()
     }
 }
 

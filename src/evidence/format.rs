@@ -40,22 +40,29 @@ struct Filed<T> {
 /// The index is written last, so a folder that has one is whole.
 pub fn write(folder: &Path, evidence: &Evidence) -> io::Result<()> {
     let mut taken = HashSet::new();
-    let mut create = |subfolder: &str, name: &str, extension: &str| -> io::Result<(String, BufWriter<File>)> {
-        let stem = format!("{subfolder}/{}", slug(name));
-        let mut file = format!("{stem}.{extension}");
-        let mut number = 1;
-        while !taken.insert(file.clone()) {
-            number += 1;
-            file = format!("{stem}-{number}.{extension}");
-        }
-        fs::create_dir_all(folder.join(subfolder))?;
-        Ok((file.clone(), BufWriter::new(File::create(folder.join(file))?)))
-    };
+    let mut create =
+        |subfolder: &str, name: &str, extension: &str| -> io::Result<(String, BufWriter<File>)> {
+            let stem = format!("{subfolder}/{}", slug(name));
+            let mut file = format!("{stem}.{extension}");
+            let mut number = 1;
+            while !taken.insert(file.clone()) {
+                number += 1;
+                file = format!("{stem}-{number}.{extension}");
+            }
+            fs::create_dir_all(folder.join(subfolder))?;
+            Ok((
+                file.clone(),
+                BufWriter::new(File::create(folder.join(file))?),
+            ))
+        };
     let mut streams = Vec::new();
     for Stream { scope, entries } in &evidence.streams {
         // An empty stream is proof of absence, but needs no file.
         if entries.is_empty() {
-            streams.push(Filed { source: scope.clone(), file: String::new() });
+            streams.push(Filed {
+                source: scope.clone(),
+                file: String::new(),
+            });
             continue;
         }
         let (file, mut writer) = create(OBJECTS, &scope.kind, "jsonl")?;
@@ -64,23 +71,52 @@ pub fn write(folder: &Path, evidence: &Evidence) -> io::Result<()> {
             writer.write_all(b"\n")?;
         }
         writer.flush()?;
-        streams.push(Filed { source: scope.clone(), file });
+        streams.push(Filed {
+            source: scope.clone(),
+            file,
+        });
     }
     let mut logs = Vec::new();
     for Log { source, text } in &evidence.logs {
-        let extension = if source.previous { "previous.log" } else { "log" };
-        let (file, mut writer) = create(LOGS, &format!("{}-{}", source.pod, source.container), extension)?;
-        writer.write_all(text.as_bytes()).and_then(|()| writer.flush())?;
-        logs.push(Filed { source: source.clone(), file });
+        let extension = if source.previous {
+            "previous.log"
+        } else {
+            "log"
+        };
+        let (file, mut writer) = create(
+            LOGS,
+            &format!("{}-{}", source.pod, source.container),
+            extension,
+        )?;
+        writer
+            .write_all(text.as_bytes())
+            .and_then(|()| writer.flush())?;
+        logs.push(Filed {
+            source: source.clone(),
+            file,
+        });
     }
     let kerf = env!("CARGO_PKG_VERSION").to_owned();
-    let index = Index { format: VERSION, kerf, about: evidence.about.clone(), streams, logs };
-    fs::write(folder.join(INDEX), serde_json::to_string_pretty(&index)? + "\n")
+    let index = Index {
+        format: VERSION,
+        kerf,
+        about: evidence.about.clone(),
+        streams,
+        logs,
+    };
+    fs::write(
+        folder.join(INDEX),
+        serde_json::to_string_pretty(&index)? + "\n",
+    )
 }
 
 /// Reads the evidence in a folder, given the folder or a file in it.
 pub fn load(path: &Path) -> Result<Evidence, Diagnostic> {
-    let folder = if path.is_file() { path.parent().unwrap_or(path) } else { path };
+    let folder = if path.is_file() {
+        path.parent().unwrap_or(path)
+    } else {
+        path
+    };
     if !folder.join(INDEX).is_file() {
         return Err(not_evidence(folder));
     }
@@ -94,37 +130,70 @@ pub fn load(path: &Path) -> Result<Evidence, Diagnostic> {
     struct Header {
         format: u64,
     }
-    let Header { format } = serde_json::from_str(&text).map_err(|error| damaged(INDEX, error.line(), error))?;
+    let Header { format } =
+        serde_json::from_str(&text).map_err(|error| damaged(INDEX, error.line(), error))?;
     if format != VERSION {
-        let message =
-            format!("{} is evidence of format {format}, and this kerf reads format {VERSION}", folder.display());
+        let message = format!(
+            "{} is evidence of format {format}, and this kerf reads format {VERSION}",
+            folder.display()
+        );
         return Err(Diagnostic::error(message).help("use the kerf that wrote it, or a newer one"));
     }
-    let index: Index = serde_json::from_str(&text).map_err(|error| damaged(INDEX, error.line(), error))?;
-    let mut evidence = Evidence { about: index.about, ..Evidence::default() };
-    for Filed { source: scope, file } in index.streams {
-        let text = if file.is_empty() { String::new() } else { read(folder, &file)? };
-        let entries = text
-            .lines()
-            .zip(1..)
-            .map(|(line, number)| serde_json::from_str(line).map_err(|error| damaged(&file, number, error)));
-        evidence.streams.push(Stream { scope, entries: entries.collect::<Result<_, _>>()? });
+    let index: Index =
+        serde_json::from_str(&text).map_err(|error| damaged(INDEX, error.line(), error))?;
+    let mut evidence = Evidence {
+        about: index.about,
+        ..Evidence::default()
+    };
+    for Filed {
+        source: scope,
+        file,
+    } in index.streams
+    {
+        let text = if file.is_empty() {
+            String::new()
+        } else {
+            read(folder, &file)?
+        };
+        let entries = text.lines().zip(1..).map(|(line, number)| {
+            serde_json::from_str(line).map_err(|error| damaged(&file, number, error))
+        });
+        evidence.streams.push(Stream {
+            scope,
+            entries: entries.collect::<Result<_, _>>()?,
+        });
     }
     for Filed { source, file } in index.logs {
-        evidence.logs.push(Log { source, text: read(folder, &file)? });
+        evidence.logs.push(Log {
+            source,
+            text: read(folder, &file)?,
+        });
     }
     Ok(evidence)
 }
 
 /// The index of a folder and the files that it names.
 pub fn files(folder: &Path) -> Vec<String> {
-    let index: Value = read(folder, INDEX).ok().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
-    let named = index["streams"].items().iter().chain(index["logs"].items()).map(|filed| filed["file"].text());
-    named.filter(|file| !file.is_empty() && stays_inside(file)).chain([INDEX]).map(str::to_owned).collect()
+    let index: Value = read(folder, INDEX)
+        .ok()
+        .and_then(|text| serde_json::from_str(&text).ok())
+        .unwrap_or_default();
+    let named = index["streams"]
+        .items()
+        .iter()
+        .chain(index["logs"].items())
+        .map(|filed| filed["file"].text());
+    named
+        .filter(|file| !file.is_empty() && stays_inside(file))
+        .chain([INDEX])
+        .map(str::to_owned)
+        .collect()
 }
 
 fn stays_inside(file: &str) -> bool {
-    Path::new(file).components().all(|component| matches!(component, Component::Normal(_)))
+    Path::new(file)
+        .components()
+        .all(|component| matches!(component, Component::Normal(_)))
 }
 
 fn read(folder: &Path, file: &str) -> Result<String, Diagnostic> {
@@ -135,17 +204,29 @@ fn read(folder: &Path, file: &str) -> Result<String, Diagnostic> {
         )));
     }
     let path = folder.join(file);
-    fs::read_to_string(&path).map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))
+    fs::read_to_string(&path)
+        .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))
 }
 
 fn not_evidence(folder: &Path) -> Diagnostic {
-    let children = fs::read_dir(folder).into_iter().flatten().flatten().map(|child| child.path());
-    let mut inside: Vec<String> =
-        children.filter(|child| child.join(INDEX).is_file()).map(|child| child.display().to_string()).collect();
+    let children = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|child| child.path());
+    let mut inside: Vec<String> = children
+        .filter(|child| child.join(INDEX).is_file())
+        .map(|child| child.display().to_string())
+        .collect();
     inside.sort();
-    let problem = Diagnostic::error(format!("{} is not the evidence of a test: it has no {INDEX}", folder.display()));
+    let problem = Diagnostic::error(format!(
+        "{} is not the evidence of a test: it has no {INDEX}",
+        folder.display()
+    ));
     if inside.is_empty() {
-        problem.help("name a folder that `kerf test` or `kerf record` wrote, such as kerf-evidence/NAME")
+        problem.help(
+            "name a folder that `kerf test` or `kerf record` wrote, such as kerf-evidence/NAME",
+        )
     } else {
         problem.help(format!("name one of these:\n{}", inside.join("\n")))
     }

@@ -48,16 +48,28 @@ impl Evidence {
     /// Masks all but the attempt, which is masked for the reports.
     pub fn mask(&mut self, masker: &Masker) {
         let text = |text: &mut String| *text = masker.text(text).into_owned();
-        for entry in self.streams.iter_mut().flat_map(|stream| &mut stream.entries) {
+        for entry in self
+            .streams
+            .iter_mut()
+            .flat_map(|stream| &mut stream.entries)
+        {
             match entry {
                 Entry::Version(version) => version.object = masker.object(&version.object),
                 Entry::Gap(gap) => text(&mut gap.reason),
             }
         }
-        self.logs.iter_mut().map(|log| &mut log.text).chain(&mut self.about.omissions).for_each(text);
+        self.logs
+            .iter_mut()
+            .map(|log| &mut log.text)
+            .chain(&mut self.about.omissions)
+            .for_each(text);
         let Inputs { values, outputs } = &mut self.about.inputs;
         *values = crate::mask::without_credentials(values);
-        for value in outputs.iter_mut().flat_map(|outputs| outputs.values.values_mut()).chain([values]) {
+        for value in outputs
+            .iter_mut()
+            .flat_map(|outputs| outputs.values.values_mut())
+            .chain([values])
+        {
             *value = masker.object(value);
         }
     }

@@ -27,12 +27,17 @@ impl Store {
 
     /// Removes what earlier runs saved of these tests, lest an old failure be taken for a new one.
     pub fn retire(&self, tests: impl IntoIterator<Item = TestInfo>) -> Result<(), Diagnostic> {
-        let Ok(children) = fs::read_dir(&self.directory) else { return Ok(()) };
+        let Ok(children) = fs::read_dir(&self.directory) else {
+            return Ok(());
+        };
         let owners: HashSet<String> = tests.into_iter().map(|test| owner(&test)).collect();
         for folder in children.flatten().map(|child| child.path()) {
             if fs::read_to_string(folder.join(MARKER)).is_ok_and(|owner| owners.contains(&owner)) {
                 remove(&folder).map_err(|error| {
-                    Diagnostic::warning(format!("cannot remove {}, left by an earlier run: {error}", folder.display()))
+                    Diagnostic::warning(format!(
+                        "cannot remove {}, left by an earlier run: {error}",
+                        folder.display()
+                    ))
                 })?;
             }
         }
@@ -40,7 +45,11 @@ impl Store {
     }
 
     /// Writes the evidence and its page to a new folder, and gives that folder.
-    pub fn save(&self, evidence: &Evidence, lifecycles: &Lifecycles) -> Result<PathBuf, Diagnostic> {
+    pub fn save(
+        &self,
+        evidence: &Evidence,
+        lifecycles: &Lifecycles,
+    ) -> Result<PathBuf, Diagnostic> {
         let write = || -> io::Result<PathBuf> {
             let folder = self.new_folder(&evidence.about.test, evidence.about.number)?;
             format::write(&folder, evidence)?;
@@ -48,15 +57,19 @@ impl Store {
             Ok(folder)
         };
         write().map_err(|error| {
-            Diagnostic::warning(format!("cannot save the evidence in {}: {error}", self.directory.display()))
-                .help("name a folder that can be written with --evidence-dir")
+            Diagnostic::warning(format!(
+                "cannot save the evidence in {}: {error}",
+                self.directory.display()
+            ))
+            .help("name a folder that can be written with --evidence-dir")
         })
     }
 
     fn new_folder(&self, test: &TestInfo, attempt: usize) -> io::Result<PathBuf> {
         fs::create_dir_all(&self.directory)?;
         // In a directory of the user's own, these marks would hide their files from git and from discovery.
-        if fs::read_dir(&self.directory)?.next().is_none() && !is_working_directory(&self.directory) {
+        if fs::read_dir(&self.directory)?.next().is_none() && !is_working_directory(&self.directory)
+        {
             mark(&self.directory, "")?;
         }
         let mut stem = slug(&test.title());
@@ -67,7 +80,11 @@ impl Store {
         loop {
             match fs::create_dir(&folder) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
-                created => return created.and_then(|()| mark(&folder, &owner(test))).map(|()| folder),
+                created => {
+                    return created
+                        .and_then(|()| mark(&folder, &owner(test)))
+                        .map(|()| folder);
+                }
             }
             folder = self.directory.join(format!("{stem}-{number}"));
         }
@@ -76,20 +93,32 @@ impl Store {
 
 /// Removes the files that kerf wrote. A folder in which someone has put others stays, as theirs.
 fn remove(folder: &Path) -> io::Result<()> {
-    for file in format::files(folder).iter().map(String::as_str).chain([PAGE, GITIGNORE, MARKER]) {
+    for file in format::files(folder)
+        .iter()
+        .map(String::as_str)
+        .chain([PAGE, GITIGNORE, MARKER])
+    {
         match fs::remove_file(folder.join(file)) {
             Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
             _ => {}
         }
     }
-    for emptied in [folder.join(format::OBJECTS), folder.join(format::LOGS), folder.to_owned()] {
+    for emptied in [
+        folder.join(format::OBJECTS),
+        folder.join(format::LOGS),
+        folder.to_owned(),
+    ] {
         let _ = fs::remove_dir(emptied);
     }
     Ok(())
 }
 
 fn is_working_directory(directory: &Path) -> bool {
-    directory.canonicalize().is_ok_and(|directory| Path::new(".").canonicalize().is_ok_and(|here| here == directory))
+    directory.canonicalize().is_ok_and(|directory| {
+        Path::new(".")
+            .canonicalize()
+            .is_ok_and(|here| here == directory)
+    })
 }
 
 fn mark(folder: &Path, owner: &str) -> io::Result<()> {
@@ -99,13 +128,23 @@ fn mark(folder: &Path, owner: &str) -> io::Result<()> {
 
 /// Names a test across runs, however its path was spelt.
 fn owner(test: &TestInfo) -> String {
-    let file = Path::new(&test.file).canonicalize().unwrap_or_else(|_| test.file.clone().into());
+    let file = Path::new(&test.file)
+        .canonicalize()
+        .unwrap_or_else(|_| test.file.clone().into());
     format!("{}\n{}\n", file.display(), test.title())
 }
 
 /// A name that is safe as a file's on any system and in a shell.
 pub fn slug(name: &str) -> String {
     let words = name.split(|character: char| !character.is_alphanumeric() && character != '_');
-    let slug = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-").to_lowercase();
-    if slug.is_empty() { "unnamed".to_owned() } else { slug[..slug.floor_char_boundary(LONGEST_SLUG)].to_owned() }
+    let slug = words
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("-")
+        .to_lowercase();
+    if slug.is_empty() {
+        "unnamed".to_owned()
+    } else {
+        slug[..slug.floor_char_boundary(LONGEST_SLUG)].to_owned()
+    }
 }

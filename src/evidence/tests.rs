@@ -19,11 +19,21 @@ fn at(millis: u64) -> Moment {
 }
 
 pub fn version(millis: u64, change: Change, object: Value) -> Entry {
-    Entry::Version(Version { at: at(millis), earliest: None, change, object })
+    Entry::Version(Version {
+        at: at(millis),
+        earliest: None,
+        change,
+        object,
+    })
 }
 
 fn scope(kind: &str) -> StreamScope {
-    StreamScope { cluster: String::new(), api_version: "v1".into(), kind: kind.into(), namespace: Some("test".into()) }
+    StreamScope {
+        cluster: String::new(),
+        api_version: "v1".into(),
+        kind: kind.into(),
+        namespace: Some("test".into()),
+    }
 }
 
 fn sample_streams() -> Vec<Stream> {
@@ -39,24 +49,44 @@ fn sample_streams() -> Vec<Stream> {
     let pods = vec![
         Entry::Version(late),
         version(800, Change::Modified, pod(value!({"phase": "Running"}))),
-        version(2_000, Change::Modified, pod(value!({"phase": "Running", "containerStatuses": crashing}))),
+        version(
+            2_000,
+            Change::Modified,
+            pod(value!({"phase": "Running", "containerStatuses": crashing})),
+        ),
     ];
     let event = value!({
         "apiVersion": "v1", "kind": "Event", "metadata": {"name": "web.1", "namespace": "test", "uid": "2"},
         "involvedObject": {"kind": "Pod", "name": "web", "uid": "1"},
         "type": "Warning", "reason": "BackOff", "message": "Back-off restarting failed container",
     });
-    let gap = Gap { from: at(0), until: at(500), reason: "the watch expired (410 Gone)".into() };
+    let gap = Gap {
+        from: at(0),
+        until: at(500),
+        reason: "the watch expired (410 Gone)".into(),
+    };
     vec![
-        Stream { scope: scope("Pod"), entries: pods },
-        Stream { scope: scope("Event"), entries: vec![Entry::Gap(gap), version(2_500, Change::Added, event)] },
-        Stream { scope: scope("ConfigMap"), entries: Vec::new() },
+        Stream {
+            scope: scope("Pod"),
+            entries: pods,
+        },
+        Stream {
+            scope: scope("Event"),
+            entries: vec![Entry::Gap(gap), version(2_500, Change::Added, event)],
+        },
+        Stream {
+            scope: scope("ConfigMap"),
+            entries: Vec::new(),
+        },
     ]
 }
 
 /// Has every field of the format.
 pub fn sample() -> Evidence {
-    let place = Span::new(&Source::new("web/kerf-test.yaml", "- assert: {file: web.yaml}"), 2..8);
+    let place = Span::new(
+        &Source::new("web/kerf-test.yaml", "- assert: {file: web.yaml}"),
+        2..8,
+    );
     let diagnostic = Diagnostic::error("Pod web is not ready").at(&place);
     let (started, ended) = (at(0), at(3_000));
     let operation = Arc::new(OperationResult {
@@ -79,7 +109,12 @@ pub fn sample() -> Evidence {
             skip_reason: None,
             operations: vec![operation],
         }],
-        failures: vec![Failure { at: ended, phase: Phase::Try, step: Some("serve".into()), diagnostic }],
+        failures: vec![Failure {
+            at: ended,
+            phase: Phase::Try,
+            step: Some("serve".into()),
+            diagnostic,
+        }],
         causes: vec![Cause {
             summary: "Pod web is in a crash loop".into(),
             details: vec!["| cannot reach db(1)".into()],
@@ -97,30 +132,54 @@ pub fn sample() -> Evidence {
         number: 1,
         attempt,
         until: ended,
-        subjects: vec![Subject { scope: scope("Pod"), name: Some("web".into()), blamed: true, ..Subject::default() }],
-        narrowed: vec![Narrowed { scope: scope("ConfigMap"), names: ["settings".to_owned()].into() }],
+        subjects: vec![Subject {
+            scope: scope("Pod"),
+            name: Some("web".into()),
+            blamed: true,
+            ..Subject::default()
+        }],
+        narrowed: vec![Narrowed {
+            scope: scope("ConfigMap"),
+            names: ["settings".to_owned()].into(),
+        }],
         omissions: vec!["the log of Pod web, container app: no answer within 2s".into()],
         inputs: Inputs {
             values: value!({"image": "web:1"}),
-            outputs: vec![Outputs { step: 0, operation: 0, values: [("port".to_owned(), value!(80))].into() }],
+            outputs: vec![Outputs {
+                step: 0,
+                operation: 0,
+                values: [("port".to_owned(), value!(80))].into(),
+            }],
         },
     };
     let (namespace, pod, container) = ("test".into(), "web".into(), "app".into());
-    let source = LogSource { cluster: String::new(), namespace, pod, container, previous: true };
+    let source = LogSource {
+        cluster: String::new(),
+        namespace,
+        pod,
+        container,
+        previous: true,
+    };
     Evidence {
         about,
         streams: sample_streams(),
-        logs: vec![Log { source, text: "starting\ncannot reach db(1)\n".into() }],
+        logs: vec![Log {
+            source,
+            text: "starting\ncannot reach db(1)\n".into(),
+        }],
     }
 }
 
 fn save(directory: &Path, evidence: &Evidence) -> std::path::PathBuf {
-    Store::new(directory.to_owned()).save(evidence, &Lifecycles::default()).unwrap()
+    Store::new(directory.to_owned())
+        .save(evidence, &Lifecycles::default())
+        .unwrap()
 }
 
 #[test]
 fn the_sample_of_format_1_is_read_as_it_was_written() {
-    let stored = load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/evidence/format-1")).unwrap();
+    let stored =
+        load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/evidence/format-1")).unwrap();
     assert_eq!(format!("{stored:#?}"), format!("{:#?}", sample()));
 }
 
@@ -136,13 +195,23 @@ fn evidence_that_cannot_be_read_says_why() {
     let directory = TempDir::new().unwrap();
     let folder = save(directory.path(), &sample());
     let problem = |path: &Path| load(path).unwrap_err().to_string();
-    assert!(problem(directory.path()).contains(&format!("name one of these:\n   {}", folder.display())));
+    assert!(
+        problem(directory.path()).contains(&format!("name one of these:\n   {}", folder.display()))
+    );
     let index = fs::read_to_string(folder.join("evidence.json")).unwrap();
     fs::write(folder.join("objects/pod.jsonl"), "{\"version\"").unwrap();
     assert!(problem(&folder).contains("pod.jsonl:1 is damaged"));
-    fs::write(folder.join("evidence.json"), index.replace("objects/pod", "../pod")).unwrap();
+    fs::write(
+        folder.join("evidence.json"),
+        index.replace("objects/pod", "../pod"),
+    )
+    .unwrap();
     assert!(problem(&folder).contains("outside its folder"));
-    fs::write(folder.join("evidence.json"), r#"{"format": 2, "unknown": []}"#).unwrap();
+    fs::write(
+        folder.join("evidence.json"),
+        r#"{"format": 2, "unknown": []}"#,
+    )
+    .unwrap();
     assert!(problem(&folder).contains("is evidence of format 2, and this kerf reads format 1"));
 }
 
@@ -154,13 +223,28 @@ fn only_kerf_s_own_folders_are_marked_and_removed() {
     fs::write(inside("web/notes.txt"), "mine").unwrap();
     let mut other = sample();
     other.about.test.file = "elsewhere/kerf-test.yaml".into();
-    assert_eq!([sample(), other].map(|each| save(directory.path(), &each)), [inside("web-2"), inside("web-3")]);
-    assert!(!inside(MARKER).exists() && !inside(".gitignore").exists() && inside("web-2/.gitignore").exists());
-    Store::new(directory.path().to_owned()).retire([sample().about.test]).unwrap();
-    assert_eq!(["web/notes.txt", "web-2", "web-3"].map(|name| inside(name).exists()), [true, false, true]);
+    assert_eq!(
+        [sample(), other].map(|each| save(directory.path(), &each)),
+        [inside("web-2"), inside("web-3")]
+    );
+    assert!(
+        !inside(MARKER).exists()
+            && !inside(".gitignore").exists()
+            && inside("web-2/.gitignore").exists()
+    );
+    Store::new(directory.path().to_owned())
+        .retire([sample().about.test])
+        .unwrap();
+    assert_eq!(
+        ["web/notes.txt", "web-2", "web-3"].map(|name| inside(name).exists()),
+        [true, false, true]
+    );
 
     save(&inside("new"), &sample());
-    assert!(inside("new").join(MARKER).exists() && fs::read_to_string(inside("new/.gitignore")).unwrap() == "*\n");
+    assert!(
+        inside("new").join(MARKER).exists()
+            && fs::read_to_string(inside("new/.gitignore")).unwrap() == "*\n"
+    );
 }
 
 #[test]
@@ -168,15 +252,24 @@ fn a_file_that_was_put_among_the_evidence_stays() {
     let directory = TempDir::new().unwrap();
     let folder = save(directory.path(), &sample());
     fs::write(folder.join("logs/notes.txt"), "mine").unwrap();
-    Store::new(directory.path().to_owned()).retire([sample().about.test]).unwrap();
-    let left = walkdir::WalkDir::new(&folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
-    assert_eq!(left.map(|entry| entry.into_path()).collect::<Vec<_>>(), [folder.join("logs/notes.txt")]);
+    Store::new(directory.path().to_owned())
+        .retire([sample().about.test])
+        .unwrap();
+    let left = walkdir::WalkDir::new(&folder)
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file());
+    assert_eq!(
+        left.map(|entry| entry.into_path()).collect::<Vec<_>>(),
+        [folder.join("logs/notes.txt")]
+    );
 }
 
 #[test]
 fn a_name_cannot_lead_out_of_the_directory() {
     let (directory, mut evidence) = (TempDir::new().unwrap(), sample());
-    (evidence.about.test.scenario, evidence.about.number) = (Some(format!("../../{}", "é".repeat(200))), 2);
+    (evidence.about.test.scenario, evidence.about.number) =
+        (Some(format!("../../{}", "é".repeat(200))), 2);
     let folder = save(directory.path(), &evidence);
     assert_eq!(folder.parent(), Some(directory.path()));
     assert!(folder.to_str().unwrap().ends_with("é-attempt-2"));
@@ -187,11 +280,25 @@ fn a_long_recording_loses_its_oldest_versions_and_says_so() {
     let object = |name: &str, number: u64| value!({"metadata": {"name": name, "uid": name}, "number": number});
     let busy = (1..1_000).map(|number| version(number, Change::Modified, object("busy", number)));
     let mut streams = sample_streams();
-    streams[2].entries = [version(0, Change::Added, object("quiet", 0))].into_iter().chain(busy).collect();
+    streams[2].entries = [version(0, Change::Added, object("quiet", 0))]
+        .into_iter()
+        .chain(busy)
+        .collect();
     trim(&mut streams, 20_000);
     assert_eq!(streams[0].entries.len(), 3, "a small stream is left whole");
-    let [Entry::Gap(gap), Entry::Version(quiet), .., Entry::Version(last)] = &streams[2].entries[..] else { panic!() };
-    assert_eq!((gap.from, quiet.object.name(), quiet.change), (at(0), "quiet", Change::Listed));
+    let [
+        Entry::Gap(gap),
+        Entry::Version(quiet),
+        ..,
+        Entry::Version(last),
+    ] = &streams[2].entries[..]
+    else {
+        panic!()
+    };
+    assert_eq!(
+        (gap.from, quiet.object.name(), quiet.change),
+        (at(0), "quiet", Change::Listed)
+    );
     assert_eq!((gap.until, last.at), (quiet.at, at(999)));
     assert!(serde_json::to_string(&streams).unwrap().len() < 20_000);
 }

@@ -24,7 +24,12 @@ pub trait ClusterReader: Send + Sync {
     ) -> std::result::Result<Option<Value>, ReadError>;
 
     /// The List object, across all namespaces if none is given.
-    fn list(&self, api_version: &str, kind: &str, namespace: Option<&str>) -> std::result::Result<Value, ReadError>;
+    fn list(
+        &self,
+        api_version: &str,
+        kind: &str,
+        namespace: Option<&str>,
+    ) -> std::result::Result<Value, ReadError>;
 
     fn serves(&self, api_version: &str, kind: &str) -> std::result::Result<bool, ReadError>;
 
@@ -50,7 +55,10 @@ struct Link {
 enum Bound {
     Value(Value),
     Unusable(String),
-    Cluster { marker: Value, reader: Arc<dyn ClusterReader> },
+    Cluster {
+        marker: Value,
+        reader: Arc<dyn ClusterReader>,
+    },
 }
 
 impl Bindings {
@@ -66,10 +74,20 @@ impl Bindings {
 
     /// Binds `$client` and `$config` to markers that only the `x_k8s_*` functions can use.
     pub fn with_cluster(&self, reader: Arc<dyn ClusterReader>) -> Self {
-        ["client", "config"].into_iter().fold(self.clone(), |outer, name| {
-            let marker = Value::Null.with(&["$handle"], name).with(&["cluster"], reader.name());
-            outer.link(name, Bound::Cluster { marker, reader: reader.clone() })
-        })
+        ["client", "config"]
+            .into_iter()
+            .fold(self.clone(), |outer, name| {
+                let marker = Value::Null
+                    .with(&["$handle"], name)
+                    .with(&["cluster"], reader.name());
+                outer.link(
+                    name,
+                    Bound::Cluster {
+                        marker,
+                        reader: reader.clone(),
+                    },
+                )
+            })
     }
 
     /// `None` also for an unusable binding.
@@ -82,13 +100,18 @@ impl Bindings {
 
     /// Each name once, in byte order.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.links().map(|link| &*link.name).collect::<BTreeSet<_>>().into_iter()
+        self.links()
+            .map(|link| &*link.name)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
     }
 
     pub(super) fn resolve(&self, name: &str) -> Result<&Value> {
         match self.find(name).map(|link| &link.bound) {
             Some(Bound::Value(value) | Bound::Cluster { marker: value, .. }) => Ok(value),
-            Some(Bound::Unusable(reason)) => Err(ExprError::undecided(format!("`${name}` cannot be used: {reason}"))),
+            Some(Bound::Unusable(reason)) => Err(ExprError::undecided(format!(
+                "`${name}` cannot be used: {reason}"
+            ))),
             None => {
                 let error = ExprError::new(format!("variable not defined: `${}`", shortened(name)));
                 Err(error.suggest("$", name, self.names()))
@@ -99,13 +122,19 @@ impl Bindings {
     /// The cluster behind a value that was bound as `$client` or `$config`, whichever `name` says.
     pub(super) fn cluster(&self, name: &str, handle: &Value) -> Option<&dyn ClusterReader> {
         self.links().find_map(|link| match &link.bound {
-            Bound::Cluster { marker, reader } if &*link.name == name && marker == handle => Some(&**reader),
+            Bound::Cluster { marker, reader } if &*link.name == name && marker == handle => {
+                Some(&**reader)
+            }
             _ => None,
         })
     }
 
     fn link(&self, name: &str, bound: Bound) -> Self {
-        Self(Some(Arc::new(Link { name: name.into(), bound, outer: self.clone() })))
+        Self(Some(Arc::new(Link {
+            name: name.into(),
+            bound,
+            outer: self.clone(),
+        })))
     }
 
     fn links(&self) -> impl Iterator<Item = &Link> {

@@ -15,11 +15,19 @@ pub struct Cache<T> {
 
 impl<T: Clone> Cache<T> {
     pub const fn new(capacity: usize) -> Self {
-        Self { capacity, entries: RwLock::new(BTreeMap::new()) }
+        Self {
+            capacity,
+            entries: RwLock::new(BTreeMap::new()),
+        }
     }
 
     pub fn get_or_compile(&self, text: &str, compile: impl FnOnce() -> Result<T>) -> Result<T> {
-        if let Some(known) = self.entries.read().unwrap_or_else(PoisonError::into_inner).get(text) {
+        if let Some(known) = self
+            .entries
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(text)
+        {
             return Ok(known.clone());
         }
         let compiled = compile()?;

@@ -27,7 +27,11 @@ enum Cause {
 
 impl ExprError {
     fn of(cause: Cause, message: String) -> Self {
-        Self(Box::new(Parts { cause, message, help: None }))
+        Self(Box::new(Parts {
+            cause,
+            message,
+            help: None,
+        }))
     }
 
     pub(super) fn new(message: impl Into<String>) -> Self {
@@ -45,7 +49,12 @@ impl ExprError {
     }
 
     /// Adds "did you mean" if one of the candidates is close to `word`.
-    pub(super) fn suggest<'a>(self, sigil: &str, word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
+    pub(super) fn suggest<'a>(
+        self,
+        sigil: &str,
+        word: &str,
+        candidates: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
         match closest(&shortened(word), candidates) {
             Some(candidate) => self.with_help(format!("did you mean `{sigil}{candidate}`?")),
             None => self,
@@ -56,7 +65,11 @@ impl ExprError {
     pub(super) fn at(mut self, text: &str, offset: usize) -> Self {
         self.0.message = match text.split_at_checked(offset) {
             Some((before, after)) if !after.is_empty() => {
-                format!("{}, at character {}", self.0.message, before.chars().count() + 1)
+                format!(
+                    "{}, at character {}",
+                    self.0.message,
+                    before.chars().count() + 1
+                )
             }
             _ => format!("{}, at the end of the expression", self.0.message),
         };

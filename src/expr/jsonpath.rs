@@ -27,7 +27,11 @@ impl JsonPath {
     /// The braces and the first dot may be left out.
     pub fn parse(text: &str) -> Result<Self> {
         let text = text.trim().trim_matches(['\'', '"']);
-        let inside = text.strip_prefix('{').and_then(|text| text.strip_suffix('}')).unwrap_or(text).trim();
+        let inside = text
+            .strip_prefix('{')
+            .and_then(|text| text.strip_suffix('}'))
+            .unwrap_or(text)
+            .trim();
         let mut rest = inside.strip_prefix('$').unwrap_or(inside);
         match Self::read(&mut rest, 0)? {
             path if rest.is_empty() && !path.0.is_empty() => Ok(path),
@@ -60,27 +64,42 @@ impl JsonPath {
     }
 
     pub fn find<'a>(&self, root: &'a Value) -> Vec<&'a Value> {
-        self.0
-            .iter()
-            .fold(vec![root], |found, segment| found.into_iter().flat_map(|value| segment.select(value)).collect())
+        self.0.iter().fold(vec![root], |found, segment| {
+            found
+                .into_iter()
+                .flat_map(|value| segment.select(value))
+                .collect()
+        })
     }
 }
 
 fn unexpected(rest: &str) -> ExprError {
-    let place = rest.chars().next().map_or_else(|| "end".to_owned(), |next| format!("`{next}`"));
+    let place = rest
+        .chars()
+        .next()
+        .map_or_else(|| "end".to_owned(), |next| format!("`{next}`"));
     ExprError::new(format!("unexpected {place}"))
         .with_help("write one path, such as {.status.conditions[?(@.type==\"Ready\")].status}")
 }
 
 fn take(rest: &mut &str, token: &str) -> bool {
-    rest.strip_prefix(token).map(|after| *rest = after).is_some()
+    rest.strip_prefix(token)
+        .map(|after| *rest = after)
+        .is_some()
 }
 
 /// A backslash lets a name hold a dot.
 fn name(rest: &mut &str) -> String {
     let (mut name, mut characters) = (String::new(), rest.chars());
-    while let Some(character) = characters.next().filter(|character| !" .[](){},=!<>".contains(*character)) {
-        name.extend(if character == '\\' { characters.next() } else { Some(character) });
+    while let Some(character) = characters
+        .next()
+        .filter(|character| !" .[](){},=!<>".contains(*character))
+    {
+        name.extend(if character == '\\' {
+            characters.next()
+        } else {
+            Some(character)
+        });
         *rest = characters.as_str();
     }
     name
@@ -93,8 +112,11 @@ fn literal(rest: &mut &str) -> Result<Value> {
         return Ok(text.into());
     }
     let (word, after) = rest.split_at(rest.find([')', ']', ':', ' ']).unwrap_or(rest.len()));
-    let value =
-        if word.is_empty() { Ok(Value::Null) } else { serde_json::from_str(word).map_err(|_| unexpected(rest)) };
+    let value = if word.is_empty() {
+        Ok(Value::Null)
+    } else {
+        serde_json::from_str(word).map_err(|_| unexpected(rest))
+    };
     *rest = after;
     value
 }
@@ -103,13 +125,21 @@ fn bracket(rest: &mut &str, depth: usize) -> Result<Segment> {
     let segment = if take(rest, "*") {
         Segment::Children
     } else if take(rest, "?(") {
-        *rest = rest.trim_start().strip_prefix('@').ok_or_else(|| unexpected(rest))?;
+        *rest = rest
+            .trim_start()
+            .strip_prefix('@')
+            .ok_or_else(|| unexpected(rest))?;
         let path = JsonPath::read(rest, depth + 1)?;
         *rest = rest.trim_start();
         let operator = OPERATORS.into_iter().find(|operator| take(rest, operator));
         *rest = rest.trim_start();
-        let test = operator.map(|operator| literal(rest).map(|value| (operator, value))).transpose()?;
-        *rest = rest.trim_start().strip_prefix(')').ok_or_else(|| unexpected(rest))?;
+        let test = operator
+            .map(|operator| literal(rest).map(|value| (operator, value)))
+            .transpose()?;
+        *rest = rest
+            .trim_start()
+            .strip_prefix(')')
+            .ok_or_else(|| unexpected(rest))?;
         Segment::Filter(path, test)
     } else {
         match (literal(rest)?, take(rest, ":")) {
@@ -119,42 +149,72 @@ fn bracket(rest: &mut &str, depth: usize) -> Result<Segment> {
             _ => return Err(unexpected(rest)),
         }
     };
-    if take(rest, "]") { Ok(segment) } else { Err(unexpected(rest)) }
+    if take(rest, "]") {
+        Ok(segment)
+    } else {
+        Err(unexpected(rest))
+    }
 }
 
 fn children(value: &Value) -> impl Iterator<Item = &Value> {
-    value.items().iter().chain(value.entries().map(|(_, child)| child))
+    value
+        .items()
+        .iter()
+        .chain(value.entries().map(|(_, child)| child))
 }
 
 impl Segment {
     fn select<'a>(&self, value: &'a Value) -> Vec<&'a Value> {
         let items = value.items();
         let place = |index: i64| {
-            if index < 0 { items.len().checked_sub(index.unsigned_abs() as usize) } else { Some(index as usize) }
+            if index < 0 {
+                items.len().checked_sub(index.unsigned_abs() as usize)
+            } else {
+                Some(index as usize)
+            }
         };
         match self {
             Self::Field(name) => value.get(name).into_iter().collect(),
             Self::Children => children(value).collect(),
-            Self::Descendants => {
-                [value].into_iter().chain(children(value).flat_map(|child| self.select(child))).collect()
-            }
-            Self::Index(index) => place(*index).and_then(|index| items.get(index)).into_iter().collect(),
+            Self::Descendants => [value]
+                .into_iter()
+                .chain(children(value).flat_map(|child| self.select(child)))
+                .collect(),
+            Self::Index(index) => place(*index)
+                .and_then(|index| items.get(index))
+                .into_iter()
+                .collect(),
             Self::Slice(start, end) => {
                 let end = end.map_or(items.len(), |end| place(end).unwrap_or(0));
-                items.iter().take(end).skip(start.and_then(place).unwrap_or(0)).collect()
+                items
+                    .iter()
+                    .take(end)
+                    .skip(start.and_then(place).unwrap_or(0))
+                    .collect()
             }
             Self::Filter(path, test) => {
-                let passes =
-                    |found: &Value| test.as_ref().is_none_or(|(operator, value)| compare(found, operator, value));
-                items.iter().filter(|item| path.find(item).into_iter().any(passes)).collect()
+                let passes = |found: &Value| {
+                    test.as_ref()
+                        .is_none_or(|(operator, value)| compare(found, operator, value))
+                };
+                items
+                    .iter()
+                    .filter(|item| path.find(item).into_iter().any(passes))
+                    .collect()
             }
         }
     }
 }
 
 fn compare(left: &Value, operator: &str, right: &Value) -> bool {
-    let numbers = left.as_f64().zip(right.as_f64()).and_then(|(left, right)| left.partial_cmp(&right));
-    match (operator, numbers.or_else(|| Some(left.as_str()?.cmp(right.as_str()?)))) {
+    let numbers = left
+        .as_f64()
+        .zip(right.as_f64())
+        .and_then(|(left, right)| left.partial_cmp(&right));
+    match (
+        operator,
+        numbers.or_else(|| Some(left.as_str()?.cmp(right.as_str()?))),
+    ) {
         ("==", _) => left == right,
         ("!=", _) => left != right,
         (_, Some(Ordering::Equal)) => operator.ends_with('='),
@@ -171,8 +231,15 @@ mod tests {
     #[test]
     fn paths_are_read_as_kubectl_reads_them() {
         let object = value!({"a": {"b.c": 1, "list": [{"type": "A", "n": 1}, {"type": "B", "n": 2, "on": true}]}});
-        let found =
-            |path| JsonPath::parse(path).unwrap().find(&object).into_iter().cloned().collect::<Value>().to_string();
+        let found = |path| {
+            JsonPath::parse(path)
+                .unwrap()
+                .find(&object)
+                .into_iter()
+                .cloned()
+                .collect::<Value>()
+                .to_string()
+        };
         for (path, expected) in [
             (r"{.a.b\.c}", "[1]"),
             ("a['b.c']", "[1]"),
@@ -187,7 +254,15 @@ mod tests {
         ] {
             assert_eq!(found(path), expected, "{path}");
         }
-        for bad in ["", "{}", "{.a[}", "{.a} {.b}", "{.a[?(@.b==)}", "{range .a}", &".a[?(@".repeat(100_000)] {
+        for bad in [
+            "",
+            "{}",
+            "{.a[}",
+            "{.a} {.b}",
+            "{.a[?(@.b==)}",
+            "{range .a}",
+            &".a[?(@".repeat(100_000),
+        ] {
             assert!(JsonPath::parse(bad).is_err(), "{bad:.30}");
         }
     }

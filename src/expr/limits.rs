@@ -17,14 +17,19 @@ const BYTES_BUILT_PER_STEP: usize = 32;
 const BYTES_READ_PER_STEP: usize = 256;
 
 pub fn too_deep(limit: usize) -> ExprError {
-    ExprError::undecided(format!("the expression is nested too deeply: the limit is {limit} levels"))
-        .with_help("move parts of it into bindings")
+    ExprError::undecided(format!(
+        "the expression is nested too deeply: the limit is {limit} levels"
+    ))
+    .with_help("move parts of it into bindings")
 }
 
 /// Refuses a string of this length before it is built.
 pub fn check_text(bytes: usize) -> Result<()> {
     if bytes > MAX_TEXT {
-        return Err(ExprError::undecided(format!("the result is too large: the limit is {} MiB", MAX_TEXT >> 20)));
+        return Err(ExprError::undecided(format!(
+            "the result is too large: the limit is {} MiB",
+            MAX_TEXT >> 20
+        )));
     }
     Ok(())
 }
@@ -36,7 +41,11 @@ pub struct Budget(Cell<usize>);
 impl Budget {
     pub fn spend(&self, steps: usize) -> Result<()> {
         self.0.set(self.0.get().saturating_add(steps));
-        if self.0.get() > MAX_STEPS { Err(exhausted()) } else { Ok(()) }
+        if self.0.get() > MAX_STEPS {
+            Err(exhausted())
+        } else {
+            Ok(())
+        }
     }
 
     /// Pays for one pass over a string, or over the top level of a list or map.
@@ -61,11 +70,15 @@ impl Budget {
 
     fn walk_from(&self, value: &Value, depth: usize) -> Result<()> {
         if depth > MAX_DEPTH {
-            return Err(ExprError::undecided(format!("a value is nested too deeply: the limit is {MAX_DEPTH} levels")));
+            return Err(ExprError::undecided(format!(
+                "a value is nested too deeply: the limit is {MAX_DEPTH} levels"
+            )));
         }
         self.build(value)?;
         match value {
-            Value::List(items) => items.iter().try_for_each(|item| self.walk_from(item, depth + 1)),
+            Value::List(items) => items
+                .iter()
+                .try_for_each(|item| self.walk_from(item, depth + 1)),
             Value::Map(map) => map.iter().try_for_each(|(key, item)| {
                 self.spend(key.len() / BYTES_BUILT_PER_STEP)?;
                 self.walk_from(item, depth + 1)
@@ -97,6 +110,8 @@ fn breadth(value: &Value, bytes_per_step: usize) -> usize {
 #[cold]
 fn exhausted() -> ExprError {
     let millions = MAX_STEPS / 1_000_000;
-    ExprError::undecided(format!("the expression or its result is too large: the limit is {millions} million steps"))
-        .with_help("filter the data before combining it")
+    ExprError::undecided(format!(
+        "the expression or its result is too large: the limit is {millions} million steps"
+    ))
+    .with_help("filter the data before combining it")
 }

@@ -54,7 +54,9 @@ impl Expression {
         PARSED[language as usize].get_or_compile(text, || {
             let mut facts = Facts::default();
             let program = match language {
-                Language::JmesPath => Program::JmesPath(jmespath::Program::parse(text, &mut facts)?),
+                Language::JmesPath => {
+                    Program::JmesPath(jmespath::Program::parse(text, &mut facts)?)
+                }
                 Language::Cel => Program::Cel(cel::Program::parse(text)?),
             };
             Ok(Self(Arc::new((program, facts))))

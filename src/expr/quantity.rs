@@ -25,38 +25,62 @@ enum Style {
 }
 
 fn fitted(nanos: Option<i128>) -> Result<i128> {
-    nanos.filter(|nanos| *nanos != i128::MIN).ok_or_else(|| ExprError::new("the quantity is too large"))
+    nanos
+        .filter(|nanos| *nanos != i128::MIN)
+        .ok_or_else(|| ExprError::new("the quantity is too large"))
 }
 
 impl Quantity {
     pub fn parse(text: &str) -> Option<Self> {
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-        let numeric = unsigned.bytes().take_while(|byte| byte.is_ascii_digit() || *byte == b'.').count();
+        let numeric = unsigned
+            .bytes()
+            .take_while(|byte| byte.is_ascii_digit() || *byte == b'.')
+            .count();
         let (number, suffix) = unsigned.split_at(numeric);
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
         let digits: i128 = format!("{whole}{fraction}").parse().ok()?;
-        let (style, factor, exponent) = if let Some(at) = DECIMAL_SUFFIXES.iter().position(|known| *known == suffix) {
-            (Style::Decimal, 1, at as i64 * 3 - 9)
-        } else if let Some(at) = BINARY_SUFFIXES.iter().position(|known| *known == suffix) {
-            (Style::Binary, 1 << (10 * at), 0)
-        } else {
-            (Style::Exponent, 1, suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into())
-        };
+        let (style, factor, exponent) =
+            if let Some(at) = DECIMAL_SUFFIXES.iter().position(|known| *known == suffix) {
+                (Style::Decimal, 1, at as i64 * 3 - 9)
+            } else if let Some(at) = BINARY_SUFFIXES.iter().position(|known| *known == suffix) {
+                (Style::Binary, 1 << (10 * at), 0)
+            } else {
+                (
+                    Style::Exponent,
+                    1,
+                    suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into(),
+                )
+            };
         let places = fraction.len() as i64 - exponent;
         let mut nanos = shift(digits.checked_mul(factor)?, 9 - places)?;
         if style == Style::Binary {
             nanos = nanos.min(i128::from(i64::MAX) * ONE);
         }
-        let places = if style == Style::Binary && places > 0 { 9 } else { places.clamp(0, 9) as u32 };
-        Some(Self { nanos: if text.starts_with('-') { -nanos } else { nanos }, places, style })
+        let places = if style == Style::Binary && places > 0 {
+            9
+        } else {
+            places.clamp(0, 9) as u32
+        };
+        Some(Self {
+            nanos: if text.starts_with('-') { -nanos } else { nanos },
+            places,
+            style,
+        })
     }
 
     pub fn whole(number: i64) -> Self {
-        Self { nanos: i128::from(number) * ONE, places: 0, style: Style::Decimal }
+        Self {
+            nanos: i128::from(number) * ONE,
+            places: 0,
+            style: Style::Decimal,
+        }
     }
 
     pub fn as_i64(self) -> Option<i64> {
-        i64::try_from(self.nanos / ONE).ok().filter(|_| self.nanos % ONE == 0)
+        i64::try_from(self.nanos / ONE)
+            .ok()
+            .filter(|_| self.nanos % ONE == 0)
     }
 
     pub fn as_f64(self) -> f64 {
@@ -64,31 +88,55 @@ impl Quantity {
     }
 
     pub fn plus(self, other: Self) -> Result<Self> {
-        let style = if self.nanos == 0 { other.style } else { self.style };
-        Ok(Self { nanos: fitted(self.nanos.checked_add(other.nanos))?, style, ..self })
+        let style = if self.nanos == 0 {
+            other.style
+        } else {
+            self.style
+        };
+        Ok(Self {
+            nanos: fitted(self.nanos.checked_add(other.nanos))?,
+            style,
+            ..self
+        })
     }
 
     pub fn minus(self, other: Self) -> Result<Self> {
-        self.plus(Self { nanos: -other.nanos, ..other })
+        self.plus(Self {
+            nanos: -other.nanos,
+            ..other
+        })
     }
 
     pub fn times(self, factor: Self) -> Result<Self> {
         let (factor, places) = factor.digits();
         let product = fitted(self.nanos.checked_mul(factor))?;
         let nanos = fitted(shift(product.abs(), -i64::from(places)))?;
-        Ok(Self { nanos: nanos * product.signum(), ..self })
+        Ok(Self {
+            nanos: nanos * product.signum(),
+            ..self
+        })
     }
 
     /// Rounds towards zero, at the last decimal place that either was written with. The divisor is not zero.
     pub fn over(self, divisor: Self) -> Result<Self> {
         let (digits, places) = divisor.digits();
-        let quotient = fitted(self.nanos.checked_mul(10_i128.pow(places)).and_then(|nanos| nanos.checked_div(digits)))?;
-        Ok(Self { nanos: quotient - quotient % 10_i128.pow(9 - self.places.max(places)), ..self })
+        let quotient = fitted(
+            self.nanos
+                .checked_mul(10_i128.pow(places))
+                .and_then(|nanos| nanos.checked_div(digits)),
+        )?;
+        Ok(Self {
+            nanos: quotient - quotient % 10_i128.pow(9 - self.places.max(places)),
+            ..self
+        })
     }
 
     /// `None` unless both are whole, and the divisor is not zero.
     pub fn remainder(self, divisor: Self) -> Option<Self> {
-        Some(Self { style: self.style, ..Self::whole(self.as_i64()?.checked_rem(divisor.as_i64()?)?) })
+        Some(Self {
+            style: self.style,
+            ..Self::whole(self.as_i64()?.checked_rem(divisor.as_i64()?)?)
+        })
     }
 
     /// The digits as an integer, and how many of them follow the point.
@@ -99,7 +147,9 @@ impl Quantity {
 
 /// Multiplies by a power of ten, rounding up. The number is not negative.
 fn shift(number: i128, exponent: i64) -> Option<i128> {
-    let power = u32::try_from(exponent.unsigned_abs()).ok().and_then(|exponent| 10_i128.checked_pow(exponent));
+    let power = u32::try_from(exponent.unsigned_abs())
+        .ok()
+        .and_then(|exponent| 10_i128.checked_pow(exponent));
     match power {
         _ if number == 0 => Some(0),
         _ if exponent >= 0 => number.checked_mul(power?),
@@ -129,7 +179,9 @@ impl fmt::Display for Quantity {
         }
         let (number, at) = reduce(self.nanos, 1000, DECIMAL_SUFFIXES.len() - 1);
         match at as i32 * 3 - 9 {
-            exponent if exponent != 0 && self.style == Style::Exponent => write!(formatter, "{number}e{exponent}"),
+            exponent if exponent != 0 && self.style == Style::Exponent => {
+                write!(formatter, "{number}e{exponent}")
+            }
             _ => write!(formatter, "{number}{}", DECIMAL_SUFFIXES[at]),
         }
     }

@@ -17,9 +17,13 @@ pub fn compile(pattern: &str) -> Result<Arc<Regex>> {
     static COMPILED: Cache<Arc<Regex>> = Cache::new(256);
     COMPILED.get_or_compile(pattern, || match Regex::new(&translate(pattern)?) {
         Ok(regex) => Ok(Arc::new(regex)),
-        Err(regex::Error::Syntax(report)) => {
-            Err(invalid(report.lines().last().unwrap_or_default().trim_start_matches("error: ")))
-        }
+        Err(regex::Error::Syntax(report)) => Err(invalid(
+            report
+                .lines()
+                .last()
+                .unwrap_or_default()
+                .trim_start_matches("error: "),
+        )),
         Err(_) => Err(too_large()),
     })
 }
@@ -36,7 +40,10 @@ pub fn translate(pattern: &str) -> Result<String> {
     if pattern.len() > MAX_PATTERN_BYTES {
         return Err(too_large());
     }
-    let mut translator = Translator { rest: pattern, output: String::new() };
+    let mut translator = Translator {
+        rest: pattern,
+        output: String::new(),
+    };
     while let Some(character) = translator.next() {
         match character {
             '\\' => translator.escape()?,
@@ -69,7 +76,10 @@ impl<'a> Translator<'a> {
     }
 
     fn take(&mut self, prefix: &str) -> bool {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(prefix)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn until(&mut self, end: &str) -> Option<&'a str> {
@@ -89,9 +99,14 @@ impl<'a> Translator<'a> {
 
     fn escape(&mut self) -> Result<()> {
         if self.take("Q") {
-            let quoted = self.until(r"\E").unwrap_or_else(|| std::mem::take(&mut self.rest));
+            let quoted = self
+                .until(r"\E")
+                .unwrap_or_else(|| std::mem::take(&mut self.rest));
             regex_syntax::escape_into(quoted, &mut self.output);
-        } else if let Some(anchor) = ["A", "z", "b", "B"].into_iter().find(|anchor| self.take(anchor)) {
+        } else if let Some(anchor) = ["A", "z", "b", "B"]
+            .into_iter()
+            .find(|anchor| self.take(anchor))
+        {
             self.output.push_str(&format!(r"(?-u:\{anchor})"));
         } else {
             let item = self.escaped_item()?;
@@ -101,16 +116,25 @@ impl<'a> Translator<'a> {
     }
 
     fn escaped_item(&mut self) -> Result<Item> {
-        let letter = self.next().ok_or_else(|| invalid("it ends with a backslash"))?;
+        let letter = self
+            .next()
+            .ok_or_else(|| invalid("it ends with a backslash"))?;
         let class = |members: &str| {
-            Ok(Item::Class(format!("[{}{members}]", if letter.is_ascii_uppercase() { "^" } else { "" })))
+            Ok(Item::Class(format!(
+                "[{}{members}]",
+                if letter.is_ascii_uppercase() { "^" } else { "" }
+            )))
         };
         let code = match letter {
             'd' | 'D' => return class("0-9"),
             'w' | 'W' => return class("0-9A-Za-z_"),
             's' | 'S' => return class(r"\t\n\f\r "),
             'p' | 'P' => {
-                return class(&self.unicode_class().ok_or_else(|| invalid(r"`\p` needs the name of a class"))?);
+                return class(
+                    &self
+                        .unicode_class()
+                        .ok_or_else(|| invalid(r"`\p` needs the name of a class"))?,
+                );
             }
             'x' => self.hexadecimal(),
             '0'..='9' => return self.octal(letter).map(Item::Character),
@@ -122,11 +146,16 @@ impl<'a> Translator<'a> {
             'v' => Some('\x0b'),
             _ => Some(letter).filter(|letter| letter.is_ascii() && !letter.is_ascii_alphanumeric()),
         };
-        code.map(Item::Character).ok_or_else(|| invalid(&format!(r"`\{letter}` is not a valid escape")))
+        code.map(Item::Character)
+            .ok_or_else(|| invalid(&format!(r"`\{letter}` is not a valid escape")))
     }
 
     fn unicode_class(&mut self) -> Option<String> {
-        let name = if self.take("{") { self.until("}")?.to_owned() } else { self.next()?.to_string() };
+        let name = if self.take("{") {
+            self.until("}")?.to_owned()
+        } else {
+            self.next()?.to_string()
+        };
         Some(match name.strip_prefix('^') {
             Some(name) => format!(r"\P{{{name}}}"),
             None => format!(r"\p{{{name}}}"),
@@ -134,16 +163,27 @@ impl<'a> Translator<'a> {
     }
 
     fn hexadecimal(&mut self) -> Option<char> {
-        let digits =
-            if self.take("{") { self.until("}")?.to_owned() } else { [self.next()?, self.next()?].iter().collect() };
+        let digits = if self.take("{") {
+            self.until("}")?.to_owned()
+        } else {
+            [self.next()?, self.next()?].iter().collect()
+        };
         char::from_u32(u32::from_str_radix(&digits, 16).ok()?)
     }
 
     fn octal(&mut self, first: char) -> Result<char> {
-        let more = self.rest.bytes().take(2).take_while(|byte| (b'0'..=b'7').contains(byte)).count();
-        let code = u32::from_str_radix(&format!("{first}{}", &self.rest[..more]), 8).ok().and_then(char::from_u32);
+        let more = self
+            .rest
+            .bytes()
+            .take(2)
+            .take_while(|byte| (b'0'..=b'7').contains(byte))
+            .count();
+        let code = u32::from_str_radix(&format!("{first}{}", &self.rest[..more]), 8)
+            .ok()
+            .and_then(char::from_u32);
         self.rest = &self.rest[more..];
-        code.filter(|_| first == '0' || more > 0).ok_or_else(|| invalid("backreferences are not supported"))
+        code.filter(|_| first == '0' || more > 0)
+            .ok_or_else(|| invalid("backreferences are not supported"))
     }
 
     fn class(&mut self) -> Result<()> {
@@ -151,7 +191,9 @@ impl<'a> Translator<'a> {
         self.output.push_str(opening);
         loop {
             let item = self.class_item()?;
-            let starts_range = matches!(item, Item::Character(_)) && !self.rest.starts_with("-]") && self.take("-");
+            let starts_range = matches!(item, Item::Character(_))
+                && !self.rest.starts_with("-]")
+                && self.take("-");
             self.push(item);
             if starts_range {
                 self.output.push('-');
@@ -166,7 +208,10 @@ impl<'a> Translator<'a> {
     }
 
     fn class_item(&mut self) -> Result<Item> {
-        match self.next().ok_or_else(|| invalid("a `[` is never closed"))? {
+        match self
+            .next()
+            .ok_or_else(|| invalid("a `[` is never closed"))?
+        {
             '\\' => self.escaped_item(),
             '[' if self.rest.starts_with(':') => Ok(match self.until(":]") {
                 Some(name) => Item::Class(format!("[{name}:]")),
@@ -177,14 +222,21 @@ impl<'a> Translator<'a> {
     }
 
     fn brace(&mut self) -> Result<()> {
-        let length = self.rest.bytes().take_while(|byte| byte.is_ascii_digit() || *byte == b',').count();
+        let length = self
+            .rest
+            .bytes()
+            .take_while(|byte| byte.is_ascii_digit() || *byte == b',')
+            .count();
         let (counts, after) = self.rest.split_at(length);
         let (least, most) = counts.split_once(',').unwrap_or((counts, ""));
         if least.is_empty() || most.contains(',') || !after.starts_with('}') {
             self.push(Item::Character('{'));
             return Ok(());
         }
-        if [least, most].iter().any(|count| !count.is_empty() && !count.parse().is_ok_and(|n: u32| n <= MAX_COUNT)) {
+        if [least, most]
+            .iter()
+            .any(|count| !count.is_empty() && !count.parse().is_ok_and(|n: u32| n <= MAX_COUNT))
+        {
             return Err(invalid(&format!("a count may be {MAX_COUNT} at most")));
         }
         self.output.push('{');
@@ -198,14 +250,22 @@ impl<'a> Translator<'a> {
         if self.take("?") {
             self.output.push('?');
         }
-        if self.rest.starts_with(['*', '+', '?']) { Err(invalid("a repetition is itself repeated")) } else { Ok(()) }
+        if self.rest.starts_with(['*', '+', '?']) {
+            Err(invalid("a repetition is itself repeated"))
+        } else {
+            Ok(())
+        }
     }
 
     fn group(&mut self) -> Result<()> {
         self.output.push('(');
         if self.take("?") {
             self.output.push('?');
-            if self.rest.trim_start_matches(['i', 'm', 's', 'U', '-']).starts_with(['x', 'u', 'R']) {
+            if self
+                .rest
+                .trim_start_matches(['i', 'm', 's', 'U', '-'])
+                .starts_with(['x', 'u', 'R'])
+            {
                 return Err(invalid("the flags are i, m, s and U"));
             }
         }

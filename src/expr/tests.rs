@@ -35,9 +35,15 @@ impl ClusterReader for OneObject {
 }
 
 fn certificate() -> String {
-    let mut parameters = rcgen::CertificateParams::new(["a.example".to_owned(), "10.0.0.1".to_owned()]).unwrap();
-    parameters.distinguished_name.push(rcgen::DnType::CommonName, "a");
-    parameters.self_signed(&rcgen::KeyPair::generate().unwrap()).unwrap().pem()
+    let mut parameters =
+        rcgen::CertificateParams::new(["a.example".to_owned(), "10.0.0.1".to_owned()]).unwrap();
+    parameters
+        .distinguished_name
+        .push(rcgen::DnType::CommonName, "a");
+    parameters
+        .self_signed(&rcgen::KeyPair::generate().unwrap())
+        .unwrap()
+        .pem()
 }
 
 fn evaluate(text: &str) -> Result<Value, ExprError> {
@@ -45,28 +51,48 @@ fn evaluate(text: &str) -> Result<Value, ExprError> {
         "n": 3, "word": "año", "none": null, "list": [3, 1, 2], "steps": {"10": "c", "9": "b", "0": "a"},
         "pods": [{"name": "b", "ready": true, "size": 2}, {"name": "a", "ready": false, "size": 1}, {"name": "c", "size": 2}],
     });
-    let bindings = Bindings::default().with("map", value!({"k": 2}).with_floats()).with_cluster(Arc::new(OneObject));
-    let bindings = if text.contains("$pem") { bindings.with("pem", certificate().into()) } else { bindings };
-    let (text, language) = text.strip_prefix("cel;").map_or((text, Language::JmesPath), |text| (text, Language::Cel));
-    Expression::parse(text, language)?.evaluate(&current, &bindings.with_unusable("cut", "it was cut".into()))
+    let bindings = Bindings::default()
+        .with("map", value!({"k": 2}).with_floats())
+        .with_cluster(Arc::new(OneObject));
+    let bindings = if text.contains("$pem") {
+        bindings.with("pem", certificate().into())
+    } else {
+        bindings
+    };
+    let (text, language) = text
+        .strip_prefix("cel;")
+        .map_or((text, Language::JmesPath), |text| (text, Language::Cel));
+    Expression::parse(text, language)?.evaluate(
+        &current,
+        &bindings.with_unusable("cut", "it was cut".into()),
+    )
 }
 
 #[test]
 fn every_case_holds() {
-    let wrong = CASES.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).filter_map(|line| {
-        let (text, expected) = line.rsplit_once(" => ").unwrap();
-        let actual = evaluate(text);
-        let holds = match expected.strip_prefix("error: ") {
-            Some(part) => actual.as_ref().is_err_and(|error| error.to_string().contains(part)),
-            None => actual == Ok(serde_json::from_str(expected).unwrap_or_else(|_| panic!("{line}"))),
-        };
-        (!holds).then(|| {
-            format!(
-                "{line}\n    gave {}",
-                actual.map_or_else(|error| format!("error: {error}"), |value| value.to_string())
-            )
-        })
-    });
+    let wrong = CASES
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .filter_map(|line| {
+            let (text, expected) = line.rsplit_once(" => ").unwrap();
+            let actual = evaluate(text);
+            let holds = match expected.strip_prefix("error: ") {
+                Some(part) => actual
+                    .as_ref()
+                    .is_err_and(|error| error.to_string().contains(part)),
+                None => {
+                    actual
+                        == Ok(serde_json::from_str(expected).unwrap_or_else(|_| panic!("{line}")))
+                }
+            };
+            (!holds).then(|| {
+                format!(
+                    "{line}\n    gave {}",
+                    actual
+                        .map_or_else(|error| format!("error: {error}"), |value| value.to_string())
+                )
+            })
+        });
     let wrong: Vec<String> = wrong.collect();
     assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
 }
@@ -76,20 +102,40 @@ fn each_of_the_95_functions_has_a_case_and_is_documented() {
     let page = include_str!("../../docs/expressions.md");
     assert_eq!(functions::all().count(), 95);
     for function in functions::all() {
-        assert!(CASES.contains(&format!("{}(", function.name)), "{} has no case", function.name);
-        assert!(page.contains(&format!("`{}", function.name)), "{} is not documented", function.name);
+        assert!(
+            CASES.contains(&format!("{}(", function.name)),
+            "{} has no case",
+            function.name
+        );
+        assert!(
+            page.contains(&format!("`{}", function.name)),
+            "{} is not documented",
+            function.name
+        );
     }
 }
 
 #[test]
 fn what_is_too_deep_or_too_large_is_refused() {
-    let nested = |open: &str, close: &str| format!("{}n{}", open.repeat(100_000), close.repeat(100_000));
+    let nested =
+        |open: &str, close: &str| format!("{}n{}", open.repeat(100_000), close.repeat(100_000));
     let doubling = format!("[n]{}", " | [@, @]".repeat(60));
     let squaring = format!("cel;['aa']{}", ".map(x, x + x)".repeat(50));
-    let looping = "cel;lists.range(1000).all(a, lists.range(1000).all(b, lists.range(1000).all(c, true)))".to_owned();
-    let shapes =
-        [nested("(", ")"), nested("[", "]"), nested("!", ""), nested("-", ""), nested("n + ", ""), nested("n.", "")];
-    let texts = shapes.into_iter().flat_map(|text| [format!("cel;{text}"), text]).chain([doubling, squaring, looping]);
+    let looping =
+        "cel;lists.range(1000).all(a, lists.range(1000).all(b, lists.range(1000).all(c, true)))"
+            .to_owned();
+    let shapes = [
+        nested("(", ")"),
+        nested("[", "]"),
+        nested("!", ""),
+        nested("-", ""),
+        nested("n + ", ""),
+        nested("n.", ""),
+    ];
+    let texts = shapes
+        .into_iter()
+        .flat_map(|text| [format!("cel;{text}"), text])
+        .chain([doubling, squaring, looping]);
     // As large a stack as the threads of a run have.
     let checking = std::thread::Builder::new().stack_size(8 << 20).spawn(|| {
         for text in texts {
@@ -105,15 +151,27 @@ fn what_is_too_deep_or_too_large_is_refused() {
 #[ignore = "needs ../shared"]
 fn shared_jmespath_compliance() {
     // Where Kyverno's functions have the same names, theirs win. Otherwise Chainsaw's suites would change meaning.
-    let clashes = ["replace(", "items(", "sum(`[]`", "sum(empty_list", "trim(", "split("];
+    let clashes = [
+        "replace(",
+        "items(",
+        "sum(`[]`",
+        "sum(empty_list",
+        "trim(",
+        "split(",
+    ];
     let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data/jmespath");
-    let files =
-        walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file());
+    let files = walkdir::WalkDir::new(folder)
+        .into_iter()
+        .map(Result::unwrap)
+        .filter(|entry| entry.file_type().is_file());
     let (mut count, mut excepted, mut wrong) = (0, 0, Vec::new());
     for file in files {
-        let groups: Value = serde_json::from_str(&std::fs::read_to_string(file.path()).unwrap()).unwrap();
-        for (group, case) in
-            groups.items().iter().flat_map(|group| group["cases"].items().iter().map(move |case| (group, case)))
+        let groups: Value =
+            serde_json::from_str(&std::fs::read_to_string(file.path()).unwrap()).unwrap();
+        for (group, case) in groups
+            .items()
+            .iter()
+            .flat_map(|group| group["cases"].items().iter().map(move |case| (group, case)))
         {
             let text = case["expression"].text();
             let actual = Expression::parse(text, Language::JmesPath)
@@ -134,7 +192,11 @@ fn shared_jmespath_compliance() {
         }
     }
     println!("{count} cases, {excepted} of them exceptions");
-    assert!(count > 1_000 && wrong.is_empty(), "{count} cases\n{}", wrong.join("\n"));
+    assert!(
+        count > 1_000 && wrong.is_empty(),
+        "{count} cases\n{}",
+        wrong.join("\n")
+    );
 }
 
 const TOKENS: &[&str] = &[

@@ -29,14 +29,20 @@ struct Index {
 
 impl Known {
     pub fn add(&self, mut secrets: Vec<String>) {
-        secrets.retain(|secret| secret.len() >= SHORTEST && !matches!(secret.as_str(), "true" | "false" | "null"));
+        secrets.retain(|secret| {
+            secret.len() >= SHORTEST && !matches!(secret.as_str(), "true" | "false" | "null")
+        });
         if secrets.is_empty() {
             return;
         }
         let mut index = self.index.write().unwrap_or_else(PoisonError::into_inner);
         let heads = index.by_head.len();
         for secret in secrets {
-            index.by_head.entry(secret[..secret.ceil_char_boundary(HEAD)].to_owned()).or_default().insert(secret);
+            index
+                .by_head
+                .entry(secret[..secret.ceil_char_boundary(HEAD)].to_owned())
+                .or_default()
+                .insert(secret);
         }
         if index.by_head.len() > heads {
             index.heads = OnceLock::new();
@@ -50,7 +56,10 @@ impl Known {
             return Vec::new();
         }
         let index = self.index.read().unwrap_or_else(PoisonError::into_inner);
-        let Some(heads) = index.heads.get_or_init(|| AhoCorasick::new(index.by_head.keys()).ok()) else {
+        let Some(heads) = index
+            .heads
+            .get_or_init(|| AhoCorasick::new(index.by_head.keys()).ok())
+        else {
             // With too many secrets to search for, no text is known to be safe.
             return std::iter::once(0..text.len()).collect();
         };
@@ -73,7 +82,11 @@ impl Known {
 
 /// How far `secret`, whose head is at `start`, reaches. One that was cut short for display counts too.
 fn extent(text: &str, start: usize, secret: &str) -> Option<Range<usize>> {
-    let common = text[start..].bytes().zip(secret.bytes()).take_while(|(a, b)| a == b).count();
+    let common = text[start..]
+        .bytes()
+        .zip(secret.bytes())
+        .take_while(|(a, b)| a == b)
+        .count();
     let end = text.floor_char_boundary(start + common);
     let (before, after) = (&text[..start], &text[end..]);
     let counts = if common < secret.len() {

@@ -6,7 +6,11 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::value::Value;
 
-const ESCAPED_IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+const ESCAPED_IN_URLS: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~');
 /// A shorter line of a file is more likely its syntax than its secret.
 const SHORTEST_LINE: usize = 6;
 /// A longer value is a file, which nobody puts in a URL.
@@ -14,8 +18,10 @@ const LONGEST_IN_URLS: usize = 256;
 
 /// For a value of a Secret's `data`.
 pub fn of_encoded(encoded: &str) -> Vec<String> {
-    let decoded =
-        STANDARD.decode(encoded.replace(['\r', '\n'], "")).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+    let decoded = STANDARD
+        .decode(encoded.replace(['\r', '\n'], ""))
+        .ok()
+        .and_then(|bytes| String::from_utf8(bytes).ok());
     let mut spellings = decoded.as_deref().map(of_plain).unwrap_or_default();
     spellings.push(encoded.trim().to_owned());
     spellings
@@ -24,7 +30,13 @@ pub fn of_encoded(encoded: &str) -> Vec<String> {
 pub fn of_plain(value: &str) -> Vec<String> {
     let mut parts = vec![value.trim().to_owned()];
     if value.trim().contains('\n') {
-        parts.extend(value.lines().map(str::trim).filter(|line| holds_a_value(line)).map(str::to_owned));
+        parts.extend(
+            value
+                .lines()
+                .map(str::trim)
+                .filter(|line| holds_a_value(line))
+                .map(str::to_owned),
+        );
     }
     match serde_json::from_str(value) {
         Ok(json) => credentials_in_json(&json, &mut parts),
@@ -35,7 +47,12 @@ pub fn of_plain(value: &str) -> Vec<String> {
         let quoted = Value::from(part.as_str()).to_string();
         let escaped = &quoted[1..quoted.len() - 1];
         // Go's JSON encoder, and so kubectl's, also escapes these.
-        spellings.push(escaped.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026"));
+        spellings.push(
+            escaped
+                .replace('<', "\\u003c")
+                .replace('>', "\\u003e")
+                .replace('&', "\\u0026"),
+        );
         spellings.push(escaped.to_owned());
         if part.len() <= LONGEST_IN_URLS {
             spellings.push(utf8_percent_encode(&part, ESCAPED_IN_URLS).to_string());
@@ -54,7 +71,17 @@ fn holds_a_value(line: &str) -> bool {
 
 fn names_a_credential(key: &str) -> bool {
     let key = key.to_lowercase();
-    ["pass", "pwd", "token", "secret", "auth", "key", "credential"].iter().any(|word| key.contains(word))
+    [
+        "pass",
+        "pwd",
+        "token",
+        "secret",
+        "auth",
+        "key",
+        "credential",
+    ]
+    .iter()
+    .any(|word| key.contains(word))
 }
 
 /// The password in a Docker configuration, and its like.
@@ -65,12 +92,18 @@ fn credentials_in_json(json: &Value, found: &mut Vec<String>) {
             _ => credentials_in_json(value, found),
         }
     }
-    json.items().iter().for_each(|item| credentials_in_json(item, found));
+    json.items()
+        .iter()
+        .for_each(|item| credentials_in_json(item, found));
 }
 
 /// The password in `password: x`, `PASSWORD=x` or `postgres://user:x@host`.
 fn credential_in_line(line: &str) -> Option<String> {
-    if let Some(password) = url::Url::parse(line.trim()).ok().as_ref().and_then(url::Url::password) {
+    if let Some(password) = url::Url::parse(line.trim())
+        .ok()
+        .as_ref()
+        .and_then(url::Url::password)
+    {
         return Some(password.to_owned());
     }
     let (key, value) = line.split_once([':', '='])?;

@@ -6,7 +6,9 @@ use tokio::time::Instant;
 
 use super::journal::Journal;
 use super::removal::{Stuck, await_gone};
-use crate::cluster::{ApiError, Backoff, Cluster, Deadline, LAST_READ, Removal, Target, was_created_by};
+use crate::cluster::{
+    ApiError, Backoff, Cluster, Deadline, LAST_READ, Removal, Target, was_created_by,
+};
 use crate::event::Kept;
 use crate::object::KubeObject;
 use crate::scope::Limit;
@@ -27,18 +29,29 @@ pub struct CreatedObject {
 impl CreatedObject {
     /// To be called before the create is sent.
     pub fn intend(journal: Option<&Arc<Journal>>, cluster: &Arc<Cluster>, target: &Target) -> Self {
-        let claim = journal.map(|journal| (journal.clone(), journal.claim(cluster, target.reference())));
-        Self { cluster: cluster.clone(), target: target.clone(), uid: None, propagation: Propagation::default(), claim }
+        let claim =
+            journal.map(|journal| (journal.clone(), journal.claim(cluster, target.reference())));
+        Self {
+            cluster: cluster.clone(),
+            target: target.clone(),
+            uid: None,
+            propagation: Propagation::default(),
+            claim,
+        }
     }
 
     pub fn confirm(&mut self, object: &Value) {
         self.uid = Some(object.uid().to_owned());
-        self.claim.iter().for_each(|(journal, id)| journal.confirm(*id, object.uid()));
+        self.claim
+            .iter()
+            .for_each(|(journal, id)| journal.confirm(*id, object.uid()));
     }
 
     /// Gives up the duty to delete it. One that is dropped instead stays in the journal.
     pub fn release(self) {
-        self.claim.iter().for_each(|(journal, id)| journal.release(*id));
+        self.claim
+            .iter()
+            .for_each(|(journal, id)| journal.release(*id));
     }
 
     /// Asks for its deletion, and gives the object if it may linger.
@@ -46,17 +59,24 @@ impl CreatedObject {
         let mut uid = None;
         if self.uid.is_none() {
             match self.cluster.get(&self.target, deadline).await? {
-                Some(found) if was_created_by(&found, Cluster::manager()) => uid = Some(found.uid().to_owned()),
+                Some(found) if was_created_by(&found, Cluster::manager()) => {
+                    uid = Some(found.uid().to_owned())
+                }
                 _ => return Ok(None),
             }
         }
         let (propagation, mut backoff) = (self.propagation.to_string(), Backoff::default());
         loop {
             // By name, as in Chainsaw: a script may have replaced the object with another.
-            match self.cluster.delete(&self.target, uid.as_deref(), &propagation, deadline).await {
+            match self
+                .cluster
+                .delete(&self.target, uid.as_deref(), &propagation, deadline)
+                .await
+            {
                 Ok(Removal::Gone) => return Ok(None),
                 Ok(Removal::Begun(object)) => return Ok(Some(object)),
-                Err(error) if error.is_refusal() && backoff.pause(deadline - LAST_READ / 4).await => {}
+                Err(error)
+                    if error.is_refusal() && backoff.pause(deadline - LAST_READ / 4).await => {}
                 Err(error) => return Err(error),
             }
         }
@@ -70,11 +90,25 @@ impl CreatedObject {
         if let [file] = &access.files[..] {
             words.extend(["--kubeconfig".to_owned(), file.display().to_string()]);
         }
-        words.extend(access.context.iter().flat_map(|context| ["--context".to_owned(), context.clone()]));
-        words.extend(self.target.namespace.iter().flat_map(|namespace| ["--namespace".to_owned(), namespace.clone()]));
-        let kind = [resource.kind.to_lowercase().as_str(), resource.group()].join(".").trim_end_matches('.').to_owned();
+        words.extend(
+            access
+                .context
+                .iter()
+                .flat_map(|context| ["--context".to_owned(), context.clone()]),
+        );
+        words.extend(
+            self.target
+                .namespace
+                .iter()
+                .flat_map(|namespace| ["--namespace".to_owned(), namespace.clone()]),
+        );
+        let kind = [resource.kind.to_lowercase().as_str(), resource.group()]
+            .join(".")
+            .trim_end_matches('.')
+            .to_owned();
         let command = |rest: &[&str]| {
-            shlex::try_join(words.iter().map(String::as_str).chain(rest.iter().copied())).unwrap_or_default()
+            shlex::try_join(words.iter().map(String::as_str).chain(rest.iter().copied()))
+                .unwrap_or_default()
         };
         kept.inspect.push(match resource.kind.as_str() {
             "Namespace" => command(&["--namespace", name, "get", "all,configmaps,events"]),
@@ -94,7 +128,11 @@ pub struct Cleaner {
 impl Cleaner {
     pub fn deadline(&self, limit: Limit) -> Deadline {
         let now = Instant::now();
-        if self.in_outage { now + LAST_READ } else { limit.deadline().max(now + LAST_READ) }
+        if self.in_outage {
+            now + LAST_READ
+        } else {
+            limit.deadline().max(now + LAST_READ)
+        }
     }
 
     pub async fn remove(&mut self, made: CreatedObject, limit: Limit) -> Result<(), Diagnostic> {
@@ -107,7 +145,11 @@ impl Cleaner {
         self.in_outage = matches!(&outcome, Err(Stuck::Unknown(error)) if error.is_transient());
         match outcome {
             Ok(()) => made.release(),
-            Err(stuck) => return Err(stuck.describe(&made.target, &limit.after()).detail(limit.explain())),
+            Err(stuck) => {
+                return Err(stuck
+                    .describe(&made.target, &limit.after())
+                    .detail(limit.explain()));
+            }
         }
         Ok(())
     }

@@ -82,9 +82,20 @@ impl JournalFile {
     fn open() -> io::Result<(PathBuf, File)> {
         let mut draft = tempfile::NamedTempFile::new_in(folder()?)?;
         draft.as_file().lock()?;
-        append(draft.as_file_mut(), &Line::Run { format: FORMAT, manager: Cluster::manager().to_owned() })?;
-        let path = draft.path().with_file_name(format!("{}.jsonl", Cluster::manager()));
-        Ok((path.clone(), draft.persist(path).map_err(|failed| failed.error)?))
+        append(
+            draft.as_file_mut(),
+            &Line::Run {
+                format: FORMAT,
+                manager: Cluster::manager().to_owned(),
+            },
+        )?;
+        let path = draft
+            .path()
+            .with_file_name(format!("{}.jsonl", Cluster::manager()));
+        Ok((
+            path.clone(),
+            draft.persist(path).map_err(|failed| failed.error)?,
+        ))
     }
 
     fn write(&mut self, line: &Line) {
@@ -101,23 +112,41 @@ impl Journal {
     /// To be called before the object's create is sent. Gives the claim's id.
     pub(super) fn claim(&self, cluster: &Cluster, object: ObjectRef) -> u64 {
         let access = cluster.access();
-        let (server, kubeconfigs, context) = (access.server().to_owned(), access.files.clone(), access.context.clone());
-        let claim = Claim { server, kubeconfigs, context, object, uid: None };
+        let (server, kubeconfigs, context) = (
+            access.server().to_owned(),
+            access.files.clone(),
+            access.context.clone(),
+        );
+        let claim = Claim {
+            server,
+            kubeconfigs,
+            context,
+            object,
+            uid: None,
+        };
         let mut state = locked(&self.0);
         state.last_id += 1;
         let id = state.last_id;
-        state.write(&Line::Creating { id, claim: claim.clone() });
+        state.write(&Line::Creating {
+            id,
+            claim: claim.clone(),
+        });
         state.claims.insert(id, claim);
         id
     }
 
     pub fn note_use(&self, cluster: &Cluster, namespace: &str) {
-        locked(&self.0)
-            .write(&Line::Using { server: cluster.access().server().to_owned(), namespace: namespace.to_owned() });
+        locked(&self.0).write(&Line::Using {
+            server: cluster.access().server().to_owned(),
+            namespace: namespace.to_owned(),
+        });
     }
 
     pub(super) fn confirm(&self, id: u64, uid: &str) {
-        locked(&self.0).write(&Line::Created { id, uid: uid.to_owned() });
+        locked(&self.0).write(&Line::Created {
+            id,
+            uid: uid.to_owned(),
+        });
     }
 
     /// The object is gone, was never made, or is meant to stay.
@@ -134,7 +163,9 @@ impl Journal {
         if let Some(scratch) = &state.scratch {
             return Ok(scratch.path().to_owned());
         }
-        let scratch = tempfile::Builder::new().prefix(&format!("{}-", Cluster::manager())).tempdir()?;
+        let scratch = tempfile::Builder::new()
+            .prefix(&format!("{}-", Cluster::manager()))
+            .tempdir()?;
         crate::home::make_private(scratch.path())?;
         state.write(&Line::Scratch(scratch.path().to_owned()));
         Ok(state.scratch.insert(scratch).path().to_owned())
@@ -150,11 +181,19 @@ impl Journal {
             }
             return None;
         }
-        let left = claims.values().map(|claim| format!("{} on {}", claim.object.in_full(), claim.server));
-        Some(Diagnostic::warning("these may be left in the cluster").details(left).help(match file {
-            Some(Err(error)) => format!("remove them by hand: they could not be noted for `kerf sweep` ({error})"),
-            _ => "`kerf sweep` removes them".to_owned(),
-        }))
+        let left = claims
+            .values()
+            .map(|claim| format!("{} on {}", claim.object.in_full(), claim.server));
+        Some(
+            Diagnostic::warning("these may be left in the cluster")
+                .details(left)
+                .help(match file {
+                    Some(Err(error)) => format!(
+                        "remove them by hand: they could not be noted for `kerf sweep` ({error})"
+                    ),
+                    _ => "`kerf sweep` removes them".to_owned(),
+                }),
+        )
     }
 }
 
@@ -181,14 +220,23 @@ pub struct Journals {
 
 pub fn survey() -> Result<Journals, Diagnostic> {
     let entries = folder().and_then(std::fs::read_dir);
-    let entries = entries.map_err(|error| Diagnostic::error(format!("cannot read the journals of runs: {error}")))?;
+    let entries = entries
+        .map_err(|error| Diagnostic::error(format!("cannot read the journals of runs: {error}")))?;
     let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "jsonl"));
+    paths.retain(|path| {
+        path.extension()
+            .is_some_and(|extension| extension == "jsonl")
+    });
     paths.sort();
     let mut journals = Journals::default();
-    for (path, file) in paths.iter().filter_map(|path| Some((path, File::open(path).ok()?))) {
+    for (path, file) in paths
+        .iter()
+        .filter_map(|path| Some((path, File::open(path).ok()?)))
+    {
         let is_live = file.try_lock().is_err();
-        match read(path, file).map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display()))) {
+        match read(path, file)
+            .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))
+        {
             Ok(journal) if is_live => journals.in_use.extend(journal.using),
             journal => journals.abandoned.extend((!is_live).then_some(journal)),
         }
@@ -198,20 +246,30 @@ pub fn survey() -> Result<Journals, Diagnostic> {
 
 fn read(path: &Path, file: File) -> io::Result<Abandoned> {
     let text = io::read_to_string(&file)?;
-    let (mut manager, mut scratch, mut claims, mut using) = (String::new(), None, BTreeMap::new(), Vec::new());
+    let (mut manager, mut scratch, mut claims, mut using) =
+        (String::new(), None, BTreeMap::new(), Vec::new());
     // A line that the run did not finish writing was never acted on.
-    for line in text.split_inclusive('\n').filter(|line| line.ends_with('\n')) {
+    for line in text
+        .split_inclusive('\n')
+        .filter(|line| line.ends_with('\n'))
+    {
         match serde_json::from_str(line)? {
-            Line::Run { format: FORMAT, manager: name } => manager = name,
+            Line::Run {
+                format: FORMAT,
+                manager: name,
+            } => manager = name,
             Line::Run { format, .. } => {
-                return Err(io::Error::other(format!("its format, {format}, is a newer kerf's")));
+                return Err(io::Error::other(format!(
+                    "its format, {format}, is a newer kerf's"
+                )));
             }
             Line::Using { server, namespace } => using.push((server, namespace)),
             Line::Scratch(folder) => scratch = Some(folder),
             Line::Creating { id, claim } => drop(claims.insert(id, claim)),
-            Line::Created { id, uid } => {
-                claims.get_mut(&id).into_iter().for_each(|claim| claim.uid = Some(uid.clone()))
-            }
+            Line::Created { id, uid } => claims
+                .get_mut(&id)
+                .into_iter()
+                .for_each(|claim| claim.uid = Some(uid.clone())),
             Line::Released { id } => drop(claims.remove(&id)),
         }
     }
@@ -232,11 +290,26 @@ mod tests {
 
     #[test]
     fn a_journal_of_format_1_opens_up_to_its_unfinished_line() {
-        let path = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/journal-v1.jsonl"));
+        let path = Path::new(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/tests/data/journal-v1.jsonl"
+        ));
         let journal = read(path, File::open(path).unwrap()).unwrap();
-        assert_eq!((journal.manager.as_str(), journal.scratch), ("kerf-0a1b2c3d", Some("/tmp/kerf-0a1b2c3d-x".into())));
-        let claims: Vec<_> =
-            journal.claims.iter().map(|claim| (claim.object.in_full(), claim.uid.as_deref())).collect();
-        assert_eq!(claims, [("Namespace a".into(), Some("1")), ("ConfigMap c in default".into(), None)]);
+        assert_eq!(
+            (journal.manager.as_str(), journal.scratch),
+            ("kerf-0a1b2c3d", Some("/tmp/kerf-0a1b2c3d-x".into()))
+        );
+        let claims: Vec<_> = journal
+            .claims
+            .iter()
+            .map(|claim| (claim.object.in_full(), claim.uid.as_deref()))
+            .collect();
+        assert_eq!(
+            claims,
+            [
+                ("Namespace a".into(), Some("1")),
+                ("ConfigMap c in default".into(), None)
+            ]
+        );
     }
 }

@@ -40,17 +40,26 @@ impl Stuck {
     /// `after` is such as ` after 30s`.
     pub fn describe(&self, target: &Target, after: &str) -> Diagnostic {
         let object = match self {
-            Self::Unknown(error) => return Diagnostic::error(format!("cannot delete {target}: {error}")),
+            Self::Unknown(error) => {
+                return Diagnostic::error(format!("cannot delete {target}: {error}"));
+            }
             Self::Lingering(object) => object,
         };
-        let finalizers: Vec<&str> = object["metadata"]["finalizers"].items().iter().map(Value::text).collect();
+        let finalizers: Vec<&str> = object["metadata"]["finalizers"]
+            .items()
+            .iter()
+            .map(Value::text)
+            .collect();
         let held = match &finalizers[..] {
             [] => String::new(),
             [only] => format!(": the finalizer {only} holds it"),
             several => format!(": the finalizers {} hold it", several.join(", ")),
         };
         // A Namespace says in its conditions what is left inside it.
-        let conditions = object["status"]["conditions"].items().iter().filter(|_| object.kind() == "Namespace");
+        let conditions = object["status"]["conditions"]
+            .items()
+            .iter()
+            .filter(|_| object.kind() == "Namespace");
         let contents = conditions.filter(|condition| condition["status"].text() == "True");
         Diagnostic::error(format!("{target} is still there{after}{held}"))
             .details(contents.map(|condition| condition["message"].text().to_owned()))

@@ -46,10 +46,13 @@ impl Capture {
 
     pub fn finish(mut self) -> Captured {
         let dropped = self.total - (self.head.len() + self.tail.len()) as u64;
-        let mut text =
-            String::from_utf8(self.head).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned());
+        let mut text = String::from_utf8(self.head)
+            .unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned());
         if dropped > 0 {
-            text.push_str(&format!("\n[output truncated: {dropped} of {} bytes left out here]\n", self.total));
+            text.push_str(&format!(
+                "\n[output truncated: {dropped} of {} bytes left out here]\n",
+                self.total
+            ));
             text.push_str(&String::from_utf8_lossy(self.tail.make_contiguous()));
         }
         Captured { text, dropped }
@@ -68,7 +71,13 @@ mod tests {
 
     #[test]
     fn a_character_split_between_pieces_survives_and_a_bad_byte_is_replaced() {
-        assert_eq!(captured(b"caf\xc3\xa9 \xff", 1), Captured { text: "café \u{fffd}".into(), dropped: 0 });
+        assert_eq!(
+            captured(b"caf\xc3\xa9 \xff", 1),
+            Captured {
+                text: "café \u{fffd}".into(),
+                dropped: 0
+            }
+        );
     }
 
     #[test]
@@ -81,9 +90,18 @@ mod tests {
     fn longer_output_keeps_its_ends_however_it_arrives() {
         let (head, tail) = ("h".repeat(END), "t".repeat(END));
         let all = format!("{head}{}{tail}", "m".repeat(WHOLE));
-        let expected = format!("{head}\n[output truncated: {WHOLE} of {} bytes left out here]\n{tail}", all.len());
+        let expected = format!(
+            "{head}\n[output truncated: {WHOLE} of {} bytes left out here]\n{tail}",
+            all.len()
+        );
         for piece in [4_099, END + 1, WHOLE, all.len()] {
-            assert!(captured(all.as_bytes(), piece) == Captured { text: expected.clone(), dropped: WHOLE as u64 });
+            assert!(
+                captured(all.as_bytes(), piece)
+                    == Captured {
+                        text: expected.clone(),
+                        dropped: WHOLE as u64
+                    }
+            );
         }
     }
 }

@@ -16,7 +16,8 @@ use tokio::time::{Instant, sleep};
 const GRACE: Duration = Duration::from_secs(1);
 
 /// Kills the groups on the last line of its input, which closes when kerf dies, in whatever way.
-const WATCHDOG: &str = r#"while read -r line; do groups=$line; done; for id in $groups; do kill -KILL "-$id"; done"#;
+const WATCHDOG: &str =
+    r#"while read -r line; do groups=$line; done; for id in $groups; do kill -KILL "-$id"; done"#;
 
 /// The groups that kerf has started and not yet seen end.
 struct Live {
@@ -25,7 +26,10 @@ struct Live {
 }
 
 fn live() -> MutexGuard<'static, Live> {
-    static LIVE: Mutex<Live> = Mutex::new(Live { ids: BTreeSet::new(), watchdog: None });
+    static LIVE: Mutex<Live> = Mutex::new(Live {
+        ids: BTreeSet::new(),
+        watchdog: None,
+    });
     LIVE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -34,8 +38,16 @@ impl Live {
         self.ids.insert(id);
         if self.watchdog.is_none() {
             let mut shell = std::process::Command::new("/bin/sh");
-            shell.args(["-c", WATCHDOG]).process_group(0).current_dir("/");
-            self.watchdog = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();
+            shell
+                .args(["-c", WATCHDOG])
+                .process_group(0)
+                .current_dir("/");
+            self.watchdog = shell
+                .stdin(Stdio::piped())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .ok();
         }
         self.tell_watchdog();
     }
@@ -47,8 +59,17 @@ impl Live {
     }
 
     fn tell_watchdog(&mut self) {
-        let line: String = self.ids.iter().map(|id| format!("{id} ")).chain(["\n".to_owned()]).collect();
-        if let Some(input) = self.watchdog.as_mut().and_then(|watchdog| watchdog.stdin.as_mut()) {
+        let line: String = self
+            .ids
+            .iter()
+            .map(|id| format!("{id} "))
+            .chain(["\n".to_owned()])
+            .collect();
+        if let Some(input) = self
+            .watchdog
+            .as_mut()
+            .and_then(|watchdog| watchdog.stdin.as_mut())
+        {
             // Without it, only a run that is killed leaves its scripts running.
             let _ = input.write_all(line.as_bytes());
         }
@@ -78,7 +99,10 @@ impl Group {
     /// Starts the command as the leader of a new group.
     pub(super) fn spawn(command: &mut Command) -> std::io::Result<Self> {
         let member = command.process_group(0).spawn()?;
-        let id = member.id().and_then(|id| i32::try_from(id).ok()).map(Pid::from_raw);
+        let id = member
+            .id()
+            .and_then(|id| i32::try_from(id).ok())
+            .map(Pid::from_raw);
         let id = id.ok_or_else(|| std::io::Error::other("it has no process id"))?;
         live().insert(id);
         Ok(Self { id, member })

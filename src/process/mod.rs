@@ -56,14 +56,26 @@ pub struct Finished {
 /// Once the program has ended by itself, output is collected until the pipes close or the timeout comes, which is
 /// then no failure.
 pub async fn run(launch: &Launch, timeout: Duration, stop: &CancellationToken) -> Finished {
-    let started = if stop.is_cancelled() { Err(Ending::Stopped) } else { start(launch).map_err(Ending::NotStarted) };
+    let started = if stop.is_cancelled() {
+        Err(Ending::Stopped)
+    } else {
+        start(launch).map_err(Ending::NotStarted)
+    };
     let mut group = match started {
         Ok(group) => group,
         Err(ending) => {
-            return Finished { ending, stdout: Captured::default(), stderr: Captured::default(), group: None };
+            return Finished {
+                ending,
+                stdout: Captured::default(),
+                stderr: Captured::default(),
+                group: None,
+            };
         }
     };
-    let (mut stdout, mut stderr) = (Pipe::new(group.leader().stdout.take()), Pipe::new(group.leader().stderr.take()));
+    let (mut stdout, mut stderr) = (
+        Pipe::new(group.leader().stdout.take()),
+        Pipe::new(group.leader().stderr.take()),
+    );
     let (ending, group) = {
         let reading = async { tokio::join!(stdout.read_to_end(), stderr.read_to_end()) };
         let closed = CancellationToken::new();
@@ -77,7 +89,12 @@ pub async fn run(launch: &Launch, timeout: Duration, stop: &CancellationToken) -
             }
         }
     };
-    Finished { ending, stdout: stdout.finish(), stderr: stderr.finish(), group }
+    Finished {
+        ending,
+        stdout: stdout.finish(),
+        stderr: stderr.finish(),
+        group,
+    }
 }
 
 /// Decides how the program ended, and when to stop waiting for its pipes to be `closed`.
@@ -98,7 +115,10 @@ async fn supervise(
     let (ending, group) = match status {
         Err(ending) => (ending, Some(group)),
         Ok(status) => {
-            let (ending, group) = (status.map_or_else(Ending::NotStarted, ending_of), group.anchor());
+            let (ending, group) = (
+                status.map_or_else(Ending::NotStarted, ending_of),
+                group.anchor(),
+            );
             tokio::select! {
                 biased;
                 () = closed.cancelled() => return (ending, group),
@@ -118,21 +138,34 @@ async fn supervise(
 }
 
 fn ending_of(status: ExitStatus) -> Ending {
-    status.code().map_or_else(|| Ending::Signalled(status.signal().unwrap_or_default()), Ending::Exited)
+    status.code().map_or_else(
+        || Ending::Signalled(status.signal().unwrap_or_default()),
+        Ending::Exited,
+    )
 }
 
 fn start(launch: &Launch) -> io::Result<Group> {
     let missing = |message: String| io::Error::new(io::ErrorKind::NotFound, message);
     let dir = std::path::absolute(Path::new(".").join(&launch.dir))?;
     if !dir.is_dir() {
-        return Err(missing(format!("there is no folder {}", launch.dir.display())));
+        return Err(missing(format!(
+            "there is no folder {}",
+            launch.dir.display()
+        )));
     }
     let program = if launch.program.contains('/') {
         dir.join(&launch.program)
     } else {
-        let own = launch.env.iter().rfind(|(name, _)| name == "PATH").map(|(_, path)| path.clone());
-        let path = own.or_else(|| std::env::var_os("PATH")).unwrap_or_else(|| "/usr/bin:/bin".into());
-        search(&launch.program, &path, &dir).ok_or_else(|| missing("executable file not found in $PATH".into()))?
+        let own = launch
+            .env
+            .iter()
+            .rfind(|(name, _)| name == "PATH")
+            .map(|(_, path)| path.clone());
+        let path = own
+            .or_else(|| std::env::var_os("PATH"))
+            .unwrap_or_else(|| "/usr/bin:/bin".into());
+        search(&launch.program, &path, &dir)
+            .ok_or_else(|| missing("executable file not found in $PATH".into()))?
     };
     Group::spawn(
         Command::new(program)
@@ -149,11 +182,17 @@ fn start(launch: &Launch) -> io::Result<Group> {
 
 /// The program of this name on kerf's own PATH.
 pub fn find(name: &str) -> Option<PathBuf> {
-    search(name, &std::env::var_os("PATH")?, &std::env::current_dir().unwrap_or_default())
+    search(
+        name,
+        &std::env::var_os("PATH")?,
+        &std::env::current_dir().unwrap_or_default(),
+    )
 }
 
 fn search(name: &str, path: &OsStr, from: &Path) -> Option<PathBuf> {
-    std::env::split_paths(path).map(|folder| from.join(folder).join(name)).find(|file| is_program(file))
+    std::env::split_paths(path)
+        .map(|folder| from.join(folder).join(name))
+        .find(|file| is_program(file))
 }
 
 pub fn is_program(file: &Path) -> bool {
@@ -168,7 +207,10 @@ struct Pipe<R> {
 
 impl<R: AsyncRead + Unpin + Send + 'static> Pipe<R> {
     fn new(reader: Option<R>) -> Self {
-        Self { reader, capture: Capture::default() }
+        Self {
+            reader,
+            capture: Capture::default(),
+        }
     }
 
     async fn read_to_end(&mut self) {

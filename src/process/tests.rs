@@ -5,7 +5,12 @@ use super::*;
 const LONG: Duration = Duration::from_secs(60);
 
 fn script(dir: &Path, content: &str) -> Launch {
-    Launch { program: "sh".into(), args: vec!["-c".into(), content.into()], env: Vec::new(), dir: dir.into() }
+    Launch {
+        program: "sh".into(),
+        args: vec!["-c".into(), content.into()],
+        env: Vec::new(),
+        dir: dir.into(),
+    }
 }
 
 async fn finish(launch: &Launch, timeout: Duration) -> Finished {
@@ -18,25 +23,41 @@ async fn until(condition: impl Fn() -> bool) {
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
     };
-    tokio::time::timeout(LONG, waiting).await.expect("the condition never held");
+    tokio::time::timeout(LONG, waiting)
+        .await
+        .expect("the condition never held");
 }
 
 fn is_running(pid: &str) -> bool {
-    let state = std::process::Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
+    let state = std::process::Command::new("ps")
+        .args(["-o", "stat=", "-p", pid.trim()])
+        .output()
+        .unwrap()
+        .stdout;
     !matches!(state.trim_ascii().first(), None | Some(b'Z'))
 }
 
 fn written(file: &Path) -> Option<String> {
-    std::fs::read_to_string(file).ok().filter(|text| text.ends_with('\n'))
+    std::fs::read_to_string(file)
+        .ok()
+        .filter(|text| text.ends_with('\n'))
 }
 
 #[tokio::test]
 async fn status_and_both_streams_are_given() {
     let done = finish(&script("".as_ref(), "echo out; echo err >&2; exit 3"), LONG).await;
     assert!(matches!(done.ending, Ending::Exited(3)));
-    assert_eq!((done.stdout.text.as_str(), done.stderr.text.as_str()), ("out\n", "err\n"));
+    assert_eq!(
+        (done.stdout.text.as_str(), done.stderr.text.as_str()),
+        ("out\n", "err\n")
+    );
     assert!(done.group.is_none());
-    assert!(matches!(finish(&script("".as_ref(), "kill -KILL $$"), LONG).await.ending, Ending::Signalled(9)));
+    assert!(matches!(
+        finish(&script("".as_ref(), "kill -KILL $$"), LONG)
+            .await
+            .ending,
+        Ending::Signalled(9)
+    ));
 }
 
 #[tokio::test]
@@ -44,30 +65,57 @@ async fn a_program_is_found_from_the_folder_and_on_its_own_path() {
     let dir = tempfile::tempdir().unwrap();
     std::fs::create_dir(dir.path().join("bin")).unwrap();
     std::os::unix::fs::symlink("/bin/sh", dir.path().join("bin/sh")).unwrap();
-    let mut launch = Launch { program: "bin/sh".into(), ..script(dir.path(), "echo found") };
+    let mut launch = Launch {
+        program: "bin/sh".into(),
+        ..script(dir.path(), "echo found")
+    };
     assert_eq!(finish(&launch, LONG).await.stdout.text, "found\n");
     launch.program = "sh".into();
-    launch.env = vec![("PATH".into(), "none".into()), ("PATH".into(), "bin".into())];
+    launch.env = vec![
+        ("PATH".into(), "none".into()),
+        ("PATH".into(), "bin".into()),
+    ];
     assert_eq!(finish(&launch, LONG).await.stdout.text, "found\n");
     launch.env.pop();
-    assert!(matches!(finish(&launch, LONG).await.ending, Ending::NotStarted(_)));
+    assert!(matches!(
+        finish(&launch, LONG).await.ending,
+        Ending::NotStarted(_)
+    ));
 }
 
 #[tokio::test]
 async fn a_missing_folder_and_a_plain_file_are_told_apart() {
     let dir = tempfile::tempdir().unwrap();
-    let Ending::NotStarted(error) = finish(&script(&dir.path().join("gone"), ""), LONG).await.ending else { panic!() };
+    let Ending::NotStarted(error) = finish(&script(&dir.path().join("gone"), ""), LONG)
+        .await
+        .ending
+    else {
+        panic!()
+    };
     assert!(error.to_string().contains("there is no folder"));
     std::fs::write(dir.path().join("plain"), "").unwrap();
-    std::fs::set_permissions(dir.path().join("plain"), std::fs::Permissions::from_mode(0o644)).unwrap();
-    let launch = Launch { program: "./plain".into(), ..script(dir.path(), "") };
-    let Ending::NotStarted(error) = finish(&launch, LONG).await.ending else { panic!() };
+    std::fs::set_permissions(
+        dir.path().join("plain"),
+        std::fs::Permissions::from_mode(0o644),
+    )
+    .unwrap();
+    let launch = Launch {
+        program: "./plain".into(),
+        ..script(dir.path(), "")
+    };
+    let Ending::NotStarted(error) = finish(&launch, LONG).await.ending else {
+        panic!()
+    };
     assert_eq!(error.kind(), io::ErrorKind::PermissionDenied);
 }
 
 #[tokio::test]
 async fn a_timeout_ends_the_program() {
-    let done = finish(&script("".as_ref(), "sleep 600 | cat"), Duration::from_millis(50)).await;
+    let done = finish(
+        &script("".as_ref(), "sleep 600 | cat"),
+        Duration::from_millis(50),
+    )
+    .await;
     assert!(matches!(done.ending, Ending::TimedOut));
 }
 
@@ -89,7 +137,10 @@ async fn stopping_sends_term_and_then_kills_what_ignores_it() {
 #[tokio::test]
 async fn dropping_the_future_kills_the_group() {
     let dir = tempfile::tempdir().unwrap();
-    let (launch, pid) = (script(dir.path(), "sleep 600 & echo $! >pid; wait"), dir.path().join("pid"));
+    let (launch, pid) = (
+        script(dir.path(), "sleep 600 & echo $! >pid; wait"),
+        dir.path().join("pid"),
+    );
     tokio::select! {
         _ = finish(&launch, LONG) => panic!("it ended by itself"),
         () = until(|| written(&pid).is_some()) => {}
@@ -100,14 +151,24 @@ async fn dropping_the_future_kills_the_group() {
 #[tokio::test]
 async fn late_output_is_collected() {
     let content = "(while kill -0 $$ 2>/dev/null; do sleep 0.01; done; echo late) &";
-    assert_eq!(finish(&script("".as_ref(), content), LONG).await.stdout.text, "late\n");
+    assert_eq!(
+        finish(&script("".as_ref(), content), LONG)
+            .await
+            .stdout
+            .text,
+        "late\n"
+    );
 }
 
 #[tokio::test]
 async fn a_background_child_outlives_the_timeout_and_can_still_write_until_its_group_ends() {
     let dir = tempfile::tempdir().unwrap();
     let child = "until [ -e go ]; do sleep 0.01; done; head -c 1000000 /dev/zero && echo >wrote; exec sleep 600";
-    let done = finish(&script(dir.path(), &format!("({child}) & echo $!")), Duration::from_secs(2)).await;
+    let done = finish(
+        &script(dir.path(), &format!("({child}) & echo $!")),
+        Duration::from_secs(2),
+    )
+    .await;
     assert!(matches!(done.ending, Ending::Exited(0)));
     std::fs::write(dir.path().join("go"), "").unwrap();
     until(|| dir.path().join("wrote").exists()).await;

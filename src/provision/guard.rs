@@ -37,7 +37,11 @@ impl Guard {
         if let Some(Launch { program, args, .. }) = deletion {
             shell.arg(program).args(args);
         }
-        shell.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        shell
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         shell.spawn().map(Self).map_err(cannot("start /bin/sh"))
     }
 

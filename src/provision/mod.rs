@@ -75,7 +75,9 @@ pub async fn provide(request: &Request, stop: &CancellationToken) -> Result<Prov
     };
     match prepared {
         Ok(()) => Ok(provided),
-        Err(problem) => Err(problem.details(provided.release().await.err().map(|also| also.to_string()))),
+        Err(problem) => {
+            Err(problem.details(provided.release().await.err().map(|also| also.to_string())))
+        }
     }
 }
 
@@ -87,24 +89,47 @@ impl Provided {
 
     /// Takes the cluster down, unless it is kept or the user's own.
     pub async fn release(self) -> Result<(), Diagnostic> {
-        let Some(Held { cluster, guard: Some(guard), _lease }) = self.held else { return Ok(()) };
+        let Some(Held {
+            cluster,
+            guard: Some(guard),
+            _lease,
+        }) = self.held
+        else {
+            return Ok(());
+        };
         let removed = take_down(&cluster).await;
         guard.dismiss();
         removed
     }
 
-    async fn prepare(&mut self, request: &Request, setup: Setup, keep: bool) -> Result<(), Diagnostic> {
+    async fn prepare(
+        &mut self,
+        request: &Request,
+        setup: Setup,
+        keep: bool,
+    ) -> Result<(), Diagnostic> {
         // Runs that start together and want a kept cluster make one between them.
-        let _turn = if keep { Some(store::take_turn(setup.provider()).await?) } else { None };
+        let _turn = if keep {
+            Some(store::take_turn(setup.provider()).await?)
+        } else {
+            None
+        };
         let held = match reusable(&setup, &mut self.notes).await? {
             Some(held) => self.held.insert(held),
             None => {
                 let (cluster, lease) = Stored::create(setup)?;
-                let held = self.held.insert(Held { cluster, _lease: lease, guard: None });
+                let held = self.held.insert(Held {
+                    cluster,
+                    _lease: lease,
+                    guard: None,
+                });
                 let Held { cluster, guard, .. } = &mut *held;
                 match cluster.record.setup.provider() {
                     Provider::Kind => {
-                        *guard = Some(Guard::post(&cluster.folder, Some(&kind::deletion(cluster)))?);
+                        *guard = Some(Guard::post(
+                            &cluster.folder,
+                            Some(&kind::deletion(cluster)),
+                        )?);
                         kind::create(cluster).await?;
                     }
                     Provider::Local => {
@@ -126,13 +151,17 @@ impl Provided {
         match request {
             Request::Kind { options, .. } => {
                 kind::load(cluster, &options.load).await?;
-                self.env.push(("KIND_CLUSTER_NAME".into(), cluster.record.name.clone().into()));
+                self.env.push((
+                    "KIND_CLUSTER_NAME".into(),
+                    cluster.record.name.clone().into(),
+                ));
             }
             _ => {
                 self.tools.push(local::tools(cluster));
                 if !local::has_controllers(cluster) {
                     self.notes.push(local::namespaces::limits());
-                    self.chores.spawn(local::namespaces::finish_deletions(cluster.connect()?));
+                    self.chores
+                        .spawn(local::namespaces::finish_deletions(cluster.connect()?));
                 }
             }
         }
@@ -142,37 +171,65 @@ impl Provided {
 
 /// A kept cluster with this setup that still answers. Those that have stopped are cleared away.
 async fn reusable(setup: &Setup, notes: &mut Vec<Diagnostic>) -> Result<Option<Held>, Diagnostic> {
-    let kept = all()?.into_iter().flatten().filter(|cluster| cluster.record.kept);
+    let kept = all()?
+        .into_iter()
+        .flatten()
+        .filter(|cluster| cluster.record.kept);
     let (same, others): (Vec<_>, Vec<_>) = kept.partition(|cluster| cluster.record.setup == *setup);
     for cluster in same {
-        let Some(lease) = cluster.lease().await? else { continue };
+        let Some(lease) = cluster.lease().await? else {
+            continue;
+        };
         if cluster.answers().await {
             notes.push(kept_note("reusing", &cluster));
-            return Ok(Some(Held { cluster, _lease: lease, guard: None }));
+            return Ok(Some(Held {
+                cluster,
+                _lease: lease,
+                guard: None,
+            }));
         }
         drop(lease);
         let name = &cluster.record.name;
-        let note = Diagnostic::note(format!("the kept cluster {name} has stopped, so a new one takes its place"));
-        notes.push(note.details(remove(&cluster).await.err().map(|problem| problem.to_string())));
+        let note = Diagnostic::note(format!(
+            "the kept cluster {name} has stopped, so a new one takes its place"
+        ));
+        notes.push(
+            note.details(
+                remove(&cluster)
+                    .await
+                    .err()
+                    .map(|problem| problem.to_string()),
+            ),
+        );
     }
-    for other in others.iter().filter(|other| other.record.setup.provider() == setup.provider()) {
+    for other in others
+        .iter()
+        .filter(|other| other.record.setup.provider() == setup.provider())
+    {
         let name = &other.record.name;
-        notes.push(Diagnostic::note(format!("the kept cluster {name} has other settings, so it is not reused")));
+        notes.push(Diagnostic::note(format!(
+            "the kept cluster {name} has other settings, so it is not reused"
+        )));
     }
     Ok(None)
 }
 
 fn kept_note(doing: &str, cluster: &Stored) -> Diagnostic {
     let name = &cluster.record.name;
-    Diagnostic::note(format!("{doing} the cluster {name}, which runs until `kerf cluster down {name}`"))
-        .detail(format!("kubeconfig: {}", cluster.kubeconfig().display()))
+    Diagnostic::note(format!(
+        "{doing} the cluster {name}, which runs until `kerf cluster down {name}`"
+    ))
+    .detail(format!("kubeconfig: {}", cluster.kubeconfig().display()))
 }
 
 /// Takes down a cluster that no run is using.
 pub async fn remove(cluster: &Stored) -> Result<(), Diagnostic> {
     let _sole = cluster.seize()?.ok_or_else(|| {
-        Diagnostic::error(format!("the cluster {} is in use by a running kerf", cluster.record.name))
-            .help("wait for that run to end, or interrupt it")
+        Diagnostic::error(format!(
+            "the cluster {} is in use by a running kerf",
+            cluster.record.name
+        ))
+        .help("wait for that run to end, or interrupt it")
     })?;
     take_down(cluster).await
 }
@@ -182,7 +239,12 @@ async fn take_down(cluster: &Stored) -> Result<(), Diagnostic> {
         Provider::Kind => kind::delete(cluster).await,
         Provider::Local => local::stop(cluster).await,
     };
-    stopped.map_err(|problem| problem.help(format!("try again with `kerf cluster down {}`", cluster.record.name)))?;
+    stopped.map_err(|problem| {
+        problem.help(format!(
+            "try again with `kerf cluster down {}`",
+            cluster.record.name
+        ))
+    })?;
     cluster.forget()
 }
 
@@ -193,17 +255,28 @@ async fn run(what: &str, launch: &Launch, timeout: Duration) -> Result<String, D
         Ending::Exited(0) => return Ok(finished.stdout.text),
         Ending::Exited(code) => format!("exited with status {code}"),
         Ending::Signalled(signal) => format!("was ended by signal {signal}"),
-        Ending::TimedOut | Ending::Stopped => format!("did not end within {}", crate::clock::brief(timeout)),
+        Ending::TimedOut | Ending::Stopped => {
+            format!("did not end within {}", crate::clock::brief(timeout))
+        }
         Ending::NotStarted(error) => format!("did not start: {error}"),
     };
     let output = format!("{}\n{}", finished.stdout.text, finished.stderr.text);
-    Err(Diagnostic::error(format!("cannot {what}: {} {why}", launch.program)).details(last_lines(&output)))
+    Err(
+        Diagnostic::error(format!("cannot {what}: {} {why}", launch.program))
+            .details(last_lines(&output)),
+    )
 }
 
 /// The end of a program's output, where the reason for its failure is.
 fn last_lines(output: &str) -> Vec<String> {
-    let lines: Vec<&str> = output.lines().filter(|line| !line.trim().is_empty()).collect();
-    lines[lines.len().saturating_sub(15)..].iter().map(|line| line.chars().take(400).collect()).collect()
+    let lines: Vec<&str> = output
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .collect();
+    lines[lines.len().saturating_sub(15)..]
+        .iter()
+        .map(|line| line.chars().take(400).collect())
+        .collect()
 }
 
 /// Turns an error into "cannot do this: why".

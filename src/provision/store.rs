@@ -109,7 +109,9 @@ pub struct Lease {
 }
 
 fn root() -> Result<PathBuf, Diagnostic> {
-    let root = home::state().map_err(cannot("store clusters"))?.join("clusters");
+    let root = home::state()
+        .map_err(cannot("store clusters"))?
+        .join("clusters");
     home::make_private(&root).map_err(cannot(format!("use {}", root.display())))?;
     Ok(root)
 }
@@ -117,8 +119,13 @@ fn root() -> Result<PathBuf, Diagnostic> {
 /// Every cluster, oldest first, after the reasons why any records cannot be read.
 pub fn all() -> Result<Vec<Result<Stored, Diagnostic>>, Diagnostic> {
     let root = root()?;
-    let folders = root.read_dir().map_err(cannot(format!("read {}", root.display())))?.flatten();
-    let mut clusters: Vec<_> = folders.filter_map(|entry| Stored::open(entry.path())).collect();
+    let folders = root
+        .read_dir()
+        .map_err(cannot(format!("read {}", root.display())))?
+        .flatten();
+    let mut clusters: Vec<_> = folders
+        .filter_map(|entry| Stored::open(entry.path()))
+        .collect();
     clusters.sort_by_key(|cluster| cluster.as_ref().ok().map(|cluster| cluster.record.created));
     Ok(clusters)
 }
@@ -126,7 +133,9 @@ pub fn all() -> Result<Vec<Result<Stored, Diagnostic>>, Diagnostic> {
 /// Waits until no other run is making a cluster of this provider to keep.
 pub async fn take_turn(provider: Provider) -> Result<Lease, Diagnostic> {
     let path = root()?.join(format!("{}.lock", provider.name()));
-    lock(&path, File::try_lock).await.map_err(cannot(format!("lock {}", path.display())))
+    lock(&path, File::try_lock)
+        .await
+        .map_err(cannot(format!("lock {}", path.display())))
 }
 
 type Locker = fn(&File) -> Result<(), TryLockError>;
@@ -142,7 +151,11 @@ pub async fn lock(path: &Path, locker: Locker) -> io::Result<Lease> {
 }
 
 fn try_lock(path: &Path, locker: Locker) -> io::Result<Option<Lease>> {
-    let file = File::options().create(true).append(true).read(true).open(path)?;
+    let file = File::options()
+        .create(true)
+        .append(true)
+        .read(true)
+        .open(path)?;
     match locker(&file) {
         Ok(()) => Ok(Some(Lease { _file: file })),
         Err(TryLockError::WouldBlock) => Ok(None),
@@ -159,7 +172,14 @@ impl Stored {
             .and_then(|()| try_lock(&folder.join(IN_USE), File::try_lock_shared))
             .and_then(|lease| lease.ok_or_else(|| io::ErrorKind::WouldBlock.into()))
             .map_err(cannot(format!("create {}", folder.display())))?;
-        let record = Record { version: VERSION, name, created: Timestamp::now(), kept: false, setup, processes: None };
+        let record = Record {
+            version: VERSION,
+            name,
+            created: Timestamp::now(),
+            kept: false,
+            setup,
+            processes: None,
+        };
         let cluster = Self { folder, record };
         cluster.save()?;
         Ok((cluster, lease))
@@ -169,17 +189,27 @@ impl Stored {
     fn open(folder: PathBuf) -> Option<Result<Self, Diagnostic>> {
         let path = folder.join(RECORD);
         let record = match std::fs::read_to_string(&path) {
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
                 return None;
             }
             Err(error) => Err(error.into()),
             Ok(text) => Record::parse(&text),
         };
-        Some(record.map(|record| Self { folder, record }).map_err(cannot(format!("read {}", path.display()))))
+        Some(
+            record
+                .map(|record| Self { folder, record })
+                .map_err(cannot(format!("read {}", path.display()))),
+        )
     }
 
     pub fn save(&self) -> Result<(), Diagnostic> {
-        let text = serde_json::to_string_pretty(&self.record).map_err(cannot("record the cluster"))?;
+        let text =
+            serde_json::to_string_pretty(&self.record).map_err(cannot("record the cluster"))?;
         self.write(RECORD, text + "\n")
     }
 
@@ -204,11 +234,15 @@ impl Stored {
 
     /// Keeps runs from using the cluster. `None` if one does.
     pub fn seize(&self) -> Result<Option<Lease>, Diagnostic> {
-        try_lock(&self.folder.join(IN_USE), File::try_lock).map_err(cannot(format!("lock {}", self.folder.display())))
+        try_lock(&self.folder.join(IN_USE), File::try_lock)
+            .map_err(cannot(format!("lock {}", self.folder.display())))
     }
 
     pub fn connect(&self) -> Result<Arc<Cluster>, Diagnostic> {
-        Ok(Cluster::new("", Access::read(&[self.kubeconfig()], &Overrides::default())?))
+        Ok(Cluster::new(
+            "",
+            Access::read(&[self.kubeconfig()], &Overrides::default())?,
+        ))
     }
 
     pub async fn answers(&self) -> bool {
@@ -244,7 +278,9 @@ impl Stored {
 
 #[derive(Debug, thiserror::Error)]
 enum RecordError {
-    #[error("it has version {0}, and this kerf reads version {VERSION}: use the kerf that wrote it")]
+    #[error(
+        "it has version {0}, and this kerf reads version {VERSION}: use the kerf that wrote it"
+    )]
     Version(u64),
     #[error(transparent)]
     Malformed(#[from] serde_json::Error),
@@ -279,15 +315,27 @@ mod tests {
             (kind.setup.provider(), kind.name.as_str(), kind.kept),
             (Provider::Kind, "kerf-kind-5f0c21aa", true)
         );
-        assert_eq!(local.processes.as_ref().map(|processes| processes.group), Some(48211));
+        assert_eq!(
+            local.processes.as_ref().map(|processes| processes.group),
+            Some(48211)
+        );
         for (record, text) in [(kind, KIND), (local, LOCAL)] {
-            assert_eq!(serde_json::to_string_pretty(&record).unwrap(), text.trim_end());
+            assert_eq!(
+                serde_json::to_string_pretty(&record).unwrap(),
+                text.trim_end()
+            );
         }
     }
 
     #[test]
     fn a_later_version_is_refused_whatever_else_it_holds() {
-        assert!(matches!(Record::parse(r#"{"version": 2, "name": []}"#), Err(RecordError::Version(2))));
-        assert!(matches!(Record::parse(&LOCAL[..40]), Err(RecordError::Malformed(_))));
+        assert!(matches!(
+            Record::parse(r#"{"version": 2, "name": []}"#),
+            Err(RecordError::Version(2))
+        ));
+        assert!(matches!(
+            Record::parse(&LOCAL[..40]),
+            Err(RecordError::Malformed(_))
+        ));
     }
 }

@@ -12,7 +12,8 @@ use crate::scope::Scope;
 use crate::source::Diagnostic;
 use crate::spec::{self, Action, Count, Documents, Files, Operation, Suite, TimeoutKind};
 use crate::timeline::checks::{
-    Goal, Presence, RevisionDomain, Sequence, Side, Transition, WatchedTree, WindowCheck, WindowMode, gap_line,
+    Goal, Presence, RevisionDomain, Sequence, Side, Transition, WatchedTree, WindowCheck,
+    WindowMode, gap_line,
 };
 use crate::timeline::{Entry, Stream};
 use crate::value::Value;
@@ -30,7 +31,10 @@ pub struct Stretch {
 impl Stretch {
     /// Whether it had surely happened by the end. A gap counts from its start.
     fn reaches(self, entry: &Entry) -> bool {
-        entry.version().map_or(earliest(entry), |version| version.at) <= self.until
+        entry
+            .version()
+            .map_or(earliest(entry), |version| version.at)
+            <= self.until
     }
 }
 
@@ -43,7 +47,8 @@ fn earliest(entry: &Entry) -> Moment {
 }
 
 pub fn unrecorded(what: &str) -> Diagnostic {
-    Diagnostic::error(format!("not recorded: {what}")).help("run the test again, with `--evidence always` if it passes")
+    Diagnostic::error(format!("not recorded: {what}"))
+        .help("run the test again, with `--evidence always` if it passes")
 }
 
 fn trees(operation: &Operation, scope: &Scope, suite: &Suite) -> Result<Arc<[Node]>, Diagnostic> {
@@ -58,10 +63,16 @@ fn trees(operation: &Operation, scope: &Scope, suite: &Suite) -> Result<Arc<[Nod
 }
 
 pub fn title(operation: &Operation, scope: &Scope, suite: &Suite) -> String {
-    let selection = trees(operation, scope, suite).ok().and_then(|trees| scope.query(trees.first()?).ok()?.selection);
-    format!("{} {}", operation.action.name(), selection.map(|it| it.to_string()).unwrap_or_default())
-        .trim_end()
-        .to_owned()
+    let selection = trees(operation, scope, suite)
+        .ok()
+        .and_then(|trees| scope.query(trees.first()?).ok()?.selection);
+    format!(
+        "{} {}",
+        operation.action.name(),
+        selection.map(|it| it.to_string()).unwrap_or_default()
+    )
+    .trim_end()
+    .to_owned()
 }
 
 impl<'a> Replay<'a> {
@@ -73,31 +84,60 @@ impl<'a> Replay<'a> {
         is_invariant: bool,
     ) -> Result<(), Diagnostic> {
         if let Some(diverged) = &self.diverged {
-            return Err(unrecorded(&format!("what follows {diverged}, which did not run")));
+            return Err(unrecorded(&format!(
+                "what follows {diverged}, which did not run"
+            )));
         }
-        let kind = if matches!(operation.action, Action::Error(_)) { TimeoutKind::Error } else { TimeoutKind::Assert };
-        let timeout = scope.limit(kind, operation.action.common().timeout).duration;
-        let limited = Stretch { until: stretch.until.min(stretch.from + timeout), ..stretch };
+        let kind = if matches!(operation.action, Action::Error(_)) {
+            TimeoutKind::Error
+        } else {
+            TimeoutKind::Assert
+        };
+        let timeout = scope
+            .limit(kind, operation.action.common().timeout)
+            .duration;
+        let limited = Stretch {
+            until: stretch.until.min(stretch.from + timeout),
+            ..stretch
+        };
         let cut_short = |failure: Diagnostic| {
             let shown = brief(limited.until.since(limited.from));
-            failure.details(
-                (limited.until < stretch.from + timeout)
-                    .then(|| format!("the recording shows {shown} of its timeout of {}", brief(timeout))),
-            )
+            failure.details((limited.until < stretch.from + timeout).then(|| {
+                format!(
+                    "the recording shows {shown} of its timeout of {}",
+                    brief(timeout)
+                )
+            }))
         };
         match &operation.action {
-            Action::Sequence(sequence) => return self.sequence(sequence, scope, limited).map_err(cut_short),
-            Action::Leftovers(_) => return Err(unrecorded("`leftovers` needs every kind, from before the test began")),
+            Action::Sequence(sequence) => {
+                return self.sequence(sequence, scope, limited).map_err(cut_short);
+            }
+            Action::Leftovers(_) => {
+                return Err(unrecorded(
+                    "`leftovers` needs every kind, from before the test began",
+                ));
+            }
             _ => {}
         }
         for tree in trees(operation, scope, self.suite)?.iter() {
             match &operation.action {
-                Action::Assert(assert) => self.assert(assert, tree, scope, limited).map_err(cut_short),
+                Action::Assert(assert) => {
+                    self.assert(assert, tree, scope, limited).map_err(cut_short)
+                }
                 Action::Transition(transition) => self.transition(transition, tree, scope, limited),
-                Action::Never(hold) => self.hold(WindowMode::Never, hold, tree, scope, stretch, is_invariant),
-                Action::Always(hold) => self.hold(WindowMode::Always, hold, tree, scope, stretch, is_invariant),
+                Action::Never(hold) => {
+                    self.hold(WindowMode::Never, hold, tree, scope, stretch, is_invariant)
+                }
+                Action::Always(hold) => {
+                    self.hold(WindowMode::Always, hold, tree, scope, stretch, is_invariant)
+                }
                 _ => self
-                    .presence(Presence::new(scope.query(tree)?, &scope.bindings, Goal::Absent), scope, limited)
+                    .presence(
+                        Presence::new(scope.query(tree)?, &scope.bindings, Goal::Absent),
+                        scope,
+                        limited,
+                    )
                     .map(drop)
                     .map_err(cut_short),
             }
@@ -107,17 +147,43 @@ impl<'a> Replay<'a> {
     }
 
     fn stream(&self, selection: &Selection, scope: &Scope) -> Result<&'a Stream, Diagnostic> {
-        let (evidence, namespace) = (self.evidence, selection.namespace.as_deref().unwrap_or(&scope.namespace));
+        let (evidence, namespace) = (
+            self.evidence,
+            selection.namespace.as_deref().unwrap_or(&scope.namespace),
+        );
         let has_it = |stream: &&Stream| {
-            let (covered, narrowed) =
-                (&stream.scope, evidence.about.narrowed.iter().find(|it| it.scope == stream.scope));
-            (covered.cluster.as_str(), &covered.api_version, &covered.kind)
-                == (scope.cluster_name(), &selection.api_version, &selection.kind)
-                && covered.namespace.as_deref().is_none_or(|recorded| recorded == namespace)
-                && narrowed
-                    .is_none_or(|narrowed| selection.name.as_ref().is_some_and(|name| narrowed.names.contains(name)))
+            let (covered, narrowed) = (
+                &stream.scope,
+                evidence
+                    .about
+                    .narrowed
+                    .iter()
+                    .find(|it| it.scope == stream.scope),
+            );
+            (
+                covered.cluster.as_str(),
+                &covered.api_version,
+                &covered.kind,
+            ) == (
+                scope.cluster_name(),
+                &selection.api_version,
+                &selection.kind,
+            ) && covered
+                .namespace
+                .as_deref()
+                .is_none_or(|recorded| recorded == namespace)
+                && narrowed.is_none_or(|narrowed| {
+                    selection
+                        .name
+                        .as_ref()
+                        .is_some_and(|name| narrowed.names.contains(name))
+                })
         };
-        evidence.streams.iter().find(has_it).ok_or_else(|| unrecorded(&selection.to_string()))
+        evidence
+            .streams
+            .iter()
+            .find(has_it)
+            .ok_or_else(|| unrecorded(&selection.to_string()))
     }
 
     /// The entries that a tree is about. Secrets were masked, so a tree that reads one cannot be judged.
@@ -127,15 +193,25 @@ impl<'a> Replay<'a> {
         written: &Node,
         scope: &Scope,
     ) -> Result<impl Iterator<Item = &'a Entry> + use<'a>, Diagnostic> {
-        let is_plain = |key: &str| ["apiVersion", "kind", "metadata", "type", "immutable"].contains(&key);
+        let is_plain =
+            |key: &str| ["apiVersion", "kind", "metadata", "type", "immutable"].contains(&key);
         if selection.is_secret() && !written.entries().iter().all(|(key, _)| is_plain(&key.name)) {
-            return Err(unrecorded("the values of a Secret").at(&written.span).without_source());
+            return Err(unrecorded("the values of a Secret")
+                .at(&written.span)
+                .without_source());
         }
         let name = selection.name.clone();
         let is_about = move |entry: &&Entry| {
-            entry.version().zip(name.as_ref()).is_none_or(|(version, name)| version.object.name() == name)
+            entry
+                .version()
+                .zip(name.as_ref())
+                .is_none_or(|(version, name)| version.object.name() == name)
         };
-        Ok(self.stream(selection, scope)?.entries.iter().filter(is_about))
+        Ok(self
+            .stream(selection, scope)?
+            .entries
+            .iter()
+            .filter(is_about))
     }
 
     fn assert(
@@ -153,14 +229,21 @@ impl<'a> Replay<'a> {
         let query = scope.query(tree)?;
         let selection = query.selection.clone();
         let passed = self.presence(
-            Presence::new(query, &scope.bindings, count.map_or(Goal::Present, Goal::Counted)),
+            Presence::new(
+                query,
+                &scope.bindings,
+                count.map_or(Goal::Present, Goal::Counted),
+            ),
             scope,
             stretch,
         );
         if let Some(fail_when) = &assert.fail_when {
             let mut query = scope.query(fail_when)?;
             query.selection = query.selection.or(selection);
-            let (clock, until) = (self.clock, passed.as_ref().map_or(stretch.until, |at| *at + LAG));
+            let (clock, until) = (
+                self.clock,
+                passed.as_ref().map_or(stretch.until, |at| *at + LAG),
+            );
             let sounded = self.presence(
                 Presence::new(query, &scope.bindings, Goal::Present),
                 scope,
@@ -169,7 +252,9 @@ impl<'a> Replay<'a> {
             self.clock = clock;
             match sounded {
                 Ok(_) => return Err(Diagnostic::error("`failWhen` matched").at(&fail_when.span)),
-                Err(doubt) if doubt.message.starts_with("not recorded") => return Err(doubt.or_at(&fail_when.span)),
+                Err(doubt) if doubt.message.starts_with("not recorded") => {
+                    return Err(doubt.or_at(&fail_when.span));
+                }
                 Err(_) => {}
             }
         }
@@ -177,19 +262,43 @@ impl<'a> Replay<'a> {
     }
 
     /// Gives the moment from which it held. A state that may have been over before the stretch began is not looked at.
-    fn presence(&mut self, mut presence: Presence, scope: &Scope, stretch: Stretch) -> Result<Moment, Diagnostic> {
+    fn presence(
+        &mut self,
+        mut presence: Presence,
+        scope: &Scope,
+        stretch: Stretch,
+    ) -> Result<Moment, Diagnostic> {
         if presence.tree().is_volatile() {
-            return Err(unrecorded("what an expression reads from the cluster or the clock"));
+            return Err(unrecorded(
+                "what an expression reads from the cluster or the clock",
+            ));
         }
         let Some(selection) = presence.selection().cloned() else {
             presence.replace(vec![Value::Null]);
-            return if presence.holds() { Ok(stretch.from) } else { Err(presence.failure("")) };
+            return if presence.holds() {
+                Ok(stretch.from)
+            } else {
+                Err(presence.failure(""))
+            };
         };
         presence.replace(Vec::new());
-        let mut entries: Vec<&Entry> = self.entries(&selection, presence.tree().written(), scope)?.collect();
-        let later = entries.split_off(entries.iter().take_while(|entry| stretch.reaches(entry)).count());
-        if later.first().and_then(|entry| entry.version()?.earliest).is_some_and(|earliest| earliest < stretch.from) {
-            return Err(unrecorded(&format!("whether {selection} changed before this check or after it")));
+        let mut entries: Vec<&Entry> = self
+            .entries(&selection, presence.tree().written(), scope)?
+            .collect();
+        let later = entries.split_off(
+            entries
+                .iter()
+                .take_while(|entry| stretch.reaches(entry))
+                .count(),
+        );
+        if later
+            .first()
+            .and_then(|entry| entry.version()?.earliest)
+            .is_some_and(|earliest| earliest < stretch.from)
+        {
+            return Err(unrecorded(&format!(
+                "whether {selection} changed before this check or after it"
+            )));
         }
         let (mut since, mut gap) = (stretch.from, None::<&crate::timeline::Gap>);
         for entry in entries.into_iter().map(Some).chain([None]) {
@@ -201,7 +310,9 @@ impl<'a> Replay<'a> {
             }
             since = since.max(next);
             match entry {
-                Some(Entry::Version(it)) if it.change != Change::Deleted && selection.picks(&it.object) => {
+                Some(Entry::Version(it))
+                    if it.change != Change::Deleted && selection.picks(&it.object) =>
+                {
                     presence.update(it.object.clone())
                 }
                 Some(Entry::Version(version)) => presence.remove(&version.object),
@@ -211,11 +322,14 @@ impl<'a> Replay<'a> {
         }
         let started = self.evidence.about.attempt.started;
         Err(match gap.filter(|gap| gap.until > stretch.until) {
-            Some(gap) => unrecorded(&format!("{selection} at that time")).detail(gap_line(gap, started)),
+            Some(gap) => {
+                unrecorded(&format!("{selection} at that time")).detail(gap_line(gap, started))
+            }
             None if presence.holds() => unrecorded("the masked text of this object"),
-            None => presence
-                .failure("")
-                .details(gap.filter(|gap| gap.until > stretch.from).map(|gap| gap_line(gap, started))),
+            None => presence.failure("").details(
+                gap.filter(|gap| gap.until > stretch.from)
+                    .map(|gap| gap_line(gap, started)),
+            ),
         })
     }
 
@@ -227,12 +341,20 @@ impl<'a> Replay<'a> {
         stretch: Stretch,
     ) -> Result<(), Diagnostic> {
         let eval_env = scope.eval_env(self.evidence.about.attempt.started);
-        let mut transition = Transition::compile(written, tree, &eval_env, &self.suite.lifecycles, &self.marks)?;
+        let mut transition = Transition::compile(
+            written,
+            tree,
+            &eval_env,
+            &self.suite.lifecycles,
+            &self.marks,
+        )?;
         for entry in self
             .entries(&transition.target().selection.clone(), tree, scope)?
             .take_while(|entry| stretch.reaches(entry))
         {
-            if earliest(entry) >= stretch.from && (transition.has_passed() || transition.is_hopeless()) {
+            if earliest(entry) >= stretch.from
+                && (transition.has_passed() || transition.is_hopeless())
+            {
                 break;
             }
             transition.observe(entry);
@@ -240,21 +362,48 @@ impl<'a> Replay<'a> {
         }
         transition.mark(&mut self.marks);
         let shown = stretch.until.since(stretch.from);
-        if transition.has_passed() { Ok(()) } else { Err(transition.failure(shown, shown)) }
+        if transition.has_passed() {
+            Ok(())
+        } else {
+            Err(transition.failure(shown, shown))
+        }
     }
 
-    fn sequence(&mut self, written: &spec::Sequence, scope: &Scope, stretch: Stretch) -> Result<(), Diagnostic> {
-        let mut sequence = Sequence::compile(written, &scope.eval_env(self.evidence.about.attempt.started))?;
-        let selections: Vec<Selection> = sequence.targets().map(|target| target.selection.clone()).collect();
+    fn sequence(
+        &mut self,
+        written: &spec::Sequence,
+        scope: &Scope,
+        stretch: Stretch,
+    ) -> Result<(), Diagnostic> {
+        let mut sequence = Sequence::compile(
+            written,
+            &scope.eval_env(self.evidence.about.attempt.started),
+        )?;
+        let selections: Vec<Selection> = sequence
+            .targets()
+            .map(|target| target.selection.clone())
+            .collect();
         for (index, (selection, event)) in selections.iter().zip(&written.events).enumerate() {
             sequence.set_revision_domain(
                 index,
-                RevisionDomain::of(&self.stream(selection, scope).map_err(|it| it.at(&event.span))?.scope, false),
+                RevisionDomain::of(
+                    &self
+                        .stream(selection, scope)
+                        .map_err(|it| it.at(&event.span))?
+                        .scope,
+                    false,
+                ),
             );
             let entries = self.entries(selection, event.change.tree(), scope)?;
-            entries.take_while(|entry| stretch.reaches(entry)).for_each(|entry| sequence.observe(index, entry));
+            entries
+                .take_while(|entry| stretch.reaches(entry))
+                .for_each(|entry| sequence.observe(index, entry));
         }
-        if sequence.has_passed() { Ok(()) } else { Err(sequence.failure(stretch.until.since(stretch.from))) }
+        if sequence.has_passed() {
+            Ok(())
+        } else {
+            Err(sequence.failure(stretch.until.since(stretch.from)))
+        }
     }
 
     fn hold(
@@ -268,33 +417,55 @@ impl<'a> Replay<'a> {
     ) -> Result<(), Diagnostic> {
         let started = self.evidence.about.attempt.started;
         let end = written.duration.map(|duration| shown.from + duration);
-        let stretch = Stretch { until: end.map_or(shown.until, |end| end.min(shown.until)), ..shown };
-        let sides = [(Side::Held, tree)].into_iter().chain(written.until.as_ref().map(|until| (Side::Until, until)));
-        let sides = sides.map(|(side, node)| Ok((side, node, WatchedTree::compile(node, &scope.eval_env(started))?)));
+        let stretch = Stretch {
+            until: end.map_or(shown.until, |end| end.min(shown.until)),
+            ..shown
+        };
+        let sides = [(Side::Held, tree)]
+            .into_iter()
+            .chain(written.until.as_ref().map(|until| (Side::Until, until)));
+        let sides = sides.map(|(side, node)| {
+            Ok((
+                side,
+                node,
+                WatchedTree::compile(node, &scope.eval_env(started))?,
+            ))
+        });
         let sides: Vec<_> = sides.collect::<Result<_, Diagnostic>>()?;
-        let mut hold = sides[1..]
-            .iter()
-            .fold(WindowCheck::new(mode, sides[0].2.clone(), started), |hold, until| hold.until(until.2.clone()));
+        let mut hold = sides[1..].iter().fold(
+            WindowCheck::new(mode, sides[0].2.clone(), started),
+            |hold, until| hold.until(until.2.clone()),
+        );
         if let [(.., held), (.., until)] = &sides[..] {
             let [held, until] = [held, until].map(|target| {
-                self.stream(&target.selection, scope).map(|stream| RevisionDomain::of(&stream.scope, false))
+                self.stream(&target.selection, scope)
+                    .map(|stream| RevisionDomain::of(&stream.scope, false))
             });
             hold.set_revision_domains(&held?, &until?);
         }
         for (side, node, target) in &sides {
             if target.is_volatile() {
-                return Err(unrecorded("what an expression reads from the cluster or the clock"));
+                return Err(unrecorded(
+                    "what an expression reads from the cluster or the clock",
+                ));
             }
-            let mut entries =
-                self.entries(&target.selection, node, scope)?.take_while(|entry| stretch.reaches(entry)).peekable();
+            let mut entries = self
+                .entries(&target.selection, node, scope)?
+                .take_while(|entry| stretch.reaches(entry))
+                .peekable();
             let mut standing: Vec<Value> = Vec::new();
             let is_before = |entry: &&Entry| {
-                entry.at() <= stretch.from || entry.version().is_some_and(|it| it.change == Change::Listed)
+                entry.at() <= stretch.from
+                    || entry
+                        .version()
+                        .is_some_and(|it| it.change == Change::Listed)
             };
             while let Some(entry) = entries.next_if(is_before) {
                 if let Some(version) = entry.version() {
                     standing.retain(|object| object.uid() != version.object.uid());
-                    standing.extend((version.change != Change::Deleted).then(|| version.object.clone()));
+                    standing.extend(
+                        (version.change != Change::Deleted).then(|| version.object.clone()),
+                    );
                 }
             }
             hold.begin(*side, &standing, stretch.from);
@@ -310,11 +481,16 @@ impl<'a> Replay<'a> {
             }
             self.clock = self.clock.max(end.min(shown.until));
         }
-        hold.unmet(stretch.until.since(stretch.from)).filter(|_| !is_invariant).map_or(Ok(()), Err)
+        hold.unmet(stretch.until.since(stretch.from))
+            .filter(|_| !is_invariant)
+            .map_or(Ok(()), Err)
     }
 }
 
 /// An object that differs from a tree only where it was masked may have matched it.
 fn is_masked(presence: &Presence) -> bool {
-    presence.first_match().is_none() && presence.objects().any(|object| object.to_string().contains(MASK))
+    presence.first_match().is_none()
+        && presence
+            .objects()
+            .any(|object| object.to_string().contains(MASK))
 }

@@ -38,9 +38,25 @@ pub struct Narrator {
 }
 
 impl Narrator {
-    pub(super) fn new(detail: Detail, coloured: bool, actions: Option<Actions>, policy: Arc<Policy>) -> Self {
-        let look = Look { coloured, folded: detail != Detail::Verbose };
-        Self { detail, look, actions, policy, running: HashMap::new(), troubled: Vec::new(), rounds: BTreeMap::new() }
+    pub(super) fn new(
+        detail: Detail,
+        coloured: bool,
+        actions: Option<Actions>,
+        policy: Arc<Policy>,
+    ) -> Self {
+        let look = Look {
+            coloured,
+            folded: detail != Detail::Verbose,
+        };
+        Self {
+            detail,
+            look,
+            actions,
+            policy,
+            running: HashMap::new(),
+            troubled: Vec::new(),
+            rounds: BTreeMap::new(),
+        }
     }
 
     /// Whole lines, or nothing.
@@ -51,24 +67,34 @@ impl Narrator {
                 String::new()
             }
             EventKind::AttemptFailing { test, message } if self.detail > Detail::Quiet => {
-                let label = self.running.get(test).map_or_else(|| "setup".to_owned(), |test| label_in_run(test));
-                let line =
-                    format!("...   {label}  {}; cleaning up", console::truncate_str(&one_line(message), 160, "…"));
+                let label = self
+                    .running
+                    .get(test)
+                    .map_or_else(|| "setup".to_owned(), |test| label_in_run(test));
+                let line = format!(
+                    "...   {label}  {}; cleaning up",
+                    console::truncate_str(&one_line(message), 160, "…")
+                );
                 self.block(&self.look.paint(Style::new().dim(), &line))
             }
             EventKind::AttemptFailedWillRetry { test, attempt } if self.detail > Detail::Quiet => {
                 let word = self.look.paint(Style::new().yellow().bold(), "RETRY");
                 let took = brief(attempt.ended.since(attempt.started));
-                self.block(&format!("{word} {}  {took}  {}", label_in_run(test), failure::message(attempt)))
+                self.block(&format!(
+                    "{word} {}  {took}  {}",
+                    label_in_run(test),
+                    failure::message(attempt)
+                ))
             }
             EventKind::TestFinished { result } => {
                 self.remember(result);
                 self.finished(result)
             }
             EventKind::Notice { test, diagnostic } => self.notice(*test, diagnostic),
-            EventKind::Interrupted { signal } => {
-                self.block(&format!("Stopping on {}, then cleaning up. A second signal exits at once.", name(*signal)))
-            }
+            EventKind::Interrupted { signal } => self.block(&format!(
+                "Stopping on {}, then cleaning up. A second signal exits at once.",
+                name(*signal)
+            )),
             EventKind::RunFinished { summary } => self.block(&self.summary(summary)),
             _ => String::new(),
         }
@@ -87,15 +113,23 @@ impl Narrator {
         let test = &result.test;
         self.running.remove(&test.id);
         if test.round.is_some() && result.verdict != Verdict::Skipped {
-            let (passed, ran) = self.rounds.entry(label(&test.folder, &test.title())).or_default();
+            let (passed, ran) = self
+                .rounds
+                .entry(label(&test.folder, &test.title()))
+                .or_default();
             *passed += usize::from(result.verdict == Verdict::Passed);
             *ran += 1;
         }
         if let Some(attempt) = last_failed(result) {
             let message = failure::message(attempt);
             let message = console::truncate_str(&message, 120, "…");
-            let line = format!("{} {}  {message}", self.word(result.verdict), label_in_run(test));
-            self.troubled.push((test.clone(), line, self.policy.fails(result)));
+            let line = format!(
+                "{} {}  {message}",
+                self.word(result.verdict),
+                label_in_run(test)
+            );
+            self.troubled
+                .push((test.clone(), line, self.policy.fails(result)));
         }
     }
 
@@ -117,7 +151,11 @@ impl Narrator {
             Verdict::Failed if attempts > 1 => format!("{took}  failed all {attempts} attempts"),
             Verdict::Passed | Verdict::Failed => took,
         };
-        format!("{} {}  {note}", self.word(result.verdict), label_in_run(&result.test))
+        format!(
+            "{} {}  {note}",
+            self.word(result.verdict),
+            label_in_run(&result.test)
+        )
     }
 
     fn finished(&self, result: &TestResult) -> String {
@@ -126,24 +164,44 @@ impl Narrator {
             return String::new();
         }
         let headline = self.headline(result);
-        let evidence = || result.attempts.iter().flat_map(|attempt| failure::remains(attempt, self.look)).collect();
+        let evidence = || {
+            result
+                .attempts
+                .iter()
+                .flat_map(|attempt| failure::remains(attempt, self.look))
+                .collect()
+        };
         match (failed, &self.actions) {
-            (None, Some(_)) => github::group(&headline, &failure::join([self.transcript(result), evidence()])),
+            (None, Some(_)) => github::group(
+                &headline,
+                &failure::join([self.transcript(result), evidence()]),
+            ),
             (None, None) => {
-                let transcript = if self.detail == Detail::Verbose { self.transcript(result) } else { Vec::new() };
+                let transcript = if self.detail == Detail::Verbose {
+                    self.transcript(result)
+                } else {
+                    Vec::new()
+                };
                 self.block(&[vec![headline], transcript, evidence()].concat().join("\n"))
             }
             // A failure stays in the open, where it is seen without a click.
             (Some(attempt), Some(actions)) => {
                 let title = format!("Operations of {}", label_in_run(&result.test));
-                let severity = if self.policy.fails(result) { Severity::Error } else { Severity::Warning };
-                self.block(&format!("{headline}\n{}", self.failure(result, attempt, evidence())))
-                    + &github::group(&title, &self.transcript(result).join("\n"))
+                let severity = if self.policy.fails(result) {
+                    Severity::Error
+                } else {
+                    Severity::Warning
+                };
+                self.block(&format!(
+                    "{headline}\n{}",
+                    self.failure(result, attempt, evidence())
+                )) + &github::group(&title, &self.transcript(result).join("\n"))
                     + &actions.annotate_failure(severity, &result.test, attempt)
             }
-            (Some(attempt), None) => {
-                self.block(&format!("{headline}\n{}\n", self.failure(result, attempt, evidence())))
-            }
+            (Some(attempt), None) => self.block(&format!(
+                "{headline}\n{}\n",
+                self.failure(result, attempt, evidence())
+            )),
         }
     }
 
@@ -154,7 +212,12 @@ impl Narrator {
         } else {
             paragraphs.extend(failure::outputs(attempt, self.look));
         }
-        closing.extend(self.policy.rerun.command([&*result.test]).map(|command| self.look.field("rerun", &command)));
+        closing.extend(
+            self.policy
+                .rerun
+                .command([&*result.test])
+                .map(|command| self.look.field("rerun", &command)),
+        );
         paragraphs.push(closing);
         failure::join(paragraphs)
     }
@@ -178,21 +241,31 @@ impl Narrator {
         if let Some(test) = test.and_then(|id| self.running.get(&id)) {
             named.message = format!("{}: {}", label_in_run(test), diagnostic.message);
         }
-        let annotation = self.actions.as_ref().map(|actions| actions.annotate(&named));
+        let annotation = self
+            .actions
+            .as_ref()
+            .map(|actions| actions.annotate(&named));
         self.block(&named.render(self.look.coloured)) + &annotation.unwrap_or_default()
     }
 
     fn summary(&self, summary: &Summary) -> String {
         let total = summary.passed + summary.flaky + summary.failed + summary.skipped;
         let rates = self.rounds.iter().map(|(label, (passed, ran))| {
-            format!("{:>4}%  {label}  passed {passed} of {ran} rounds", passed * 100 / (*ran).max(1))
+            format!(
+                "{:>4}%  {label}  passed {passed} of {ran} rounds",
+                passed * 100 / (*ran).max(1)
+            )
         });
         // With a single test, its failure and its rerun command are just above.
         let mut troubled: Vec<_> = self.troubled.iter().filter(|_| total > 1).collect();
         troubled.sort_by_key(|(test, ..)| test.id);
         let recap = troubled.iter().map(|(_, line, _)| line.clone()).collect();
 
-        let mut verdict = format!("{} in {}", tally(summary), brief(summary.ended.since(summary.started)));
+        let mut verdict = format!(
+            "{} in {}",
+            tally(summary),
+            brief(summary.ended.since(summary.started))
+        );
         let flaky_fails = self.policy.fail_on_flaky && summary.flaky > 0;
         if flaky_fails {
             verdict.push_str("; --fail-on-flaky fails the run");
@@ -201,16 +274,34 @@ impl Narrator {
             verdict = format!("{verdict}; stopped by {}", name(signal));
         }
         let bad = summary.failed > 0 || flaky_fails || summary.signal.is_some();
-        let mut closing =
-            vec![self.look.paint(if bad { Style::new().red() } else { Style::new().green() }.bold(), &verdict)];
-        let failed = troubled.iter().filter(|(.., fails)| *fails).map(|(test, ..)| &**test);
-        closing.extend(self.policy.rerun.command(failed).map(|command| self.look.field("rerun", &command)));
+        let mut closing = vec![
+            self.look.paint(
+                if bad {
+                    Style::new().red()
+                } else {
+                    Style::new().green()
+                }
+                .bold(),
+                &verdict,
+            ),
+        ];
+        let failed = troubled
+            .iter()
+            .filter(|(.., fails)| *fails)
+            .map(|(test, ..)| &**test);
+        closing.extend(
+            self.policy
+                .rerun
+                .command(failed)
+                .map(|command| self.look.field("rerun", &command)),
+        );
         failure::join([rates.collect(), recap, closing])
     }
 }
 
 fn name(signal: i32) -> String {
-    nix::sys::signal::Signal::try_from(signal).map_or_else(|_| format!("signal {signal}"), |known| known.to_string())
+    nix::sys::signal::Signal::try_from(signal)
+        .map_or_else(|_| format!("signal {signal}"), |known| known.to_string())
 }
 
 pub struct Console {
@@ -222,11 +313,22 @@ pub struct Console {
 }
 
 impl Console {
-    pub(super) fn on_stdout(detail: Detail, live: bool, actions: Option<Actions>, policy: Arc<Policy>) -> Self {
-        let terminal = io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+    pub(super) fn on_stdout(
+        detail: Detail,
+        live: bool,
+        actions: Option<Actions>,
+        policy: Arc<Policy>,
+    ) -> Self {
+        let terminal = io::stdout().is_terminal()
+            && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
         let wants_live = live && terminal && detail > Detail::Quiet && actions.is_none();
         let narrator = Narrator::new(detail, console::colors_enabled(), actions, policy);
-        Self { narrator, wants_live, live: None, spaced: true }
+        Self {
+            narrator,
+            wants_live,
+            live: None,
+            spaced: true,
+        }
     }
 
     fn print(&mut self, text: &str) -> io::Result<()> {
@@ -235,11 +337,19 @@ impl Console {
             Some(live) => live.print(text),
             None => {
                 let mut stdout = io::stdout().lock();
-                stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())
+                stdout
+                    .write_all(text.as_bytes())
+                    .and_then(|()| stdout.flush())
             }
         };
         // A reader that has seen enough, such as `head`, has lost nothing.
-        written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+        written.or_else(|error| {
+            if error.kind() == io::ErrorKind::BrokenPipe {
+                Ok(())
+            } else {
+                Err(error)
+            }
+        })
     }
 }
 
@@ -247,7 +357,9 @@ impl Reporter for Console {
     fn handle(&mut self, event: &Event) -> io::Result<()> {
         let mut text = self.narrator.tell(event);
         match event.kind {
-            EventKind::RunStarted { .. } if self.wants_live => self.live = Live::start(self.narrator.look).ok(),
+            EventKind::RunStarted { .. } if self.wants_live => {
+                self.live = Live::start(self.narrator.look).ok()
+            }
             EventKind::RunFinished { .. } => {
                 self.live = None;
                 if !self.spaced {
@@ -259,6 +371,10 @@ impl Reporter for Console {
         if let Some(live) = &self.live {
             live.update(event);
         }
-        if text.is_empty() { Ok(()) } else { self.print(&text) }
+        if text.is_empty() {
+            Ok(())
+        } else {
+            self.print(&text)
+        }
     }
 }

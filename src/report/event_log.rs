@@ -25,7 +25,9 @@ impl Reporter for EventLog {
     }
 
     fn handle(&mut self, event: &Event) -> io::Result<()> {
-        let Some(file) = &mut self.file else { return Ok(()) };
+        let Some(file) = &mut self.file else {
+            return Ok(());
+        };
         // The log may be sent to a CI job's output, where `##[` would start a workflow command.
         let line = serde_json::to_string(event)?.replace("##[", "##\\u005b") + "\n";
         file.write_all(line.as_bytes())

@@ -23,11 +23,20 @@ pub struct Look {
 }
 
 impl Look {
-    pub const FILE: Self = Self { coloured: false, folded: false };
-    pub const BRIEF: Self = Self { coloured: false, folded: true };
+    pub const FILE: Self = Self {
+        coloured: false,
+        folded: false,
+    };
+    pub const BRIEF: Self = Self {
+        coloured: false,
+        folded: true,
+    };
 
     pub fn paint(self, style: Style, text: &str) -> String {
-        style.force_styling(self.coloured).apply_to(text).to_string()
+        style
+            .force_styling(self.coloured)
+            .apply_to(text)
+            .to_string()
     }
 
     fn heading(self, text: &str) -> String {
@@ -36,29 +45,49 @@ impl Look {
 
     /// A line such as `rerun     kerf test suites/pi`.
     pub fn field(self, name: &str, value: &str) -> String {
-        format!("{}{}", self.heading(&format!("{name:<10}")), one_line(value))
+        format!(
+            "{}{}",
+            self.heading(&format!("{name:<10}")),
+            one_line(value)
+        )
     }
 
     fn lines(self, text: &str, limit: usize) -> Vec<String> {
-        fold(text, if self.folded { limit } else { usize::MAX }, SEE_VERBOSE)
+        fold(
+            text,
+            if self.folded { limit } else { usize::MAX },
+            SEE_VERBOSE,
+        )
     }
 }
 
 /// Joins the paragraphs that have any lines, with a blank line between them.
 pub fn join(paragraphs: impl IntoIterator<Item = Vec<String>>) -> String {
-    let texts: Vec<_> =
-        paragraphs.into_iter().filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n")).collect();
+    let texts: Vec<_> = paragraphs
+        .into_iter()
+        .filter(|lines| !lines.is_empty())
+        .map(|lines| lines.join("\n"))
+        .collect();
     texts.join("\n\n")
 }
 
 pub fn last_failed(result: &TestResult) -> Option<&Attempt> {
-    result.attempts.iter().rev().map(|attempt| &**attempt).find(|attempt| !attempt.failures.is_empty())
+    result
+        .attempts
+        .iter()
+        .rev()
+        .map(|attempt| &**attempt)
+        .find(|attempt| !attempt.failures.is_empty())
 }
 
 /// Why the attempt failed, where its evidence is, and how to run the test again.
 pub fn account(attempt: &Attempt, test: &TestInfo, rerun: &Rerun, look: Look) -> String {
     let mut closing = remains(attempt, look);
-    closing.extend(rerun.command([test]).map(|command| look.field("rerun", &command)));
+    closing.extend(
+        rerun
+            .command([test])
+            .map(|command| look.field("rerun", &command)),
+    );
     join(explain(attempt, look).into_iter().chain([closing]))
 }
 
@@ -77,16 +106,28 @@ fn brief_message(failure: &Failure) -> String {
 
 /// The first failure, its likely causes and the later failures, a paragraph each.
 pub fn explain(attempt: &Attempt, look: Look) -> Vec<Vec<String>> {
-    let Some((first, later)) = attempt.failures.split_first() else { return Vec::new() };
-    let limit = if attempt.causes.is_empty() { LINES_OF_A_DIAGNOSTIC } else { LINES_BEFORE_CAUSE };
+    let Some((first, later)) = attempt.failures.split_first() else {
+        return Vec::new();
+    };
+    let limit = if attempt.causes.is_empty() {
+        LINES_OF_A_DIAGNOSTIC
+    } else {
+        LINES_BEFORE_CAUSE
+    };
     let mut paragraphs = vec![describe(first, limit, look)];
     for cause in &attempt.causes {
         let heading = look.paint(Style::new().yellow().bold(), "likely cause:");
         let mut lines = vec![format!("{heading} {}", one_line(&cause.summary))];
-        lines.extend(indent(look.lines(&plain(&cause.details.join("\n")), LINES_OF_A_CAUSE)));
+        lines.extend(indent(
+            look.lines(&plain(&cause.details.join("\n")), LINES_OF_A_CAUSE),
+        ));
         paragraphs.push(lines);
     }
-    paragraphs.extend(later.iter().map(|failure| describe(failure, LINES_OF_A_DIAGNOSTIC, look)));
+    paragraphs.extend(
+        later
+            .iter()
+            .map(|failure| describe(failure, LINES_OF_A_DIAGNOSTIC, look)),
+    );
     paragraphs
 }
 
@@ -99,7 +140,10 @@ fn describe(failure: &Failure, limit: usize, look: Look) -> Vec<String> {
         Some(step) => look.heading(&format!("{block} failed, in {}", one_line(step))),
         None => look.heading(&format!("{block} failed")),
     });
-    heading.into_iter().chain(look.lines(&failure.diagnostic.render(look.coloured), limit)).collect()
+    heading
+        .into_iter()
+        .chain(look.lines(&failure.diagnostic.render(look.coloured), limit))
+        .collect()
 }
 
 pub fn phase_name(phase: Phase) -> &'static str {
@@ -115,17 +159,29 @@ pub fn phase_name(phase: Phase) -> &'static str {
 /// The output that bears on a failure: that of what failed, of `catch` and `finally`, and of what only looks.
 pub fn outputs(attempt: &Attempt, look: Look) -> Vec<Vec<String>> {
     let operations = attempt.steps.iter().flat_map(|step| &step.operations);
-    let paragraphs = operations.filter(|operation| !operation.output.trim().is_empty()).filter_map(|operation| {
-        let asked_for = matches!(operation.phase, Phase::Catch | Phase::Finally)
-            || matches!(operation.kind.as_str(), "get" | "describe" | "events" | "podLogs");
-        let limit = match operation.outcome {
-            _ if asked_for => usize::MAX,
-            Outcome::Failed(_) => LINES_OF_A_FAILED_SCRIPT,
-            _ => return None,
-        };
-        let heading = look.heading(&format!("output of {}", title(operation)));
-        Some([heading].into_iter().chain(indent(look.lines(plain(&operation.output).trim_end(), limit))).collect())
-    });
+    let paragraphs = operations
+        .filter(|operation| !operation.output.trim().is_empty())
+        .filter_map(|operation| {
+            let asked_for = matches!(operation.phase, Phase::Catch | Phase::Finally)
+                || matches!(
+                    operation.kind.as_str(),
+                    "get" | "describe" | "events" | "podLogs"
+                );
+            let limit = match operation.outcome {
+                _ if asked_for => usize::MAX,
+                Outcome::Failed(_) => LINES_OF_A_FAILED_SCRIPT,
+                _ => return None,
+            };
+            let heading = look.heading(&format!("output of {}", title(operation)));
+            Some(
+                [heading]
+                    .into_iter()
+                    .chain(indent(
+                        look.lines(plain(&operation.output).trim_end(), limit),
+                    ))
+                    .collect(),
+            )
+        });
     paragraphs.collect()
 }
 
@@ -133,23 +189,41 @@ pub fn outputs(attempt: &Attempt, look: Look) -> Vec<Vec<String>> {
 pub fn remains(attempt: &Attempt, look: Look) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(kept) = &attempt.kept {
-        lines.extend(kept.inspect.iter().map(|command| look.field("kept", command)));
-        lines.extend(kept.remove.iter().map(|command| look.field("remove", command)));
+        lines.extend(
+            kept.inspect
+                .iter()
+                .map(|command| look.field("kept", command)),
+        );
+        lines.extend(
+            kept.remove
+                .iter()
+                .map(|command| look.field("remove", command)),
+        );
     }
     lines.extend(evidence_page(attempt).map(|page| look.field("evidence", &page)));
     lines
 }
 
 pub fn evidence_page(attempt: &Attempt) -> Option<String> {
-    attempt.evidence.as_ref().map(|folder| folder.join("index.html").display().to_string())
+    attempt
+        .evidence
+        .as_ref()
+        .map(|folder| folder.join("index.html").display().to_string())
 }
 
 /// Every step and operation, with its time and its output.
 pub fn transcript(attempt: &Attempt, look: Look) -> Vec<String> {
     let mut lines = Vec::new();
     for step in &attempt.steps {
-        let skipped = step.skip_reason.as_ref().map(|reason| format!("  skipped: {}", one_line(reason)));
-        lines.push(format!("  {}{}", look.heading(&one_line(&step.name)), skipped.unwrap_or_default()));
+        let skipped = step
+            .skip_reason
+            .as_ref()
+            .map(|reason| format!("  skipped: {}", one_line(reason)));
+        lines.push(format!(
+            "  {}{}",
+            look.heading(&one_line(&step.name)),
+            skipped.unwrap_or_default()
+        ));
         for operation in &step.operations {
             let took = brief(operation.ended.since(operation.started));
             let (style, word, note) = match &operation.outcome {
@@ -158,9 +232,17 @@ pub fn transcript(attempt: &Attempt, look: Look) -> Vec<String> {
                 Outcome::Skipped(reason) => (Style::new().dim(), "skip", one_line(reason)),
             };
             let at = operation.started.offset(attempt.started);
-            lines.push(format!("  {at:>7}  {}  {}  {note}", look.paint(style, word), title(operation)));
+            lines.push(format!(
+                "  {at:>7}  {}  {}  {note}",
+                look.paint(style, word),
+                title(operation)
+            ));
             let output = fold(plain(&operation.output).trim_end(), usize::MAX, "");
-            lines.extend(output.iter().map(|line| format!("           | {line}").trim_end().to_owned()));
+            lines.extend(
+                output
+                    .iter()
+                    .map(|line| format!("           | {line}").trim_end().to_owned()),
+            );
         }
     }
     lines
@@ -174,5 +256,11 @@ fn title(operation: &OperationResult) -> String {
 }
 
 fn indent(lines: Vec<String>) -> impl Iterator<Item = String> {
-    lines.into_iter().map(|line| if line.is_empty() { line } else { format!("   {line}") })
+    lines.into_iter().map(|line| {
+        if line.is_empty() {
+            line
+        } else {
+            format!("   {line}")
+        }
+    })
 }

@@ -24,8 +24,10 @@ impl Format {
             "XML" | "JUNIT-TEST" => Ok(Self::Junit(Grain::Test)),
             "JUNIT-STEP" => Ok(Self::Junit(Grain::Step)),
             "JUNIT-OPERATION" => Ok(Self::Junit(Grain::Operation)),
-            _ => Err(Diagnostic::error(format!("`{name}` is not a report format"))
-                .help("use JSON, XML, JUNIT-TEST, JUNIT-STEP or JUNIT-OPERATION")),
+            _ => Err(
+                Diagnostic::error(format!("`{name}` is not a report format"))
+                    .help("use JSON, XML, JUNIT-TEST, JUNIT-STEP or JUNIT-OPERATION"),
+            ),
         }
     }
 }
@@ -44,8 +46,15 @@ impl Destination {
         let mut formats = formats.to_vec();
         formats.sort();
         formats.dedup();
-        let several_xml = formats.iter().filter(|format| **format != Format::Json).count() > 1;
-        let stem = name.strip_suffix(".xml").or(name.strip_suffix(".json")).unwrap_or(name);
+        let several_xml = formats
+            .iter()
+            .filter(|format| **format != Format::Json)
+            .count()
+            > 1;
+        let stem = name
+            .strip_suffix(".xml")
+            .or(name.strip_suffix(".json"))
+            .unwrap_or(name);
         let plan = formats.iter().map(|&format| {
             let file = match format {
                 _ if formats.len() == 1 && Path::new(name).extension().is_some() => name.to_owned(),
@@ -54,7 +63,11 @@ impl Destination {
                 Format::Junit(Grain::Operation) if several_xml => format!("{stem}-operation.xml"),
                 Format::Junit(_) => format!("{stem}.xml"),
             };
-            Self { format, name: stem.to_owned(), path: folder.join(file) }
+            Self {
+                format,
+                name: stem.to_owned(),
+                path: folder.join(file),
+            }
         });
         plan.collect()
     }
@@ -64,7 +77,11 @@ impl Destination {
             Format::Json => Box::new(json::Json::new(policy)),
             Format::Junit(grain) => Box::new(Junit::new(grain, policy)),
         };
-        Box::new(Collector { destination: self, document, started: Moment::now() })
+        Box::new(Collector {
+            destination: self,
+            document,
+            started: Moment::now(),
+        })
     }
 }
 
@@ -82,7 +99,13 @@ pub trait Document: Send {
 
     fn clear(&mut self);
 
-    fn write(&mut self, name: &str, started: Moment, ended: Moment, out: &mut dyn Write) -> io::Result<()>;
+    fn write(
+        &mut self,
+        name: &str,
+        started: Moment,
+        ended: Moment,
+        out: &mut dyn Write,
+    ) -> io::Result<()>;
 }
 
 struct Collector {
@@ -95,7 +118,13 @@ impl Reporter for Collector {
     /// Puts a failed report in place, so that a run that is killed does not leave an earlier run's green one.
     fn start(&mut self) -> io::Result<()> {
         // A pipe or a device must get one document only.
-        if self.destination.path.symlink_metadata().ok().is_none_or(|file| file.is_file()) {
+        if self
+            .destination
+            .path
+            .symlink_metadata()
+            .ok()
+            .is_none_or(|file| file.is_file())
+        {
             self.broken(&stand_in(cut_short()));
             // The place may yet be made by the run's own set-up. If it is not, the last write says so.
             let _ = self.finish();
@@ -119,7 +148,12 @@ impl Reporter for Collector {
 
     fn finish(&mut self) -> io::Result<()> {
         let mut out = BufWriter::new(create(&self.destination.path)?);
-        self.document.write(&self.destination.name, self.started, Moment::now(), &mut out)?;
+        self.document.write(
+            &self.destination.name,
+            self.started,
+            Moment::now(),
+            &mut out,
+        )?;
         out.flush()
     }
 }
@@ -129,9 +163,15 @@ mod tests {
     use super::*;
 
     fn files(formats: &str, name: &str) -> String {
-        let formats: Vec<Format> = formats.split(',').map(|format| Format::named(format).unwrap()).collect();
+        let formats: Vec<Format> = formats
+            .split(',')
+            .map(|format| Format::named(format).unwrap())
+            .collect();
         let plan = Destination::plan(&formats, Path::new(""), name);
-        plan.iter().map(|file| file.path.to_str().unwrap()).collect::<Vec<_>>().join(" ")
+        plan.iter()
+            .map(|file| file.path.to_str().unwrap())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     #[test]
@@ -140,6 +180,9 @@ mod tests {
         assert_eq!(files("JSON", "r.txt"), "r.txt");
         assert_eq!(files("XML,JUNIT-TEST", "r.txt"), "r.txt");
         assert_eq!(files("JUNIT-STEP,JSON", "r.xml"), "r.json r.xml");
-        assert_eq!(files("JUNIT-OPERATION,JUNIT-STEP,XML", "v1.34"), "v1.34.xml v1.34-step.xml v1.34-operation.xml");
+        assert_eq!(
+            files("JUNIT-OPERATION,JUNIT-STEP,XML", "v1.34"),
+            "v1.34.xml v1.34-step.xml v1.34-operation.xml"
+        );
     }
 }

@@ -22,38 +22,75 @@ fn under_actions() -> bool {
 
 /// The file to which this step may add Markdown.
 pub fn summary_path() -> Option<PathBuf> {
-    std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| under_actions() && !path.is_empty()).map(PathBuf::from)
+    std::env::var_os("GITHUB_STEP_SUMMARY")
+        .filter(|path| under_actions() && !path.is_empty())
+        .map(PathBuf::from)
 }
 
 impl Actions {
     pub fn detect() -> Option<Self> {
-        under_actions().then(|| Self { workspace: std::env::var_os("GITHUB_WORKSPACE").unwrap_or(".".into()).into() })
+        under_actions().then(|| Self {
+            workspace: std::env::var_os("GITHUB_WORKSPACE")
+                .unwrap_or(".".into())
+                .into(),
+        })
     }
 
     /// A command that marks the diagnostic's line, or nothing if it has none in the repository.
     pub fn annotate(&self, diagnostic: &Diagnostic) -> String {
-        let Some(place) = self.place_of(diagnostic) else { return String::new() };
+        let Some(place) = self.place_of(diagnostic) else {
+            return String::new();
+        };
         command(diagnostic.severity, &[place], &diagnostic.render(false))
     }
 
     /// A command that marks the line that failed, or else the test's first line.
-    pub(super) fn annotate_failure(&self, severity: Severity, test: &TestInfo, attempt: &Attempt) -> String {
-        let failing_line = attempt.failures.first().and_then(|failure| self.place_of(&failure.diagnostic));
+    pub(super) fn annotate_failure(
+        &self,
+        severity: Severity,
+        test: &TestInfo,
+        attempt: &Attempt,
+    ) -> String {
+        let failing_line = attempt
+            .failures
+            .first()
+            .and_then(|failure| self.place_of(&failure.diagnostic));
         let place = failing_line.or_else(|| self.place(&test.file, test.line));
-        let outcome = if severity == Severity::Error { "failed" } else { "is flaky" };
-        let title = format!("title={}", property(&format!("{} {outcome}", label_in_run(test))));
+        let outcome = if severity == Severity::Error {
+            "failed"
+        } else {
+            "is flaky"
+        };
+        let title = format!(
+            "title={}",
+            property(&format!("{} {outcome}", label_in_run(test)))
+        );
         let text = failure::join(failure::explain(attempt, Look::BRIEF));
-        command(severity, &place.into_iter().chain([title]).collect::<Vec<_>>(), &text)
+        command(
+            severity,
+            &place.into_iter().chain([title]).collect::<Vec<_>>(),
+            &text,
+        )
     }
 
     fn place_of(&self, diagnostic: &Diagnostic) -> Option<String> {
         let excerpt = diagnostic.excerpt.as_ref()?;
-        Some(format!("{},col={}", self.place(&excerpt.path, excerpt.line)?, excerpt.column))
+        Some(format!(
+            "{},col={}",
+            self.place(&excerpt.path, excerpt.line)?,
+            excerpt.column
+        ))
     }
 
     fn place(&self, file: &str, line: usize) -> Option<String> {
-        let (file, workspace) = (Path::new(file).canonicalize().ok()?, self.workspace.canonicalize().ok()?);
-        Some(format!("file={},line={line}", property(file.strip_prefix(workspace).ok()?.to_str()?)))
+        let (file, workspace) = (
+            Path::new(file).canonicalize().ok()?,
+            self.workspace.canonicalize().ok()?,
+        );
+        Some(format!(
+            "file={},line={line}",
+            property(file.strip_prefix(workspace).ok()?.to_str()?)
+        ))
     }
 }
 
@@ -63,17 +100,31 @@ fn command(severity: Severity, properties: &[String], message: &str) -> String {
         Severity::Warning => "warning",
         Severity::Error => "error",
     };
-    format!("::{name} {}::{}\n", properties.join(","), data(&bound(message.to_owned(), LONGEST_ANNOTATION)))
+    format!(
+        "::{name} {}::{}\n",
+        properties.join(","),
+        data(&bound(message.to_owned(), LONGEST_ANNOTATION))
+    )
 }
 
 /// Lines that are folded away under a title.
 pub(super) fn group(title: &str, body: &str) -> String {
-    let body = if body.is_empty() { String::new() } else { defuse(body) + "\n" };
-    format!("::group::{}\n{body}::endgroup::\n", data(&one_line(&console::strip_ansi_codes(title))))
+    let body = if body.is_empty() {
+        String::new()
+    } else {
+        defuse(body) + "\n"
+    };
+    format!(
+        "::group::{}\n{body}::endgroup::\n",
+        data(&one_line(&console::strip_ansi_codes(title)))
+    )
 }
 
 fn data(text: &str) -> String {
-    defuse(text).replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+    defuse(text)
+        .replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
 }
 
 fn property(text: &str) -> String {
@@ -92,7 +143,11 @@ pub fn guard(text: String) -> String {
 pub fn defuse(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for line in text.split_inclusive(['\n', '\r']) {
-        let mut leading = line.chars().filter(char::is_ascii_graphic).take(2).eq([':', ':']);
+        let mut leading = line
+            .chars()
+            .filter(char::is_ascii_graphic)
+            .take(2)
+            .eq([':', ':']);
         let mut hashes = 0;
         for character in line.chars() {
             if (leading && character == ':') || (hashes >= 2 && character == '[') {
@@ -118,7 +173,10 @@ mod tests {
     fn ordinary_text_is_left_alone() {
         let text = "std::io\n## [heading]\n: a\n";
         assert_eq!(defuse(text), text);
-        assert_eq!(defuse("  ::error::x\ra ##[group]b"), "  \\::error::x\ra ##\\[group]b");
+        assert_eq!(
+            defuse("  ::error::x\ra ##[group]b"),
+            "  \\::error::x\ra ##\\[group]b"
+        );
         assert_eq!(property("a:b,c%\n"), "a%3Ab%2Cc%25%0A");
     }
 

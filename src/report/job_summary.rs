@@ -39,7 +39,11 @@ pub struct JobSummary {
 
 impl JobSummary {
     pub fn add(&mut self, mut row: Row) {
-        row.failure = if self.held < LARGEST_SUMMARY { bound(row.failure, LONGEST_FAILURE) } else { String::new() };
+        row.failure = if self.held < LARGEST_SUMMARY {
+            bound(row.failure, LONGEST_FAILURE)
+        } else {
+            String::new()
+        };
         self.held += row.failure.len();
         self.counts.count(row.verdict);
         self.rows.push(row);
@@ -57,18 +61,31 @@ impl JobSummary {
                 Verdict::Flaky => "FLAKY",
                 Verdict::Passed | Verdict::Skipped => return None,
             };
-            let first =
-                row.failure.lines().find_map(|line| line.strip_prefix("error: ")).or(row.failure.lines().next());
-            Some(format!("{word} {}  {}\n", one_line(&row.label), one_line(first.unwrap_or_default())))
+            let first = row
+                .failure
+                .lines()
+                .find_map(|line| line.strip_prefix("error: "))
+                .or(row.failure.lines().next());
+            Some(format!(
+                "{word} {}  {}\n",
+                one_line(&row.label),
+                one_line(first.unwrap_or_default())
+            ))
         });
         lines.chain([tally(&self.counts) + "\n"]).collect()
     }
 
     /// Adds to the file, which other commands of the same step may have written to.
     pub fn append_to(&self, path: &Path) -> io::Result<()> {
-        let mut file = std::fs::OpenOptions::new().create(true).append(true).open(path)?;
+        let mut file = std::fs::OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(path)?;
         let used = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
-        file.write_all(self.markdown(LARGEST_SUMMARY.saturating_sub(used)).as_bytes())
+        file.write_all(
+            self.markdown(LARGEST_SUMMARY.saturating_sub(used))
+                .as_bytes(),
+        )
     }
 
     pub(super) fn markdown(&self, room: usize) -> String {
@@ -78,7 +95,11 @@ impl JobSummary {
         let mut left_out = 0;
         for (verdict, word) in [(Verdict::Failed, "Failed"), (Verdict::Flaky, "Flaky")] {
             for row in self.rows.iter().filter(|row| row.verdict == verdict) {
-                let section = format!("### {word}: {}\n\n{}\n\n", inline(&row.label), fenced(&row.failure));
+                let section = format!(
+                    "### {word}: {}\n\n{}\n\n",
+                    inline(&row.label),
+                    fenced(&row.failure)
+                );
                 if row.failure.is_empty() || page.len() + section.len() + slowest.len() > room {
                     left_out += 1;
                 } else {
@@ -87,20 +108,32 @@ impl JobSummary {
             }
         }
         if left_out > 0 {
-            let _ = write!(page, "{left_out} more failed or flaky tests are in the log and the reports.\n\n");
+            let _ = write!(
+                page,
+                "{left_out} more failed or flaky tests are in the log and the reports.\n\n"
+            );
         }
         page + &slowest
     }
 
     fn slowest(&self) -> String {
-        let mut ran: Vec<_> = self.rows.iter().filter(|row| row.verdict != Verdict::Skipped).collect();
+        let mut ran: Vec<_> = self
+            .rows
+            .iter()
+            .filter(|row| row.verdict != Verdict::Skipped)
+            .collect();
         if ran.is_empty() {
             return String::new();
         }
         ran.sort_by_key(|row| Reverse(row.duration));
         let mut table = "### Slowest tests\n\n| Test | Time |\n|---|--:|\n".to_owned();
         for row in ran.iter().take(SLOWEST_SHOWN) {
-            let _ = writeln!(table, "| {} | {} |", inline(&row.label), brief(row.duration));
+            let _ = writeln!(
+                table,
+                "| {} | {} |",
+                inline(&row.label),
+                brief(row.duration)
+            );
         }
         table + "\n"
     }
@@ -121,7 +154,11 @@ fn inline(text: &str) -> String {
 
 /// A code block that nothing in the text can close.
 fn fenced(text: &str) -> String {
-    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let longest = text
+        .split(|character| character != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}text\n{}\n{fence}", printable(text))
 }
@@ -134,14 +171,24 @@ pub struct Writer {
 
 impl Writer {
     pub(super) fn new(path: PathBuf, policy: Arc<Policy>) -> Self {
-        Self { path, policy, summary: JobSummary::default() }
+        Self {
+            path,
+            policy,
+            summary: JobSummary::default(),
+        }
     }
 
     fn add(&mut self, result: &TestResult) {
-        let failure =
-            last_failed(result).map(|attempt| failure::account(attempt, &result.test, &self.policy.rerun, Look::BRIEF));
+        let failure = last_failed(result).map(|attempt| {
+            failure::account(attempt, &result.test, &self.policy.rerun, Look::BRIEF)
+        });
         let (label, failure) = (label_in_run(&result.test), failure.unwrap_or_default());
-        self.summary.add(Row { label, verdict: result.verdict, duration: result.duration(), failure });
+        self.summary.add(Row {
+            label,
+            verdict: result.verdict,
+            duration: result.duration(),
+            failure,
+        });
     }
 }
 
@@ -151,10 +198,14 @@ impl Reporter for Writer {
             EventKind::TestFinished { result } => self.add(result),
             EventKind::RunFinished { summary } => {
                 if summary.signal.is_some() {
-                    self.summary.remarks.push("A signal stopped the run before its end.");
+                    self.summary
+                        .remarks
+                        .push("A signal stopped the run before its end.");
                 }
                 if summary.flaky > 0 && self.policy.fail_on_flaky {
-                    self.summary.remarks.push("Flaky tests fail this run, because of `--fail-on-flaky`.");
+                    self.summary
+                        .remarks
+                        .push("Flaky tests fail this run, because of `--fail-on-flaky`.");
                 }
             }
             _ => {}

@@ -98,26 +98,50 @@ impl Timing {
             (false, Some(_)) => "skipped",
             (false, None) => "passed",
         };
-        Self { status, start_time, end_time, skip_reason: skip_reason.map(str::to_owned) }
+        Self {
+            status,
+            start_time,
+            end_time,
+            skip_reason: skip_reason.map(str::to_owned),
+        }
     }
 }
 
 impl From<outline::Step<'_>> for Step {
     fn from(step: outline::Step<'_>) -> Self {
-        let course = Timing::new(step.failures().next().is_some(), step.skip_reason, step.started, step.ended);
-        Self { name: step.name, course, operations: step.operations.into_iter().map(Operation::from).collect() }
+        let course = Timing::new(
+            step.failures().next().is_some(),
+            step.skip_reason,
+            step.started,
+            step.ended,
+        );
+        Self {
+            name: step.name,
+            course,
+            operations: step.operations.into_iter().map(Operation::from).collect(),
+        }
     }
 }
 
 impl From<outline::Operation<'_>> for Operation {
     fn from(operation: outline::Operation<'_>) -> Self {
         let error = |diagnostic: &Diagnostic| {
-            let lines: Vec<_> =
-                [&diagnostic.message].into_iter().chain(&diagnostic.details).map(String::as_str).collect();
-            Failure { error: bound(lines.join("\n"), LONGEST_ERROR) }
+            let lines: Vec<_> = [&diagnostic.message]
+                .into_iter()
+                .chain(&diagnostic.details)
+                .map(String::as_str)
+                .collect();
+            Failure {
+                error: bound(lines.join("\n"), LONGEST_ERROR),
+            }
         };
         Self {
-            course: Timing::new(operation.failure.is_some(), operation.skip_reason, operation.started, operation.ended),
+            course: Timing::new(
+                operation.failure.is_some(),
+                operation.skip_reason,
+                operation.started,
+                operation.ended,
+            ),
             name: operation.name,
             r#type: operation.kind.to_owned(),
             failure: operation.failure.map(error),
@@ -132,7 +156,10 @@ pub struct Json {
 
 impl Json {
     pub(super) fn new(policy: Arc<Policy>) -> Self {
-        Self { policy, tests: Vec::new() }
+        Self {
+            policy,
+            tests: Vec::new(),
+        }
     }
 }
 
@@ -147,7 +174,12 @@ impl Document for Json {
             base_path: test.folder.clone(),
             name: test.name.clone(),
             concurrent: (!test.concurrent).then_some(false),
-            course: Timing::new(fails, result.skip_reason.as_deref(), started, last.map_or(at, |last| last.ended)),
+            course: Timing::new(
+                fails,
+                result.skip_reason.as_deref(),
+                started,
+                last.map_or(at, |last| last.ended),
+            ),
             namespace: decisive.and_then(|attempt| attempt.namespace.clone()),
             scenario: test.scenario.clone(),
             round: test.round,
@@ -155,9 +187,21 @@ impl Document for Json {
             line: test.line,
             attempts: result.attempts.len(),
             flaky: result.verdict == Verdict::Flaky,
-            causes: failed.iter().flat_map(|attempt| &attempt.causes).map(|cause| cause.summary.clone()).collect(),
-            evidence: result.attempts.iter().filter_map(|attempt| evidence_page(attempt)).collect(),
-            steps: decisive.into_iter().flat_map(outline).map(Step::from).collect(),
+            causes: failed
+                .iter()
+                .flat_map(|attempt| &attempt.causes)
+                .map(|cause| cause.summary.clone())
+                .collect(),
+            evidence: result
+                .attempts
+                .iter()
+                .filter_map(|attempt| evidence_page(attempt))
+                .collect(),
+            steps: decisive
+                .into_iter()
+                .flat_map(outline)
+                .map(Step::from)
+                .collect(),
         });
     }
 
@@ -165,9 +209,23 @@ impl Document for Json {
         self.tests.clear();
     }
 
-    fn write(&mut self, name: &str, start_time: Moment, end_time: Moment, out: &mut dyn Write) -> io::Result<()> {
+    fn write(
+        &mut self,
+        name: &str,
+        start_time: Moment,
+        end_time: Moment,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
         self.tests.sort_by_key(|test| test.id);
-        serde_json::to_writer_pretty(&mut *out, &Run { name, start_time, end_time, tests: &self.tests })?;
+        serde_json::to_writer_pretty(
+            &mut *out,
+            &Run {
+                name,
+                start_time,
+                end_time,
+                tests: &self.tests,
+            },
+        )?;
         out.write_all(b"\n")
     }
 }

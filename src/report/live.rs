@@ -21,7 +21,9 @@ impl Live {
     pub fn start(look: Look) -> io::Result<Self> {
         let board = Arc::new(Mutex::new(Board::new(look)));
         let weak = Arc::downgrade(&board);
-        std::thread::Builder::new().name("live".to_owned()).spawn(move || keep_drawing(&weak))?;
+        std::thread::Builder::new()
+            .name("live".to_owned())
+            .spawn(move || keep_drawing(&weak))?;
         Ok(Self(board))
     }
 
@@ -50,7 +52,10 @@ fn lock(board: &Mutex<Board>) -> MutexGuard<'_, Board> {
 fn keep_drawing(board: &Weak<Mutex<Board>>) {
     loop {
         std::thread::sleep(REDRAW_EVERY);
-        if board.upgrade().is_none_or(|board| lock(&board).draw("").is_err()) {
+        if board
+            .upgrade()
+            .is_none_or(|board| lock(&board).draw("").is_err())
+        {
             return;
         }
     }
@@ -73,24 +78,44 @@ pub(super) struct Board {
 
 impl Board {
     pub(super) fn new(look: Look) -> Self {
-        Self { look, total: 0, done: Summary::default(), running: BTreeMap::new(), on_screen: Vec::new() }
+        Self {
+            look,
+            total: 0,
+            done: Summary::default(),
+            running: BTreeMap::new(),
+            on_screen: Vec::new(),
+        }
     }
 
     pub(super) fn update(&mut self, event: &Event) {
-        let begin = |label| Running { label, since: event.at, doing: "starting".to_owned(), deadline: None };
+        let begin = |label| Running {
+            label,
+            since: event.at,
+            doing: "starting".to_owned(),
+            deadline: None,
+        };
         match &event.kind {
             EventKind::RunStarted { tests } => self.total = *tests,
             EventKind::TestStarted { test, .. } => {
                 self.running.insert(test.id, begin(label_in_run(test)));
             }
-            EventKind::OperationStarted { test, title, timeout } => {
+            EventKind::OperationStarted {
+                test,
+                title,
+                timeout,
+            } => {
                 // Only the run's own set-up and teardown have operations without having started.
-                let running = self.running.entry(*test).or_insert_with(|| begin(String::new()));
+                let running = self
+                    .running
+                    .entry(*test)
+                    .or_insert_with(|| begin(String::new()));
                 running.doing = one_line(title);
                 running.deadline = timeout.map(|timeout| event.at + timeout);
             }
             EventKind::OperationFinished { test, .. } => match self.running.get_mut(test) {
-                Some(running) if !running.label.is_empty() => (running.doing, running.deadline) = (String::new(), None),
+                Some(running) if !running.label.is_empty() => {
+                    (running.doing, running.deadline) = (String::new(), None)
+                }
                 _ => drop(self.running.remove(test)),
             },
             EventKind::TestFinished { result } => {
@@ -109,23 +134,50 @@ impl Board {
         }
         let width = width.saturating_sub(1);
         let shown = || self.running.values().take((height / 2).max(1));
-        let label_width = shown().map(|test| measure_text_width(&test.label)).max().unwrap_or(0).min(width / 3);
+        let label_width = shown()
+            .map(|test| measure_text_width(&test.label))
+            .max()
+            .unwrap_or(0)
+            .min(width / 3);
         let whole_seconds = |duration: Duration| format!("{:>5}", seconds(duration));
         let mut lines: Vec<_> = shown()
             .map(|test| {
-                let label = pad_str(keep_end(&test.label, label_width), label_width, console::Alignment::Left, None);
-                let start =
-                    format!("{} {label}", self.look.paint(Style::new().cyan(), &whole_seconds(now.since(test.since))));
-                let left = test.deadline.map(|deadline| format!("  {} left", seconds(deadline.since(now))));
-                let left = self.look.paint(Style::new().dim(), &left.unwrap_or_default());
-                let room = width.saturating_sub(measure_text_width(&start) + measure_text_width(&left) + 2);
-                format!("{start}  {}{left}", truncate_str(&test.doing, room.max(1), "…"))
+                let label = pad_str(
+                    keep_end(&test.label, label_width),
+                    label_width,
+                    console::Alignment::Left,
+                    None,
+                );
+                let start = format!(
+                    "{} {label}",
+                    self.look
+                        .paint(Style::new().cyan(), &whole_seconds(now.since(test.since)))
+                );
+                let left = test
+                    .deadline
+                    .map(|deadline| format!("  {} left", seconds(deadline.since(now))));
+                let left = self
+                    .look
+                    .paint(Style::new().dim(), &left.unwrap_or_default());
+                let room = width
+                    .saturating_sub(measure_text_width(&start) + measure_text_width(&left) + 2);
+                format!(
+                    "{start}  {}{left}",
+                    truncate_str(&test.doing, room.max(1), "…")
+                )
             })
             .collect();
-        let status =
-            format!("{finished} of {} done: {}; {} running", self.total, tally(&self.done), self.running.len());
+        let status = format!(
+            "{finished} of {} done: {}; {} running",
+            self.total,
+            tally(&self.done),
+            self.running.len()
+        );
         lines.push(self.look.paint(Style::new().dim(), &status));
-        lines.iter().map(|line| truncate_str(line, width, "").into_owned()).collect()
+        lines
+            .iter()
+            .map(|line| truncate_str(line, width, "").into_owned())
+            .collect()
     }
 
     /// Replaces the live lines with `above` and their present state, in one write so that they do not flicker.
@@ -135,9 +187,15 @@ impl Board {
         if above.is_empty() && lines == self.on_screen {
             return Ok(());
         }
-        let erase =
-            if self.on_screen.is_empty() { String::new() } else { format!("\r\x1b[{}A\x1b[J", self.on_screen.len()) };
-        let frame: String = lines.iter().flat_map(|line| [line.as_str(), "\n"]).collect();
+        let erase = if self.on_screen.is_empty() {
+            String::new()
+        } else {
+            format!("\r\x1b[{}A\x1b[J", self.on_screen.len())
+        };
+        let frame: String = lines
+            .iter()
+            .flat_map(|line| [line.as_str(), "\n"])
+            .collect();
         self.on_screen = lines;
         let mut stdout = io::stdout().lock();
         stdout.write_all(format!("{erase}{above}{frame}").as_bytes())?;
@@ -146,11 +204,18 @@ impl Board {
 }
 
 fn seconds(duration: Duration) -> String {
-    if duration.as_secs() == 0 { "0s".to_owned() } else { brief(Duration::from_secs(duration.as_secs())) }
+    if duration.as_secs() == 0 {
+        "0s".to_owned()
+    } else {
+        brief(Duration::from_secs(duration.as_secs()))
+    }
 }
 
 /// A label's end is what tells it from its neighbours.
 fn keep_end(label: &str, width: usize) -> &str {
-    let mut ends = label.char_indices().filter_map(|(start, _)| label.get(start..));
-    ends.find(|end| measure_text_width(end) <= width).unwrap_or_default()
+    let mut ends = label
+        .char_indices()
+        .filter_map(|(start, _)| label.get(start..));
+    ends.find(|end| measure_text_width(end) <= width)
+        .unwrap_or_default()
 }

@@ -24,7 +24,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::clock::Moment;
-use crate::event::{Attempt, Event, EventKind, Failure, Phase, TestId, TestInfo, TestResult, Verdict};
+use crate::event::{
+    Attempt, Event, EventKind, Failure, Phase, TestId, TestInfo, TestResult, Verdict,
+};
 use crate::source::Diagnostic;
 pub use console::Detail;
 pub use files::{Destination, Format, create};
@@ -53,7 +55,8 @@ struct Policy {
 
 impl Policy {
     fn fails(&self, result: &TestResult) -> bool {
-        result.verdict == Verdict::Failed || (result.verdict == Verdict::Flaky && self.fail_on_flaky)
+        result.verdict == Verdict::Failed
+            || (result.verdict == Verdict::Flaky && self.fail_on_flaky)
     }
 }
 
@@ -84,27 +87,48 @@ pub struct Reporters {
 
 impl Reporters {
     pub fn new(options: Options) -> Self {
-        let policy = Arc::new(Policy { fail_on_flaky: options.fail_on_flaky, rerun: options.rerun });
+        let policy = Arc::new(Policy {
+            fail_on_flaky: options.fail_on_flaky,
+            rerun: options.rerun,
+        });
         let mut working: Vec<(String, Box<dyn Reporter>)> = Vec::new();
         if let Some(path) = github::summary_path() {
             let name = format!("the job summary {}", path.display());
-            working.push((name, Box::new(job_summary::Writer::new(path, policy.clone()))));
+            working.push((
+                name,
+                Box::new(job_summary::Writer::new(path, policy.clone())),
+            ));
         }
         if let Some(path) = options.events {
-            working.push((format!("the event log {}", path.display()), Box::new(event_log::EventLog::new(path))));
+            working.push((
+                format!("the event log {}", path.display()),
+                Box::new(event_log::EventLog::new(path)),
+            ));
         }
         for file in options.files {
-            working.push((format!("the report {}", file.path.display()), file.reporter(policy.clone())));
+            working.push((
+                format!("the report {}", file.path.display()),
+                file.reporter(policy.clone()),
+            ));
         }
         let outstanding = outstanding::Keeper::new(options.tests, policy.clone());
         working.push(("the list of failed tests".to_owned(), Box::new(outstanding)));
-        let console = console::Console::on_stdout(options.detail, options.live, github::Actions::detect(), policy);
+        let console = console::Console::on_stdout(
+            options.detail,
+            options.live,
+            github::Actions::detect(),
+            policy,
+        );
         working.push(("to standard output".to_owned(), Box::new(console)));
         Self::of(working)
     }
 
     fn of(working: Vec<(String, Box<dyn Reporter>)>) -> Self {
-        let mut reporters = Self { working, lost: Vec::new(), settled: false };
+        let mut reporters = Self {
+            working,
+            lost: Vec::new(),
+            settled: false,
+        };
         reporters.each(|reporter| reporter.start());
         reporters
     }
@@ -143,7 +167,9 @@ impl Reporters {
                 Ok(Ok(())) => return true,
                 Ok(Err(error)) => Diagnostic::error(format!("cannot write {name}: {error}"))
                     .help("check that the place can be written to and has room"),
-                Err(_) => Diagnostic::error(format!("cannot write {name}: a bug in kerf stopped it")),
+                Err(_) => {
+                    Diagnostic::error(format!("cannot write {name}: a bug in kerf stopped it"))
+                }
             };
             self.lost.push(problem);
             false
@@ -158,8 +184,23 @@ fn cut_short() -> Diagnostic {
 /// A failed test named `run`, which keeps the reports of a broken run from being green.
 fn stand_in(diagnostic: Diagnostic) -> TestResult {
     let at = Moment::now();
-    let test = TestInfo { id: TestId(usize::MAX), name: "run".to_owned(), concurrent: true, ..TestInfo::default() };
-    let failures = vec![Failure { at, phase: Phase::Start, step: None, diagnostic }];
-    let attempt = Attempt { started: at, ended: at, failures, ..Attempt::default() };
+    let test = TestInfo {
+        id: TestId(usize::MAX),
+        name: "run".to_owned(),
+        concurrent: true,
+        ..TestInfo::default()
+    };
+    let failures = vec![Failure {
+        at,
+        phase: Phase::Start,
+        step: None,
+        diagnostic,
+    }];
+    let attempt = Attempt {
+        started: at,
+        ended: at,
+        failures,
+        ..Attempt::default()
+    };
     TestResult::of_attempts(Arc::new(test), vec![Arc::new(attempt)])
 }

@@ -27,7 +27,9 @@ pub struct Operation<'a> {
 
 impl Step<'_> {
     pub fn failures(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.operations.iter().filter_map(|operation| operation.failure)
+        self.operations
+            .iter()
+            .filter_map(|operation| operation.failure)
     }
 }
 
@@ -35,7 +37,11 @@ pub fn outline(attempt: &Attempt) -> Vec<Step<'_>> {
     let mut steps: Vec<_> = attempt.steps.iter().map(own_part).collect();
     steps.extend(attempt.steps.iter().rev().filter_map(cleanup_part));
     for failure in &attempt.failures {
-        if !steps.iter().flat_map(Step::failures).any(|listed| *listed == failure.diagnostic) {
+        if !steps
+            .iter()
+            .flat_map(Step::failures)
+            .any(|listed| *listed == failure.diagnostic)
+        {
             place(failure, &mut steps);
         }
     }
@@ -43,7 +49,8 @@ pub fn outline(attempt: &Attempt) -> Vec<Step<'_>> {
 }
 
 fn own_part(step: &StepResult) -> Step<'_> {
-    let operations = [Phase::Start, Phase::Try, Phase::Catch, Phase::Finally].map(|phase| operations(step, phase));
+    let operations = [Phase::Start, Phase::Try, Phase::Catch, Phase::Finally]
+        .map(|phase| operations(step, phase));
     Step {
         name: step.name.clone(),
         started: step.started,
@@ -54,7 +61,11 @@ fn own_part(step: &StepResult) -> Step<'_> {
 }
 
 fn cleanup_part(step: &StepResult) -> Option<Step<'_>> {
-    let cleanup = || step.operations.iter().filter(|operation| operation.phase == Phase::Cleanup);
+    let cleanup = || {
+        step.operations
+            .iter()
+            .filter(|operation| operation.phase == Phase::Cleanup)
+    };
     Some(Step {
         name: format!("cleanup ({})", step.name),
         started: cleanup().next()?.started,
@@ -65,17 +76,35 @@ fn cleanup_part(step: &StepResult) -> Option<Step<'_>> {
 }
 
 fn operations(step: &StepResult, phase: Phase) -> Vec<Operation<'_>> {
-    let word = if phase == Phase::Try { "operation" } else { phase_name(phase) };
-    let block = step.operations.iter().filter(|operation| operation.phase == phase).zip(1..);
-    let listed = block.filter(|(operation, _)| phase == Phase::Try || matches!(operation.outcome, Outcome::Failed(_)));
+    let word = if phase == Phase::Try {
+        "operation"
+    } else {
+        phase_name(phase)
+    };
+    let block = step
+        .operations
+        .iter()
+        .filter(|operation| operation.phase == phase)
+        .zip(1..);
+    let listed = block.filter(|(operation, _)| {
+        phase == Phase::Try || matches!(operation.outcome, Outcome::Failed(_))
+    });
     listed
         .map(|(operation, number)| Operation {
             name: format!("{word} {number}"),
             kind: &operation.kind,
             started: operation.started,
             ended: operation.ended,
-            skip_reason: if let Outcome::Skipped(reason) = &operation.outcome { Some(reason) } else { None },
-            failure: if let Outcome::Failed(diagnostic) = &operation.outcome { Some(diagnostic) } else { None },
+            skip_reason: if let Outcome::Skipped(reason) = &operation.outcome {
+                Some(reason)
+            } else {
+                None
+            },
+            failure: if let Outcome::Failed(diagnostic) = &operation.outcome {
+                Some(diagnostic)
+            } else {
+                None
+            },
             output: &operation.output,
         })
         .collect()
@@ -90,10 +119,23 @@ fn place<'a>(failure: &'a Failure, steps: &mut Vec<Step<'a>>) {
         (None, _) => kind.to_owned(),
     };
     let failure = Some(&failure.diagnostic);
-    let operation =
-        Operation { name: kind.to_owned(), kind, started: at, ended: at, skip_reason: None, failure, output: "" };
+    let operation = Operation {
+        name: kind.to_owned(),
+        kind,
+        started: at,
+        ended: at,
+        skip_reason: None,
+        failure,
+        output: "",
+    };
     match steps.iter_mut().rfind(|step| step.name == name) {
         Some(step) => step.operations.push(operation),
-        None => steps.push(Step { name, started: at, ended: at, skip_reason: None, operations: vec![operation] }),
+        None => steps.push(Step {
+            name,
+            started: at,
+            ended: at,
+            skip_reason: None,
+            operations: vec![operation],
+        }),
     }
 }

@@ -26,7 +26,10 @@ impl Outstanding {
         let (here, path) = locate()?;
         let mut file = File::open(path)?;
         file.lock_shared()?;
-        Ok(Self { here, entries: parse(&mut file)? })
+        Ok(Self {
+            here,
+            entries: parse(&mut file)?,
+        })
     }
 
     pub fn contains(&self, test: &TestKey) -> bool {
@@ -34,16 +37,27 @@ impl Outstanding {
     }
 
     fn entry(&self, test: &TestKey) -> (PathBuf, String) {
-        (self.here.join(&test.folder).components().collect(), test.name.clone())
+        (
+            self.here.join(&test.folder).components().collect(),
+            test.name.clone(),
+        )
     }
 
     /// Holds a lock, since shards of one suite may run side by side.
     fn change<'a>(changes: impl Iterator<Item = (&'a TestKey, bool)>) -> io::Result<()> {
         let (here, path) = locate()?;
         path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        let mut file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
+        let mut file = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path)?;
         file.lock()?;
-        let mut list = Self { here, entries: parse(&mut file).unwrap_or_default() };
+        let mut list = Self {
+            here,
+            entries: parse(&mut file).unwrap_or_default(),
+        };
         for (test, outstanding) in changes {
             let entry = list.entry(test);
             if outstanding {
@@ -64,7 +78,10 @@ fn locate() -> io::Result<(PathBuf, PathBuf)> {
     let here = std::env::current_dir()?;
     let mut hasher = DefaultHasher::new();
     here.hash(&mut hasher);
-    Ok((here, crate::home::state()?.join(format!("failed/{:016x}.json", hasher.finish()))))
+    Ok((
+        here,
+        crate::home::state()?.join(format!("failed/{:016x}.json", hasher.finish())),
+    ))
 }
 
 fn parse(file: &mut File) -> io::Result<Entries> {
@@ -87,11 +104,21 @@ pub(super) struct Keeper {
 impl Keeper {
     pub(super) fn new(tests: Vec<TestKey>, policy: Arc<Policy>) -> Self {
         let (passed, failed, skipped) = Default::default();
-        Self { tests, policy, passed, failed, skipped, run_failed: false }
+        Self {
+            tests,
+            policy,
+            passed,
+            failed,
+            skipped,
+            run_failed: false,
+        }
     }
 
     fn is_outstanding(&self, test: &TestKey) -> bool {
-        self.run_failed && (self.failed.contains(test) || self.skipped.contains(test) || !self.passed.contains(test))
+        self.run_failed
+            && (self.failed.contains(test)
+                || self.skipped.contains(test)
+                || !self.passed.contains(test))
     }
 }
 
@@ -121,7 +148,11 @@ impl Reporter for Keeper {
     }
 
     fn finish(&mut self) -> io::Result<()> {
-        let _ = Outstanding::change(self.tests.iter().map(|test| (test, self.is_outstanding(test))));
+        let _ = Outstanding::change(
+            self.tests
+                .iter()
+                .map(|test| (test, self.is_outstanding(test))),
+        );
         Ok(())
     }
 }

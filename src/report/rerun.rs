@@ -27,7 +27,10 @@ pub struct TestKey {
 
 impl TestKey {
     pub fn new(folder: impl Into<String>, name: impl Into<String>) -> Self {
-        Self { folder: folder.into(), name: name.into() }
+        Self {
+            folder: folder.into(),
+            name: name.into(),
+        }
     }
 }
 
@@ -40,13 +43,21 @@ pub struct Rerun {
 
 impl Rerun {
     pub fn new(words: fn() -> Words, known: Vec<TestKey>) -> Self {
-        Self { words: LazyLock::new(words), known }
+        Self {
+            words: LazyLock::new(words),
+            known,
+        }
     }
 
     /// `None` if there is no test to name: the run's own set-up and teardown have no folder.
-    pub(super) fn command<'a>(&self, tests: impl IntoIterator<Item = &'a TestInfo>) -> Option<String> {
+    pub(super) fn command<'a>(
+        &self,
+        tests: impl IntoIterator<Item = &'a TestInfo>,
+    ) -> Option<String> {
         let tests = tests.into_iter().filter(|test| !test.folder.is_empty());
-        let tests: BTreeSet<_> = tests.map(|test| TestKey::new(&test.folder, &test.name)).collect();
+        let tests: BTreeSet<_> = tests
+            .map(|test| TestKey::new(&test.folder, &test.name))
+            .collect();
         let selection = match tests.len() {
             0 => return None,
             1..=MOST_TESTS_NAMED => select(&tests, &self.known),
@@ -55,7 +66,12 @@ impl Rerun {
                 roots.chain(["--rerun-failed".to_owned()]).collect()
             }
         };
-        Some(format!("kerf test {}", [selection.as_slice(), self.words.flags.as_slice()].concat().join(" ")))
+        Some(format!(
+            "kerf test {}",
+            [selection.as_slice(), self.words.flags.as_slice()]
+                .concat()
+                .join(" ")
+        ))
     }
 }
 
@@ -63,16 +79,34 @@ impl Rerun {
 pub fn select<'a>(tests: impl IntoIterator<Item = &'a TestKey>, known: &[TestKey]) -> Vec<String> {
     let tests: BTreeSet<_> = tests.into_iter().collect();
     let folders: BTreeSet<&str> = tests.iter().map(|test| test.folder.as_str()).collect();
-    let outermost = |folder: &&&str| !folders.iter().any(|other| other != *folder && contains(other, folder));
-    let mut words: Vec<_> = folders.iter().filter(outermost).map(|folder| quote_path(folder)).collect();
+    let outermost = |folder: &&&str| {
+        !folders
+            .iter()
+            .any(|other| other != *folder && contains(other, folder))
+    };
+    let mut words: Vec<_> = folders
+        .iter()
+        .filter(outermost)
+        .map(|folder| quote_path(folder))
+        .collect();
     let strangers: BTreeSet<&str> = (known.iter())
-        .filter(|known| !tests.contains(known) && folders.iter().any(|outer| contains(outer, &known.folder)))
+        .filter(|known| {
+            !tests.contains(known) && folders.iter().any(|outer| contains(outer, &known.folder))
+        })
         .map(|known| known.name.as_str())
         .collect();
     if !strangers.is_empty() {
         for TestKey { folder, name } in tests {
-            let key = if strangers.contains(name.as_str()) { format!("{folder}:{name}") } else { name.clone() };
-            words.push(format!("--only{}{}", if key.starts_with('-') { '=' } else { ' ' }, quote(&key)));
+            let key = if strangers.contains(name.as_str()) {
+                format!("{folder}:{name}")
+            } else {
+                name.clone()
+            };
+            words.push(format!(
+                "--only{}{}",
+                if key.starts_with('-') { '=' } else { ' ' },
+                quote(&key)
+            ));
         }
     }
     words
@@ -84,16 +118,23 @@ fn contains(outer: &str, inner: &str) -> bool {
 }
 
 pub fn quote_path(path: &str) -> String {
-    if path.starts_with('-') { quote(&format!("./{path}")) } else { quote(path) }
+    if path.starts_with('-') {
+        quote(&format!("./{path}"))
+    } else {
+        quote(path)
+    }
 }
 
 /// One word for a POSIX shell.
 pub fn quote(word: &str) -> String {
-    let bare = |character: char| character.is_ascii_alphanumeric() || "-_./:=,@+".contains(character);
+    let bare =
+        |character: char| character.is_ascii_alphanumeric() || "-_./:=,@+".contains(character);
     if !word.is_empty() && word.chars().all(bare) {
         return word.to_owned();
     }
-    shlex::try_quote(&word.replace('\0', "")).map(String::from).unwrap_or_default()
+    shlex::try_quote(&word.replace('\0', ""))
+        .map(String::from)
+        .unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -101,22 +142,53 @@ mod tests {
     use super::*;
 
     fn command(failed: &[(&str, &str)]) -> Option<String> {
-        let known = [("a", "one"), ("a/b", "one"), ("a/b", "two"), ("my tests", "three")];
+        let known = [
+            ("a", "one"),
+            ("a/b", "one"),
+            ("a/b", "two"),
+            ("my tests", "three"),
+        ];
         let known = known.map(|(folder, name)| TestKey::new(folder, name));
         let tests: Vec<_> = (failed.iter())
-            .map(|(folder, name)| TestInfo { folder: (*folder).into(), name: (*name).into(), ..TestInfo::default() })
+            .map(|(folder, name)| TestInfo {
+                folder: (*folder).into(),
+                name: (*name).into(),
+                ..TestInfo::default()
+            })
             .collect();
-        Rerun::new(|| Words { roots: vec!["c".into()], flags: vec!["--on local".into()] }, known.into()).command(&tests)
+        Rerun::new(
+            || Words {
+                roots: vec!["c".into()],
+                flags: vec!["--on local".into()],
+            },
+            known.into(),
+        )
+        .command(&tests)
     }
 
     #[test]
     fn a_command_selects_the_failed_tests_and_no_others() {
-        assert_eq!(command(&[("my tests", "three")]).unwrap(), "kerf test 'my tests' --on local");
-        assert_eq!(command(&[("a/b", "two")]).unwrap(), "kerf test a/b --only two --on local");
-        assert_eq!(command(&[("a", "one")]).unwrap(), "kerf test a --only a:one --on local");
-        assert_eq!(command(&[("a", "one"), ("a/b", "one"), ("a/b", "two")]).unwrap(), "kerf test a --on local");
+        assert_eq!(
+            command(&[("my tests", "three")]).unwrap(),
+            "kerf test 'my tests' --on local"
+        );
+        assert_eq!(
+            command(&[("a/b", "two")]).unwrap(),
+            "kerf test a/b --only two --on local"
+        );
+        assert_eq!(
+            command(&[("a", "one")]).unwrap(),
+            "kerf test a --only a:one --on local"
+        );
+        assert_eq!(
+            command(&[("a", "one"), ("a/b", "one"), ("a/b", "two")]).unwrap(),
+            "kerf test a --on local"
+        );
         assert_eq!(command(&[("", "setup")]), None);
         let many = ["1", "2", "3", "4", "5", "6"].map(|name| ("c", name));
-        assert_eq!(command(&many).unwrap(), "kerf test c --rerun-failed --on local");
+        assert_eq!(
+            command(&many).unwrap(),
+            "kerf test c --rerun-failed --on local"
+        );
     }
 }

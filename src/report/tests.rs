@@ -23,11 +23,17 @@ fn event(kind: EventKind) -> Event {
 }
 
 fn policy(fail_on_flaky: bool) -> Arc<Policy> {
-    Arc::new(Policy { fail_on_flaky, rerun: Rerun::new(Words::default, Vec::new()) })
+    Arc::new(Policy {
+        fail_on_flaky,
+        rerun: Rerun::new(Words::default, Vec::new()),
+    })
 }
 
 fn info(id: usize, name: &str) -> Arc<TestInfo> {
-    let (folder, file) = (format!("suite/{name}"), format!("suite/{name}/kerf-test.yaml"));
+    let (folder, file) = (
+        format!("suite/{name}"),
+        format!("suite/{name}/kerf-test.yaml"),
+    );
     Arc::new(TestInfo {
         id: TestId(id),
         name: name.into(),
@@ -50,9 +56,19 @@ fn attempt(output: &str, problem: Option<Diagnostic>) -> Attempt {
         outcome: problem.clone().map_or(Outcome::Passed, Outcome::Failed),
         output: output.into(),
     };
-    let step =
-        StepResult { name: "step 1".into(), started, ended, skip_reason: None, operations: vec![operation.into()] };
-    let failure = |diagnostic| Failure { at: ended, phase: Phase::Try, step: Some("step 1".into()), diagnostic };
+    let step = StepResult {
+        name: "step 1".into(),
+        started,
+        ended,
+        skip_reason: None,
+        operations: vec![operation.into()],
+    };
+    let failure = |diagnostic| Failure {
+        at: ended,
+        phase: Phase::Try,
+        step: Some("step 1".into()),
+        diagnostic,
+    };
     Attempt {
         started,
         ended,
@@ -63,13 +79,23 @@ fn attempt(output: &str, problem: Option<Diagnostic>) -> Attempt {
 }
 
 fn explained_failure() -> Attempt {
-    let source = Source::new("suite/pi/kerf-test.yaml", "through: [Submitted, Succeeded]\n");
+    let source = Source::new(
+        "suite/pi/kerf-test.yaml",
+        "through: [Submitted, Succeeded]\n",
+    );
     let problem = Diagnostic::error("SparkApplication pi ended without reaching Succeeded")
         .at(&Span::new(&source, 21..30))
         .label("never reached")
         .detail("+0.2s  Submitted");
-    let cause = Cause { summary: "Pod pi-driver cannot pull its image".into(), details: vec!["not found".into()] };
-    Attempt { causes: vec![cause], evidence: Some("kerf-evidence/pi".into()), ..attempt("submitted\n", Some(problem)) }
+    let cause = Cause {
+        summary: "Pod pi-driver cannot pull its image".into(),
+        details: vec!["not found".into()],
+    };
+    Attempt {
+        causes: vec![cause],
+        evidence: Some("kerf-evidence/pi".into()),
+        ..attempt("submitted\n", Some(problem))
+    }
 }
 
 fn result(test: Arc<TestInfo>, attempts: impl IntoIterator<Item = Attempt>) -> TestResult {
@@ -77,11 +103,19 @@ fn result(test: Arc<TestInfo>, attempts: impl IntoIterator<Item = Attempt>) -> T
 }
 
 fn run(results: Vec<TestResult>, signal: Option<i32>) -> Vec<Event> {
-    let mut summary = Summary { ended: at(9_000), signal, ..Summary::default() };
-    let mut events = vec![event(EventKind::RunStarted { tests: results.len() })];
+    let mut summary = Summary {
+        ended: at(9_000),
+        signal,
+        ..Summary::default()
+    };
+    let mut events = vec![event(EventKind::RunStarted {
+        tests: results.len(),
+    })];
     for result in results {
         summary.count(result.verdict);
-        events.push(event(EventKind::TestFinished { result: result.into() }));
+        events.push(event(EventKind::TestFinished {
+            result: result.into(),
+        }));
     }
     events.push(event(EventKind::RunFinished { summary }));
     events
@@ -91,14 +125,22 @@ fn mixed_run() -> Vec<Event> {
     let results = vec![
         result(info(0, "good"), [attempt("hello\n", None)]),
         result(info(1, "pi"), [explained_failure()]),
-        result(info(2, "shaky"), [attempt("", Some(Diagnostic::error("exit status 3"))), attempt("", None)]),
+        result(
+            info(2, "shaky"),
+            [
+                attempt("", Some(Diagnostic::error("exit status 3"))),
+                attempt("", None),
+            ],
+        ),
         TestResult::skipped(info(3, "idle"), "the cluster has no nodes"),
     ];
     run(results, None)
 }
 
 fn narrate(events: &[Event], detail: Detail, under_actions: bool) -> String {
-    let actions = under_actions.then(|| github::Actions { workspace: ".".into() });
+    let actions = under_actions.then(|| github::Actions {
+        workspace: ".".into(),
+    });
     let mut narrator = Narrator::new(detail, false, actions, policy(false));
     events.iter().map(|event| narrator.tell(event)).collect()
 }
@@ -106,7 +148,16 @@ fn narrate(events: &[Event], detail: Detail, under_actions: bool) -> String {
 fn file_reporters(folder: &Path, fail_on_flaky: bool) -> Reporters {
     let formats = ALL_FORMATS.map(|name| Format::named(name).unwrap());
     let files = Destination::plan(&formats, folder, "r").into_iter();
-    Reporters::of(files.map(|file| (file.path.display().to_string(), file.reporter(policy(fail_on_flaky)))).collect())
+    Reporters::of(
+        files
+            .map(|file| {
+                (
+                    file.path.display().to_string(),
+                    file.reporter(policy(fail_on_flaky)),
+                )
+            })
+            .collect(),
+    )
 }
 
 fn write_files(events: &[Event], fail_on_flaky: bool) -> tempfile::TempDir {
@@ -123,11 +174,22 @@ fn failures(folder: &Path) -> [usize; 4] {
         let text = std::fs::read_to_string(folder.join(name)).unwrap();
         if name == "r.json" {
             let report: serde_json::Value = serde_json::from_str(&text).unwrap();
-            return report["tests"].as_array().unwrap().iter().filter(|test| test["status"] == "failed").count();
+            return report["tests"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter(|test| test["status"] == "failed")
+                .count();
         }
         let report = roxmltree::Document::parse(&text).unwrap();
-        let count = report.descendants().filter(|node| node.has_tag_name("failure")).count();
-        assert_eq!(report.root_element().attribute("failures"), Some(count.to_string().as_str()));
+        let count = report
+            .descendants()
+            .filter(|node| node.has_tag_name("failure"))
+            .count();
+        assert_eq!(
+            report.root_element().attribute("failures"),
+            Some(count.to_string().as_str())
+        );
         count
     })
 }
@@ -144,36 +206,80 @@ fn the_console_at_each_level_of_detail() {
 fn a_cause_starts_within_25_lines_however_long_the_mismatch() {
     let mut long = explained_failure();
     long.failures[0].diagnostic.details = vec!["a field differs".into(); 500];
-    let text = narrate(&run(vec![result(info(0, "pi"), [long])], None), Detail::Normal, false);
-    assert!(text.lines().take(25).any(|line| line.contains("cannot pull its image")), "{text}");
+    let text = narrate(
+        &run(vec![result(info(0, "pi"), [long])], None),
+        Detail::Normal,
+        false,
+    );
+    assert!(
+        text.lines()
+            .take(25)
+            .any(|line| line.contains("cannot pull its image")),
+        "{text}"
+    );
 }
 
 #[test]
 fn rounds_give_a_pass_rate() {
     let round = |round, problem| {
-        result(Arc::new(TestInfo { round: Some(round), ..(*info(round, "t")).clone() }), [attempt("", problem)])
+        result(
+            Arc::new(TestInfo {
+                round: Some(round),
+                ..(*info(round, "t")).clone()
+            }),
+            [attempt("", problem)],
+        )
     };
-    let events = run(vec![round(1, None), round(2, Some(Diagnostic::error("no"))), round(3, None)], None);
-    assert!(narrate(&events, Detail::Quiet, false).contains("  66%  suite/t  passed 2 of 3 rounds\n"));
+    let events = run(
+        vec![
+            round(1, None),
+            round(2, Some(Diagnostic::error("no"))),
+            round(3, None),
+        ],
+        None,
+    );
+    assert!(
+        narrate(&events, Detail::Quiet, false).contains("  66%  suite/t  passed 2 of 3 rounds\n")
+    );
 }
 
 #[test]
 fn live_lines_say_what_is_waited_for_and_fit_the_terminal() {
     let mut board = Board::new(Look::FILE);
-    let (title, timeout) = ("assert Deployment web".to_owned(), Some(Duration::from_secs(600)));
+    let (title, timeout) = (
+        "assert Deployment web".to_owned(),
+        Some(Duration::from_secs(600)),
+    );
     board.update(&event(EventKind::RunStarted { tests: 3 }));
-    board.update(&event(EventKind::TestStarted { test: info(0, "web"), attempt: 1 }));
-    board.update(&event(EventKind::OperationStarted { test: TestId(0), title, timeout }));
-    let expected = ["   2s suite/web  assert Deployment web  9m58s left", "0 of 3 done: 0 passed; 1 running"];
+    board.update(&event(EventKind::TestStarted {
+        test: info(0, "web"),
+        attempt: 1,
+    }));
+    board.update(&event(EventKind::OperationStarted {
+        test: TestId(0),
+        title,
+        timeout,
+    }));
+    let expected = [
+        "   2s suite/web  assert Deployment web  9m58s left",
+        "0 of 3 done: 0 passed; 1 running",
+    ];
     assert_eq!(board.lines(at(2_000), 24, 80), expected);
     for width in 1..60 {
-        assert!(board.lines(at(2_000), 1, width).iter().all(|line| line.chars().count() < width), "{width}");
+        assert!(
+            board
+                .lines(at(2_000), 1, width)
+                .iter()
+                .all(|line| line.chars().count() < width),
+            "{width}"
+        );
     }
 }
 
 #[test]
 fn junit_has_places_output_evidence_and_flaky_attempts() {
-    let report = std::fs::read_to_string(write_files(&mixed_run(), false).path().join("r.xml")).unwrap();
+    let report =
+        std::fs::read_to_string(write_files(&mixed_run(), false).path().join("r.xml")).unwrap();
     insta::with_settings!({ filters => vec![(r#"(<testsuites .* time=)"[^"]*""#, r#"$1"[time]""#)] }, {
         insta::assert_snapshot!("junit", report);
     });
@@ -187,24 +293,58 @@ fn every_report_agrees_on_whether_a_flaky_test_fails() {
 
 #[test]
 fn a_failure_outside_any_operation_is_in_every_report() {
-    for phase in [Phase::Start, Phase::Try, Phase::Catch, Phase::Finally, Phase::Cleanup] {
-        let failures_of = vec![Failure { at: at(1), phase, step: None, diagnostic: Diagnostic::error("refused") }];
-        let events = run(vec![result(info(0, "t"), [Attempt { failures: failures_of, ..attempt("", None) }])], None);
-        assert_eq!(failures(write_files(&events, false).path()), [1; 4], "{phase:?}");
+    for phase in [
+        Phase::Start,
+        Phase::Try,
+        Phase::Catch,
+        Phase::Finally,
+        Phase::Cleanup,
+    ] {
+        let failures_of = vec![Failure {
+            at: at(1),
+            phase,
+            step: None,
+            diagnostic: Diagnostic::error("refused"),
+        }];
+        let events = run(
+            vec![result(
+                info(0, "t"),
+                [Attempt {
+                    failures: failures_of,
+                    ..attempt("", None)
+                }],
+            )],
+            None,
+        );
+        assert_eq!(
+            failures(write_files(&events, false).path()),
+            [1; 4],
+            "{phase:?}"
+        );
     }
 }
 
 #[test]
 fn no_report_of_an_unfinished_run_is_green() {
     let passes = |signal| run(vec![result(info(0, "t"), [attempt("", None)])], signal);
-    assert_eq!(failures(write_files(&passes(Some(2)), false).path()), [1; 4], "interrupted");
-    assert_eq!(failures(write_files(&passes(None)[..2], false).path()), [1; 4], "no last event");
+    assert_eq!(
+        failures(write_files(&passes(Some(2)), false).path()),
+        [1; 4],
+        "interrupted"
+    );
+    assert_eq!(
+        failures(write_files(&passes(None)[..2], false).path()),
+        [1; 4],
+        "no last event"
+    );
 
     let folder = write_files(&passes(None), false);
     assert_eq!(failures(folder.path()), [0; 4]);
     let mut reporters = file_reporters(folder.path(), false);
     assert_eq!(failures(folder.path()), [1; 4], "killed");
-    passes(None).iter().for_each(|event| reporters.handle(event));
+    passes(None)
+        .iter()
+        .for_each(|event| reporters.handle(event));
     reporters.broken(&Diagnostic::error("the cluster could not be deleted"));
     assert_eq!(reporters.finish(), []);
     assert_eq!(failures(folder.path()), [1; 4], "broken after its end");
@@ -217,8 +357,15 @@ fn a_lost_report_is_named_and_the_others_are_written() {
     let mut reporters = file_reporters(folder.path(), false);
     mixed_run().iter().for_each(|event| reporters.handle(event));
     let lost = reporters.finish();
-    assert!(matches!(&lost[..], [only] if only.message.contains("r.json")), "{lost:?}");
-    assert!(std::fs::read_to_string(folder.path().join("r.xml")).unwrap().contains("shaky"));
+    assert!(
+        matches!(&lost[..], [only] if only.message.contains("r.json")),
+        "{lost:?}"
+    );
+    assert!(
+        std::fs::read_to_string(folder.path().join("r.xml"))
+            .unwrap()
+            .contains("shaky")
+    );
 }
 
 #[test]
@@ -226,11 +373,18 @@ fn a_job_summary_stays_within_its_room_and_keeps_text_as_text() {
     let mut summary = JobSummary::default();
     for _ in 0..500 {
         let (label, failure) = ("<b>|*x*".to_owned(), "```\n<img src=x>\n".repeat(1_000));
-        summary.add(Row { label, verdict: Verdict::Failed, duration: Duration::ZERO, failure });
+        summary.add(Row {
+            label,
+            verdict: Verdict::Failed,
+            duration: Duration::ZERO,
+            failure,
+        });
     }
     let page = summary.markdown(100_000);
     assert!(page.len() < 101_000 && page.contains("more failed or flaky tests are in the log"));
-    assert!(page.contains("### Failed: <code>&#60;b&#62;&#124;&#42;x&#42;</code>\n\n````text\n```\n"));
+    assert!(
+        page.contains("### Failed: <code>&#60;b&#62;&#124;&#42;x&#42;</code>\n\n````text\n```\n")
+    );
 }
 
 fn hostile_text() -> impl Strategy<Value = String> {

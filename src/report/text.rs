@@ -11,7 +11,10 @@ const LONGEST_LINE: usize = 2_000;
 
 /// A test as people see it: its folder, and its name where that says more.
 pub fn label(folder: &str, title: &str) -> String {
-    let folder = folder.strip_prefix("./").unwrap_or(folder).trim_end_matches('/');
+    let folder = folder
+        .strip_prefix("./")
+        .unwrap_or(folder)
+        .trim_end_matches('/');
     let name = title.split(['[', ' ']).next().unwrap_or(title);
     let stem = match Path::new(folder).file_name() {
         Some(last) if last == name => folder.strip_suffix(name).unwrap_or(folder).to_owned(),
@@ -36,7 +39,11 @@ pub fn label_in_run(test: &TestInfo) -> String {
 /// Such as `3 passed, 1 failed`.
 pub fn tally(summary: &Summary) -> String {
     let mut text = format!("{} passed", summary.passed);
-    for (count, word) in [(summary.flaky, "flaky"), (summary.failed, "failed"), (summary.skipped, "skipped")] {
+    for (count, word) in [
+        (summary.flaky, "flaky"),
+        (summary.failed, "failed"),
+        (summary.skipped, "skipped"),
+    ] {
         if count > 0 {
             let _ = write!(text, ", {count} {word}");
         }
@@ -73,7 +80,12 @@ pub fn fold(text: &str, limit: usize, hint: &str) -> Vec<String> {
     let tail = limit / 3;
     let head = limit.saturating_sub(tail + 1);
     let marker = format!("   [{} more lines{hint}]", total - head - tail);
-    text.lines().take(head).map(shorten).chain([marker]).chain(text.lines().skip(total - tail).map(shorten)).collect()
+    text.lines()
+        .take(head)
+        .map(shorten)
+        .chain([marker])
+        .chain(text.lines().skip(total - tail).map(shorten))
+        .collect()
 }
 
 /// At most about `limit` bytes. A longer text loses its middle, and says so.
@@ -93,14 +105,20 @@ mod tests {
     #[test]
     fn a_label_does_not_repeat_the_folder_s_name() {
         assert_eq!(label("suites/spark/pi", "pi"), "suites/spark/pi");
-        assert_eq!(label("./suites/pi/", "pi[big] (round 2)"), "suites/pi[big] (round 2)");
+        assert_eq!(
+            label("./suites/pi/", "pi[big] (round 2)"),
+            "suites/pi[big] (round 2)"
+        );
         assert_eq!(label("suites/api", "pi"), "suites/api/pi");
         assert_eq!(label(".", "pi\nPASS"), "pi PASS");
     }
 
     #[test]
     fn cuts_keep_both_ends_and_say_how_much_went() {
-        assert_eq!(fold("a\nb\nc\nd\ne\nf", 4, ""), ["a", "b", "   [3 more lines]", "f"]);
+        assert_eq!(
+            fold("a\nb\nc\nd\ne\nf", 4, ""),
+            ["a", "b", "   [3 more lines]", "f"]
+        );
         assert_eq!(bound("ééééé".to_owned(), 6), "é\n[6 bytes left out]\né");
         assert!(one_line(&"é".repeat(5_000)).ends_with("é [8000 more bytes]"));
     }

@@ -46,8 +46,18 @@ pub enum Course {
 
 impl Flow {
     pub fn new(trial: AttemptState) -> Self {
-        let attempt = Attempt { started: trial.began, ..Attempt::default() };
-        Self { trial, attempt, gathered: None, outputs: Vec::new(), lasting: Vec::new(), cleaner: Cleaner::default() }
+        let attempt = Attempt {
+            started: trial.began,
+            ..Attempt::default()
+        };
+        Self {
+            trial,
+            attempt,
+            gathered: None,
+            outputs: Vec::new(),
+            lasting: Vec::new(),
+            cleaner: Cleaner::default(),
+        }
     }
 
     pub fn has_failed(&self) -> bool {
@@ -57,21 +67,37 @@ impl Flow {
     /// Gives the new step's index.
     pub fn begin_step(&mut self, name: String) -> usize {
         let now = Moment::now();
-        self.attempt.steps.push(StepResult { name, started: now, ended: now, ..StepResult::default() });
+        self.attempt.steps.push(StepResult {
+            name,
+            started: now,
+            ended: now,
+            ..StepResult::default()
+        });
         self.attempt.steps.len() - 1
     }
 
     /// Records a failure. At the first, evidence is gathered before anything else can change the cluster.
     pub async fn fail(&mut self, phase: Phase, step: Option<usize>, diagnostic: Diagnostic) {
-        let (run, step) = (self.trial.run.clone(), step.map(|step| self.attempt.steps[step].name.clone()));
-        let failure = Failure { at: Moment::now(), phase, step, diagnostic };
+        let (run, step) = (
+            self.trial.run.clone(),
+            step.map(|step| self.attempt.steps[step].name.clone()),
+        );
+        let failure = Failure {
+            at: Moment::now(),
+            phase,
+            step,
+            diagnostic,
+        };
         self.attempt.failures.push(failure.clone());
         if self.attempt.failures.len() > 1 || run.stop.is_cancelled() {
             return;
         }
         if phase != Phase::Cleanup && !self.trial.recording.is_untouched() {
             let message = run.masker.text(&failure.diagnostic.message).into_owned();
-            run.emit(EventKind::AttemptFailing { test: self.trial.info.id, message });
+            run.emit(EventKind::AttemptFailing {
+                test: self.trial.info.id,
+                message,
+            });
         }
         if run.options.evidence.when != When::Never {
             let gathered = collect::gather(&self.trial).await;
@@ -80,8 +106,11 @@ impl Flow {
         }
         if run.options.pause_on_failure {
             self.trial.notice(&failure.diagnostic);
-            self.trial.notice(&Diagnostic::note("paused, with everything in place: press Enter to go on"));
-            let enter = tokio::task::spawn_blocking(|| std::io::stdin().read_line(&mut String::new()));
+            self.trial.notice(&Diagnostic::note(
+                "paused, with everything in place: press Enter to go on",
+            ));
+            let enter =
+                tokio::task::spawn_blocking(|| std::io::stdin().read_line(&mut String::new()));
             run.stop.run_until_cancelled(enter).await;
         }
     }
@@ -105,8 +134,17 @@ impl Flow {
             }
             let started = Moment::now();
             let (mut done, breach) = {
-                let position = Position { step: block.step, id };
-                let mut performing = Box::pin(ops::perform(&self.trial, scope, operation, position, stop.clone()));
+                let position = Position {
+                    step: block.step,
+                    id,
+                };
+                let mut performing = Box::pin(ops::perform(
+                    &self.trial,
+                    scope,
+                    operation,
+                    position,
+                    stop.clone(),
+                ));
                 tokio::select! {
                     biased;
                     breach = invariants.breach(&self.trial) => {
@@ -117,12 +155,14 @@ impl Flow {
                 }
             };
             if let Some(breach) = breach {
-                done.failures = vec![breach.detail(format!("this invariant interrupted `{}`", done.title))];
+                done.failures =
+                    vec![breach.detail(format!("this invariant interrupted `{}`", done.title))];
             } else if !done.failures.is_empty() {
                 self.trial.recording.blame(&done.blamed);
             }
             let failures = self.record(block, operation, started, done, scope);
-            let halts = !failures.is_empty() && (!operation.continue_on_error || stop.is_cancelled());
+            let halts =
+                !failures.is_empty() && (!operation.continue_on_error || stop.is_cancelled());
             for failure in failures {
                 self.fail(block.phase, Some(block.step), failure).await;
             }
@@ -148,18 +188,46 @@ impl Flow {
             (None, None) => Outcome::Passed,
         };
         let (phase, kind) = (block.phase, operation.action.name().to_owned());
-        let result = OperationResult { phase, kind, title: done.title, started, ended, outcome, output: done.output };
-        let (result, step) = (Arc::new(run.masker.operation(&result)), &mut self.attempt.steps[block.step]);
+        let result = OperationResult {
+            phase,
+            kind,
+            title: done.title,
+            started,
+            ended,
+            outcome,
+            output: done.output,
+        };
+        let (result, step) = (
+            Arc::new(run.masker.operation(&result)),
+            &mut self.attempt.steps[block.step],
+        );
         if !done.outputs.is_empty() && !done.is_private {
-            let values = done.outputs.iter().map(|(name, value, _)| (name.clone(), value.clone())).collect();
-            self.outputs.push(Outputs { step: block.step, operation: step.operations.len(), values });
+            let values = done
+                .outputs
+                .iter()
+                .map(|(name, value, _)| (name.clone(), value.clone()))
+                .collect();
+            self.outputs.push(Outputs {
+                step: block.step,
+                operation: step.operations.len(),
+                values,
+            });
         }
         step.operations.push(result.clone());
-        step.ended = if phase == Phase::Cleanup { step.ended } else { ended };
-        run.emit(EventKind::OperationFinished { test: self.trial.info.id, step: step.name.clone(), operation: result });
+        step.ended = if phase == Phase::Cleanup {
+            step.ended
+        } else {
+            ended
+        };
+        run.emit(EventKind::OperationFinished {
+            test: self.trial.info.id,
+            step: step.name.clone(),
+            operation: result,
+        });
         for (name, value, reach) in done.outputs {
             scope.bind(&name, value.clone());
-            self.lasting.extend((reach == OutputScope::Test).then_some((name, value)));
+            self.lasting
+                .extend((reach == OutputScope::Test).then_some((name, value)));
         }
         done.failures
     }
@@ -172,17 +240,27 @@ impl Flow {
         scope: &mut Scope,
     ) {
         let operations: Vec<&Operation> = operations.into_iter().collect();
-        self.run(block, &operations, scope, &mut Invariants::default()).await;
+        self.run(block, &operations, scope, &mut Invariants::default())
+            .await;
     }
 
     /// Deletes what a step made, the latest first.
     pub async fn unmake(&mut self, step: usize, limit: Limit) {
-        let made: Vec<_> = self.trial.state().made.extract_if(.., |(by, _)| *by == step).collect();
+        let made: Vec<_> = self
+            .trial
+            .state()
+            .made
+            .extract_if(.., |(by, _)| *by == step)
+            .collect();
         for (_, made) in made.into_iter().rev() {
             let (cluster, target) = (made.cluster.clone(), made.target.clone());
             self.announce(format!("clean up {target}"), limit);
             if let Err(failure) = self.cleaner.remove(made, limit).await {
-                self.trial.recording.blame(&[self.trial.recording.touch(&cluster, &target, Default::default())]);
+                self.trial.recording.blame(&[self.trial.recording.touch(
+                    &cluster,
+                    &target,
+                    Default::default(),
+                )]);
                 self.fail(Phase::Cleanup, Some(step), failure).await;
             }
         }
@@ -202,7 +280,10 @@ impl Flow {
         self.trial.run.masker.attempt(&mut self.attempt);
         let is_wanted = self.has_failed() || self.trial.run.options.evidence.when == When::Always;
         if let Some(gathered) = self.gathered.filter(|_| is_wanted) {
-            match gathered.save(&self.trial, number, self.attempt.clone(), self.outputs).await {
+            match gathered
+                .save(&self.trial, number, self.attempt.clone(), self.outputs)
+                .await
+            {
                 Ok(folder) => self.attempt.evidence = Some(folder),
                 Err(problem) => self.trial.notice(&problem),
             }

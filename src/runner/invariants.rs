@@ -46,10 +46,22 @@ impl Invariants {
                 continue;
             }
             let limit = scope.limit(TimeoutKind::Assert, hold.common.timeout);
-            for tree in documents::load(&attempt.run.suite.files, &scope, &hold.documents, limit).await?.iter().cloned()
+            for tree in documents::load(&attempt.run.suite.files, &scope, &hold.documents, limit)
+                .await?
+                .iter()
+                .cloned()
             {
                 let (scope, until) = (scope.clone(), hold.until.clone());
-                self.0.push(Invariant { place, scope, mode, tree, until, limit, window: None, is_over: false });
+                self.0.push(Invariant {
+                    place,
+                    scope,
+                    mode,
+                    tree,
+                    until,
+                    limit,
+                    window: None,
+                    is_over: false,
+                });
             }
         }
         Ok(())
@@ -57,10 +69,22 @@ impl Invariants {
 
     /// Begins to watch for those that are resting.
     pub(super) async fn open(&mut self, attempt: &AttemptState) -> Result<(), Diagnostic> {
-        for invariant in self.0.iter_mut().filter(|invariant| invariant.window.is_none() && !invariant.is_over) {
-            let Invariant { scope, mode, tree, until, limit, .. } = invariant;
-            let window =
-                invariant.window.insert(Window::open(attempt, scope, *mode, tree, until.as_ref(), *limit).await?);
+        for invariant in self
+            .0
+            .iter_mut()
+            .filter(|invariant| invariant.window.is_none() && !invariant.is_over)
+        {
+            let Invariant {
+                scope,
+                mode,
+                tree,
+                until,
+                limit,
+                ..
+            } = invariant;
+            let window = invariant
+                .window
+                .insert(Window::open(attempt, scope, *mode, tree, until.as_ref(), *limit).await?);
             // One that is broken from the start must not let the first operation run.
             if !window.hold.is_open() {
                 let verdict = window.settled().await;
@@ -73,8 +97,13 @@ impl Invariants {
     /// Ends when one is broken, and otherwise never. It loses nothing if it is cancelled.
     pub(super) async fn breach(&mut self, attempt: &AttemptState) -> Diagnostic {
         loop {
-            let open = self.0.iter_mut().filter(|invariant| invariant.window.is_some());
-            let watching: Vec<_> = open.map(|invariant| Box::pin(invariant.settle(attempt))).collect();
+            let open = self
+                .0
+                .iter_mut()
+                .filter(|invariant| invariant.window.is_some());
+            let watching: Vec<_> = open
+                .map(|invariant| Box::pin(invariant.settle(attempt)))
+                .collect();
             if watching.is_empty() {
                 return std::future::pending().await;
             }
@@ -85,15 +114,27 @@ impl Invariants {
     }
 
     /// Makes sure that nothing has broken a step's invariants up to now. For [`Place::Test`], the test's too.
-    pub(super) async fn close(&mut self, attempt: &AttemptState, reach: Place) -> Result<(), Diagnostic> {
-        let due = self.0.iter_mut().filter(|invariant| reach == Place::Test || invariant.place == reach);
+    pub(super) async fn close(
+        &mut self,
+        attempt: &AttemptState,
+        reach: Place,
+    ) -> Result<(), Diagnostic> {
+        let due = self
+            .0
+            .iter_mut()
+            .filter(|invariant| reach == Place::Test || invariant.place == reach);
         let closing = join_all(due.map(async |invariant| {
-            let Some(window) = &mut invariant.window else { return Ok(()) };
+            let Some(window) = &mut invariant.window else {
+                return Ok(());
+            };
             let verdict = window.close().await;
             invariant.conclude(attempt, verdict)
         }));
         let closed = attempt.run.stop.run_until_cancelled(closing).await;
-        closed.ok_or_else(super::ops::interrupted)?.into_iter().collect()
+        closed
+            .ok_or_else(super::ops::interrupted)?
+            .into_iter()
+            .collect()
     }
 
     pub fn forget(&mut self, place: Place) {
@@ -103,12 +144,18 @@ impl Invariants {
 
 impl Invariant {
     async fn settle(&mut self, attempt: &AttemptState) -> Result<(), Diagnostic> {
-        let Some(window) = &mut self.window else { return Ok(()) };
+        let Some(window) = &mut self.window else {
+            return Ok(());
+        };
         let verdict = window.settled().await;
         self.conclude(attempt, verdict)
     }
 
-    fn conclude(&mut self, attempt: &AttemptState, verdict: Result<(), Diagnostic>) -> Result<(), Diagnostic> {
+    fn conclude(
+        &mut self,
+        attempt: &AttemptState,
+        verdict: Result<(), Diagnostic>,
+    ) -> Result<(), Diagnostic> {
         if let Some(window) = self.window.take() {
             self.is_over = window.hold.is_met();
             if verdict.is_err() {

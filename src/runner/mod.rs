@@ -72,20 +72,32 @@ struct Run {
 impl Run {
     fn emit(&self, kind: EventKind) {
         // With nobody listening, the run still has to clean up.
-        let _ = self.events.send(Event { at: Moment::now(), kind });
+        let _ = self.events.send(Event {
+            at: Moment::now(),
+            kind,
+        });
     }
 
     /// Notes an object before its create is sent. One that goes with something else that is journalled, or that is
     /// never to be deleted, needs no `journalling`.
     fn intend(&self, cluster: &Arc<Cluster>, target: &Target, journalling: bool) -> CreatedObject {
-        let is_disposable = cluster.name().is_empty() && matches!(self.options.cluster, DefaultCluster::Disposable(_));
+        let is_disposable = cluster.name().is_empty()
+            && matches!(self.options.cluster, DefaultCluster::Disposable(_));
         let journal = (journalling && !is_disposable).then_some(&self.journal);
         CreatedObject::intend(journal, cluster, target)
     }
 
     fn parallel(&self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        if self.options.pause_on_failure { 1 } else { self.suite.settings.parallel.unwrap_or_else(cores).min(1 << 20) }
+        if self.options.pause_on_failure {
+            1
+        } else {
+            self.suite
+                .settings
+                .parallel
+                .unwrap_or_else(cores)
+                .min(1 << 20)
+        }
     }
 }
 
@@ -120,9 +132,17 @@ pub async fn run(
 
 /// Turns a panic into a failure.
 async fn unwinding<T>(work: impl Future<Output = T>) -> Result<T, Diagnostic> {
-    futures::FutureExt::catch_unwind(std::panic::AssertUnwindSafe(work)).await.map_err(|panic| {
-        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Diagnostic::error(format!("a bug in kerf stopped this test: {}", message.unwrap_or("it panicked")))
+    futures::FutureExt::catch_unwind(std::panic::AssertUnwindSafe(work))
+        .await
+        .map_err(|panic| {
+            let message = panic
+                .downcast_ref::<String>()
+                .map(String::as_str)
+                .or(panic.downcast_ref::<&str>().copied());
+            Diagnostic::error(format!(
+                "a bug in kerf stopped this test: {}",
+                message.unwrap_or("it panicked")
+            ))
             .help("please report it, with this test")
-    })
+        })
 }

@@ -76,13 +76,25 @@ pub fn random_name() -> String {
 }
 
 /// The Namespace to create. A template may rename it.
-pub fn manifest(name: &str, template: Option<&Node>, language: Language, scope: &Scope) -> Result<Value, Diagnostic> {
+pub fn manifest(
+    name: &str,
+    template: Option<&Node>,
+    language: Language,
+    scope: &Scope,
+) -> Result<Value, Diagnostic> {
     let plain = value!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
-    let Some(template) = template else { return Ok(plain) };
-    let merged =
-        plain.merged(&check::render(template, &plain, language, &scope.bindings.with("namespace", name.into()))?);
+    let Some(template) = template else {
+        return Ok(plain);
+    };
+    let merged = plain.merged(&check::render(
+        template,
+        &plain,
+        language,
+        &scope.bindings.with("namespace", name.into()),
+    )?);
     if merged.name().is_empty() {
-        let error = Diagnostic::error("the template leaves the namespace with no name").at(&template.span);
+        let error =
+            Diagnostic::error("the template leaves the namespace with no name").at(&template.span);
         return Err(error.help("write a map, in which `metadata.name` is text or is left out"));
     }
     Ok(merged)
@@ -98,21 +110,39 @@ impl Lease {
                 .or_default()
                 .clone(),
         };
-        Self { cluster, target: Target::all(Resource::core("Namespace"), None).named(name), sharing, born: None, slot }
+        Self {
+            cluster,
+            target: Target::all(Resource::core("Namespace"), None).named(name),
+            sharing,
+            born: None,
+            slot,
+        }
     }
 
     pub fn name(&self) -> &str {
         self.target.name.as_deref().unwrap_or_default()
     }
 
-    pub(super) async fn open(&mut self, run: &Run, manifest: &Value, scope: &Scope) -> Result<(), Diagnostic> {
+    pub(super) async fn open(
+        &mut self,
+        run: &Run,
+        manifest: &Value,
+        scope: &Scope,
+    ) -> Result<(), Diagnostic> {
         let mut tenancy = self.slot.clone().lock_owned().await;
         tenancy.users += 1;
         let is_known = tenancy.users > 1 && tenancy.is_open;
         if self.sharing == Sharing::WholeRun && !std::mem::replace(&mut tenancy.is_pinned, true) {
             tenancy.users += 1;
-            let (cluster, target, slot) = (self.cluster.clone(), self.target.clone(), self.slot.clone());
-            locked(&run.namespaces.pinned).push(Self { cluster, target, sharing: self.sharing, born: None, slot });
+            let (cluster, target, slot) =
+                (self.cluster.clone(), self.target.clone(), self.slot.clone());
+            locked(&run.namespaces.pinned).push(Self {
+                cluster,
+                target,
+                sharing: self.sharing,
+                born: None,
+                slot,
+            });
         }
         if !is_known {
             tenancy.is_open = false;
@@ -133,7 +163,8 @@ impl Lease {
             Ok(Some(found)) if !found["metadata"]["deletionTimestamp"].is_null() => {
                 let limit = scope.limit(TimeoutKind::Cleanup, None);
                 let gone = await_gone(&self.cluster, &self.target, found, limit.deadline()).await;
-                gone.map(|()| false).map_err(|stuck| stuck.describe(&self.target, &limit.after()))
+                gone.map(|()| false)
+                    .map_err(|stuck| stuck.describe(&self.target, &limit.after()))
             }
             Ok(found) => Ok(found.is_some()),
             // A user with rights inside one namespace often has none on the Namespace itself.
@@ -150,8 +181,14 @@ impl Lease {
         scope: &Scope,
     ) -> Result<(), Diagnostic> {
         let limit = scope.limit(TimeoutKind::Apply, None);
-        let made = tenancy.made.get_or_insert_with(|| run.intend(&self.cluster, &self.target, !scope.skip_delete));
-        match self.cluster.create(&self.target, manifest, Write::by(at_least_a_read(limit))).await {
+        let made = tenancy
+            .made
+            .get_or_insert_with(|| run.intend(&self.cluster, &self.target, !scope.skip_delete));
+        match self
+            .cluster
+            .create(&self.target, manifest, Write::by(at_least_a_read(limit)))
+            .await
+        {
             Ok(created) => {
                 made.confirm(&created);
                 self.born = created.revision();
@@ -159,17 +196,28 @@ impl Lease {
             }
             Err(error) => {
                 if !error.is_transient() {
-                    tenancy.made.take().into_iter().for_each(CreatedObject::release);
+                    tenancy
+                        .made
+                        .take()
+                        .into_iter()
+                        .for_each(CreatedObject::release);
                 }
                 let is_anothers = error.already_exists() && self.sharing != Sharing::Sole;
-                if is_anothers { Ok(()) } else { Err(self.cannot("create", &error, limit)) }
+                if is_anothers {
+                    Ok(())
+                } else {
+                    Err(self.cannot("create", &error, limit))
+                }
             }
         }
     }
 
     fn cannot(&self, verb: &str, error: &ApiError, limit: Limit) -> Diagnostic {
-        Diagnostic::error(format!("cannot {verb} the namespace {}: {error}", self.name()))
-            .details(error.is_transient().then(|| limit.explain()))
+        Diagnostic::error(format!(
+            "cannot {verb} the namespace {}: {error}",
+            self.name()
+        ))
+        .details(error.is_transient().then(|| limit.explain()))
     }
 
     /// Ends this use, and leaves the namespace in place for good.
@@ -187,11 +235,23 @@ impl Lease {
         let mut tenancy = self.slot.lock_owned().await;
         tenancy.users = tenancy.users.saturating_sub(1);
         let is_last = tenancy.users == 0;
-        let Some(made) = tenancy.made.take_if(|_| is_last) else { return Ok(None) };
+        let Some(made) = tenancy.made.take_if(|_| is_last) else {
+            return Ok(None);
+        };
         // A create that got no answer comes from an outage, which has had its time.
-        let deadline = if made.uid.is_some() { deadline } else { deadline.min(Instant::now() + 2 * LAST_READ) };
+        let deadline = if made.uid.is_some() {
+            deadline
+        } else {
+            deadline.min(Instant::now() + 2 * LAST_READ)
+        };
         match made.delete(deadline).await {
-            Ok(Some(object)) => return Ok(Some(Draining { made, object, _turn: tenancy })),
+            Ok(Some(object)) => {
+                return Ok(Some(Draining {
+                    made,
+                    object,
+                    _turn: tenancy,
+                }));
+            }
             Ok(None) => made.release(),
             Err(error) => return Err(Stuck::Unknown(error).describe(&made.target, "")),
         }
@@ -207,7 +267,12 @@ impl Draining {
     /// Whether something is left in it that could disturb another test. In doubt, there is.
     pub async fn has_pods(&self) -> bool {
         let pods = Target::all(Resource::core("Pod"), Some(self.object.name()));
-        !self.made.cluster.peek(&pods, Instant::now() + LAST_READ).await.is_ok_and(|pods| pods.items.is_empty())
+        !self
+            .made
+            .cluster
+            .peek(&pods, Instant::now() + LAST_READ)
+            .await
+            .is_ok_and(|pods| pods.items.is_empty())
     }
 
     pub fn abandon(self) {
@@ -215,10 +280,25 @@ impl Draining {
     }
 
     pub(super) async fn finish(self, run: &Run, limit: Limit) -> Result<(), Diagnostic> {
-        let _turn = run.namespaces.draining.get_or_init(|| Semaphore::new(run.parallel().max(8))).acquire().await;
+        let _turn = run
+            .namespaces
+            .draining
+            .get_or_init(|| Semaphore::new(run.parallel().max(8)))
+            .acquire()
+            .await;
         let Self { made, object, .. } = &self;
-        let gone = await_gone(&made.cluster, &made.target, object.clone(), limit.deadline()).await;
-        gone.map_err(|stuck| stuck.describe(&made.target, &limit.after()).detail(limit.explain()))?;
+        let gone = await_gone(
+            &made.cluster,
+            &made.target,
+            object.clone(),
+            limit.deadline(),
+        )
+        .await;
+        gone.map_err(|stuck| {
+            stuck
+                .describe(&made.target, &limit.after())
+                .detail(limit.explain())
+        })?;
         self.made.release();
         Ok(())
     }

@@ -12,7 +12,9 @@ use super::Run;
 use super::attempt::{Ended, attempt};
 use super::setup::Frame;
 use crate::clock::Moment;
-use crate::event::{Attempt, EventKind, Failure, Phase, Summary, TestId, TestInfo, TestResult, Verdict};
+use crate::event::{
+    Attempt, EventKind, Failure, Phase, Summary, TestId, TestInfo, TestResult, Verdict,
+};
 use crate::evidence::When;
 use crate::source::Diagnostic;
 use crate::spec::Case;
@@ -42,24 +44,49 @@ pub struct Worker {
 impl Worker {
     /// The next test must know of a failure before it starts, for `--fail-fast`.
     pub fn release(&mut self, has_failed: bool) {
-        self.run.has_failed.fetch_or(has_failed && self.is_last_chance, Ordering::Relaxed);
+        self.run
+            .has_failed
+            .fetch_or(has_failed && self.is_last_chance, Ordering::Relaxed);
         self.held = None;
     }
 }
 
 pub(super) async fn run(run: Arc<Run>) -> Summary {
-    let (cases, rounds, started) = (&run.suite.cases, run.suite.settings.repeat_count, Moment::now());
-    run.emit(EventKind::RunStarted { tests: cases.len().saturating_mul(rounds) });
+    let (cases, rounds, started) = (
+        &run.suite.cases,
+        run.suite.settings.repeat_count,
+        Moment::now(),
+    );
+    run.emit(EventKind::RunStarted {
+        tests: cases.len().saturating_mul(rounds),
+    });
     let info = |round: usize, index: usize| {
-        TestInfo::of(&cases[index], TestId((round - 1) * cases.len() + index + 1), (rounds > 1).then_some(round))
+        TestInfo::of(
+            &cases[index],
+            TestId((round - 1) * cases.len() + index + 1),
+            (rounds > 1).then_some(round),
+        )
     };
     if run.options.evidence.when != When::Never
-        && let Err(diagnostic) = run.options.evidence.store.retire((0..cases.len()).map(|index| info(1, index)))
+        && let Err(diagnostic) = run
+            .options
+            .evidence
+            .store
+            .retire((0..cases.len()).map(|index| info(1, index)))
     {
-        run.emit(EventKind::Notice { test: None, diagnostic });
+        run.emit(EventKind::Notice {
+            test: None,
+            diagnostic,
+        });
     }
-    let frame = if cases.iter().all(|case| case.test.spec.skip) { None } else { Some(Frame::open(&run).await) };
-    let _ = run.setup_outputs.set(frame.iter().flat_map(Frame::outputs).cloned().collect());
+    let frame = if cases.iter().all(|case| case.test.spec.skip) {
+        None
+    } else {
+        Some(Frame::open(&run).await)
+    };
+    let _ = run
+        .setup_outputs
+        .set(frame.iter().flat_map(Frame::outputs).cloned().collect());
     let schedule = Schedule {
         run: run.clone(),
         workers: Arc::new(Semaphore::new(run.parallel())),
@@ -69,7 +96,10 @@ pub(super) async fn run(run: Arc<Run>) -> Summary {
             .map(|name| (name.clone(), Lock::default()))
             .collect(),
         turns: cases.iter().map(|_| Lock::default()).collect(),
-        summary: Mutex::new(Summary { started, ..Summary::default() }),
+        summary: Mutex::new(Summary {
+            started,
+            ..Summary::default()
+        }),
         setup_failed: frame.as_ref().is_some_and(Frame::has_failed),
     };
     let (concurrent, serial): (Vec<usize>, Vec<usize>) =
@@ -80,7 +110,11 @@ pub(super) async fn run(run: Arc<Run>) -> Summary {
             while running.next().await.is_some() {}
             schedule.test(*index, info(round, *index)).await;
         }
-        running.extend(concurrent.iter().map(|index| schedule.test(*index, info(round, *index))));
+        running.extend(
+            concurrent
+                .iter()
+                .map(|index| schedule.test(*index, info(round, *index))),
+        );
         // Rounds overlap only so far that namespaces can drain meanwhile.
         while running.len() > concurrent.len().max(256) {
             running.next().await;
@@ -92,7 +126,10 @@ pub(super) async fn run(run: Arc<Run>) -> Summary {
     {
         schedule.finish(result);
     }
-    Summary { ended: Moment::now(), ..locked(&schedule.summary).clone() }
+    Summary {
+        ended: Moment::now(),
+        ..locked(&schedule.summary).clone()
+    }
 }
 
 impl Schedule {
@@ -105,10 +142,17 @@ impl Schedule {
         for name in BTreeSet::from_iter(&case.test.spec.locks) {
             locks.push(self.locks[name].lock().await);
         }
-        let retries = case.test.spec.retries.unwrap_or(self.run.suite.settings.retries);
+        let retries = case
+            .test
+            .spec
+            .retries
+            .unwrap_or(self.run.suite.settings.retries);
         let mut attempts: Vec<Arc<Attempt>> = Vec::new();
         loop {
-            let held = (self.turns[index].clone().lock_owned().await, self.workers.clone().acquire_owned().await);
+            let held = (
+                self.turns[index].clone().lock_owned().await,
+                self.workers.clone().acquire_owned().await,
+            );
             let worker = Worker {
                 run: self.run.clone(),
                 held: held.1.ok().map(|permit| (held.0, permit)),
@@ -119,50 +163,91 @@ impl Schedule {
                 None => self.attempt(case, &info, attempts.len() + 1, worker).await,
             };
             let attempt: Arc<Attempt> = match ended {
-                Ended::Skipped(reason) if attempts.is_empty() => return self.finish(TestResult::skipped(info, reason)),
+                Ended::Skipped(reason) if attempts.is_empty() => {
+                    return self.finish(TestResult::skipped(info, reason));
+                }
                 Ended::Skipped(_) => break,
                 Ended::Ran(attempt) => attempt.into(),
             };
             attempts.push(attempt.clone());
-            if attempt.failures.is_empty() || attempts.len() > retries || self.skip_reason().is_some() {
+            if attempt.failures.is_empty()
+                || attempts.len() > retries
+                || self.skip_reason().is_some()
+            {
                 break;
             }
-            self.run.emit(EventKind::AttemptFailedWillRetry { test: info.clone(), attempt });
+            self.run.emit(EventKind::AttemptFailedWillRetry {
+                test: info.clone(),
+                attempt,
+            });
         }
         self.finish(TestResult::of_attempts(info, attempts));
     }
 
     /// In a task of its own, so that an expression that blocks holds up no other test.
-    async fn attempt(&self, case: &Case, info: &Arc<TestInfo>, number: usize, mut worker: Worker) -> Ended {
-        self.run.emit(EventKind::TestStarted { test: info.clone(), attempt: number });
-        let (run, case, info, started) = (self.run.clone(), case.clone(), info.clone(), Moment::now());
+    async fn attempt(
+        &self,
+        case: &Case,
+        info: &Arc<TestInfo>,
+        number: usize,
+        mut worker: Worker,
+    ) -> Ended {
+        self.run.emit(EventKind::TestStarted {
+            test: info.clone(),
+            attempt: number,
+        });
+        let (run, case, info, started) =
+            (self.run.clone(), case.clone(), info.clone(), Moment::now());
         let task = tokio::spawn(async move {
             let ended = Box::pin(attempt(&run, &case, info, number, &mut worker)).await;
             worker.release(matches!(&ended, Ended::Ran(attempt) if !attempt.failures.is_empty()));
             ended
         });
         task.await.unwrap_or_else(|error| {
-            let (ended, diagnostic) =
-                (Moment::now(), Diagnostic::error(format!("a bug in kerf stopped this test: {error}")));
-            let failures = vec![Failure { at: ended, phase: Phase::Cleanup, step: None, diagnostic }];
-            Ended::Ran(Box::new(Attempt { started, ended, failures, ..Attempt::default() }))
+            let (ended, diagnostic) = (
+                Moment::now(),
+                Diagnostic::error(format!("a bug in kerf stopped this test: {error}")),
+            );
+            let failures = vec![Failure {
+                at: ended,
+                phase: Phase::Cleanup,
+                step: None,
+                diagnostic,
+            }];
+            Ended::Ran(Box::new(Attempt {
+                started,
+                ended,
+                failures,
+                ..Attempt::default()
+            }))
         })
     }
 
     /// Why no further attempt is to start.
     fn skip_reason(&self) -> Option<&'static str> {
-        let failed_fast = self.run.suite.settings.fail_fast && self.run.has_failed.load(Ordering::Relaxed);
+        let failed_fast =
+            self.run.suite.settings.fail_fast && self.run.has_failed.load(Ordering::Relaxed);
         let reasons = [
             (self.run.stop.is_cancelled(), "the run was interrupted"),
             (self.setup_failed, "the run's setup failed"),
-            (failed_fast, "an earlier test failed, and --fail-fast is set"),
+            (
+                failed_fast,
+                "an earlier test failed, and --fail-fast is set",
+            ),
         ];
-        reasons.into_iter().find(|(holds, _)| *holds).map(|(_, reason)| reason)
+        reasons
+            .into_iter()
+            .find(|(holds, _)| *holds)
+            .map(|(_, reason)| reason)
     }
 
     fn finish(&self, result: TestResult) {
-        self.run.has_failed.fetch_or(result.verdict == Verdict::Failed, Ordering::Relaxed);
+        self.run
+            .has_failed
+            .fetch_or(result.verdict == Verdict::Failed, Ordering::Relaxed);
         locked(&self.summary).count(result.verdict);
-        self.run.emit(EventKind::TestFinished { result: Arc::new(result) });
+        self.run.emit(EventKind::TestFinished {
+            result: Arc::new(result),
+        });
     }
 }

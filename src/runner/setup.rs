@@ -15,9 +15,17 @@ use crate::source::Diagnostic;
 use crate::spec::TimeoutKind;
 
 pub(super) fn context(run: &Run) -> Scope {
-    let mut scope =
-        Scope::of_run(&run.suite.settings, &run.suite.values, run.clusters.clone(), run.options.timeout_scale);
-    run.setup_outputs.get().into_iter().flatten().for_each(|(name, value)| scope.bind(name, value.clone()));
+    let mut scope = Scope::of_run(
+        &run.suite.settings,
+        &run.suite.values,
+        run.clusters.clone(),
+        run.options.timeout_scale,
+    );
+    run.setup_outputs
+        .get()
+        .into_iter()
+        .flatten()
+        .for_each(|(name, value)| scope.bind(name, value.clone()));
     scope
 }
 
@@ -30,15 +38,39 @@ pub(super) struct Frame {
 impl Frame {
     /// Runs `setup`. The tests may run only if it has not [failed](Self::has_failed).
     pub async fn open(run: &Arc<Run>) -> Self {
-        let file = run.suite.settings.file.as_ref().map(|file| file.display().to_string()).unwrap_or_default();
-        let info =
-            TestInfo { id: TestId(0), name: "setup".into(), file, line: 1, concurrent: true, ..TestInfo::default() };
-        let mut frame = Self { flow: Flow::new(AttemptState::new(run, Arc::new(info), None)), scope: context(run) };
+        let file = run
+            .suite
+            .settings
+            .file
+            .as_ref()
+            .map(|file| file.display().to_string())
+            .unwrap_or_default();
+        let info = TestInfo {
+            id: TestId(0),
+            name: "setup".into(),
+            file,
+            line: 1,
+            concurrent: true,
+            ..TestInfo::default()
+        };
+        let mut frame = Self {
+            flow: Flow::new(AttemptState::new(run, Arc::new(info), None)),
+            scope: context(run),
+        };
         let step = frame.flow.begin_step("setup".into());
         match unwinding(frame.share_namespace(run)).await.flatten() {
             Ok(()) => {
-                let (block, setup) = (Block { phase: Phase::Try, step }, Vec::from_iter(&run.suite.settings.setup));
-                if frame.flow.run(block, &setup, &mut frame.scope, &mut Invariants::default()).await
+                let (block, setup) = (
+                    Block {
+                        phase: Phase::Try,
+                        step,
+                    },
+                    Vec::from_iter(&run.suite.settings.setup),
+                );
+                if frame
+                    .flow
+                    .run(block, &setup, &mut frame.scope, &mut Invariants::default())
+                    .await
                     == Course::Completed
                 {
                     frame.flow.trial.recording.stop_diagnosing();
@@ -59,20 +91,39 @@ impl Frame {
     }
 
     async fn share_namespace(&mut self, run: &Run) -> Result<(), Diagnostic> {
-        let (settings, cluster) = (&run.suite.settings, self.scope.clusters.connect_if_any().ok().flatten());
+        let (settings, cluster) = (
+            &run.suite.settings,
+            self.scope.clusters.connect_if_any().ok().flatten(),
+        );
         let Some(name) = &settings.namespace else {
-            cluster.iter().for_each(|_| self.scope.set_namespace("default"));
+            cluster
+                .iter()
+                .for_each(|_| self.scope.set_namespace("default"));
             return Ok(());
         };
-        let language = settings.namespace_template_compiler.unwrap_or(settings.compiler);
-        let manifest = namespace::manifest(name, settings.namespace_template.as_ref(), language, &self.scope)?;
+        let language = settings
+            .namespace_template_compiler
+            .unwrap_or(settings.compiler);
+        let manifest = namespace::manifest(
+            name,
+            settings.namespace_template.as_ref(),
+            language,
+            &self.scope,
+        )?;
         let manifest = run.namespaces.shared.get_or_init(|| manifest);
-        let Some(cluster) = cluster else { return Ok(()) };
+        let Some(cluster) = cluster else {
+            return Ok(());
+        };
         self.scope.set_namespace(manifest.name());
         let mut lease = Lease::new(run, cluster, manifest.name(), Sharing::WholeRun);
         let opened = lease.open(run, manifest, &self.scope).await;
         // The run keeps a hold of its own, so this deletes nothing.
-        opened.and(lease.end(self.scope.limit(TimeoutKind::Cleanup, None).deadline()).await.map(drop))
+        opened.and(
+            lease
+                .end(self.scope.limit(TimeoutKind::Cleanup, None).deadline())
+                .await
+                .map(drop),
+        )
     }
 
     /// Runs `teardown`, even after a `setup` that failed, and then deletes what `setup` made and the `--namespace`.
@@ -80,7 +131,16 @@ impl Frame {
         let (settings, had_failed) = (&run.suite.settings, self.has_failed());
         let limit = self.scope.limit(TimeoutKind::Cleanup, None);
         let step = self.flow.begin_step("teardown".into());
-        self.flow.aftercare(Block { phase: Phase::Finally, step }, &settings.teardown, &mut self.scope).await;
+        self.flow
+            .aftercare(
+                Block {
+                    phase: Phase::Finally,
+                    step,
+                },
+                &settings.teardown,
+                &mut self.scope,
+            )
+            .await;
         for step in [step, 0] {
             self.flow.unmake(step, limit).await;
         }
@@ -91,8 +151,11 @@ impl Frame {
                 continue;
             }
             let outcome = match lease.end(self.flow.cleaner.deadline(limit)).await {
-                Ok(Some(draining)) if !settings.fast_namespace_deletion => draining.finish(run, limit).await,
-                ended => ended.map(|draining| draining.into_iter().for_each(namespace::Draining::abandon)),
+                Ok(Some(draining)) if !settings.fast_namespace_deletion => {
+                    draining.finish(run, limit).await
+                }
+                ended => ended
+                    .map(|draining| draining.into_iter().for_each(namespace::Draining::abandon)),
             };
             if let Err(failure) = outcome {
                 self.flow.fail(Phase::Cleanup, None, failure).await;
@@ -107,6 +170,9 @@ impl Frame {
         }
         self.flow.attempt.ended = Moment::now();
         let info = self.flow.trial.info.clone();
-        Some(TestResult::of_attempts(info, vec![Arc::new(self.flow.finish(1).await)]))
+        Some(TestResult::of_attempts(
+            info,
+            vec![Arc::new(self.flow.finish(1).await)],
+        ))
     }
 }

@@ -51,7 +51,9 @@ pub struct State {
 
 impl State {
     pub fn is_in_sole(&self, cluster: &Cluster, target: &Target) -> bool {
-        self.sole.as_ref().is_some_and(|(on, name)| on == cluster.name() && Some(name) == target.namespace.as_ref())
+        self.sole.as_ref().is_some_and(|(on, name)| {
+            on == cluster.name() && Some(name) == target.namespace.as_ref()
+        })
     }
 }
 
@@ -59,7 +61,14 @@ impl AttemptState {
     pub fn new(run: &Arc<Run>, info: Arc<TestInfo>, grace: Option<Duration>) -> Self {
         let began = Moment::now();
         let grace = grace.or(run.suite.settings.force_termination_grace_period);
-        Self { run: run.clone(), info, began, recording: Recording::new(run, began), grace, state: Mutex::default() }
+        Self {
+            run: run.clone(),
+            info,
+            began,
+            recording: Recording::new(run, began),
+            grace,
+            state: Mutex::default(),
+        }
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -67,13 +76,17 @@ impl AttemptState {
     }
 
     pub fn notice(&self, diagnostic: &Diagnostic) {
-        self.run
-            .emit(EventKind::Notice { test: Some(self.info.id), diagnostic: self.run.masker.diagnostic(diagnostic) });
+        self.run.emit(EventKind::Notice {
+            test: Some(self.info.id),
+            diagnostic: self.run.masker.diagnostic(diagnostic),
+        });
     }
 
     /// A kubeconfig for one script, which it may edit. It lasts until the attempt ends.
     pub fn kubeconfig(&self, cluster: &Cluster) -> io::Result<PathBuf> {
-        let mut file = tempfile::Builder::new().prefix("kubeconfig-").tempfile_in(self.run.journal.scratch()?)?;
+        let mut file = tempfile::Builder::new()
+            .prefix("kubeconfig-")
+            .tempfile_in(self.run.journal.scratch()?)?;
         file.write_all(cluster.access().to_file_text().as_bytes())?;
         let path = file.path().to_owned();
         self.state().kubeconfigs.push(file.into_temp_path());

@@ -50,7 +50,9 @@ pub fn not_installed(error: &ApiError, span: &Span) -> Diagnostic {
     };
     Diagnostic::error(error.to_string())
         .at(span)
-        .help("check the spelling of `apiVersion` and `kind`, and that their definition is installed")
+        .help(
+            "check the spelling of `apiVersion` and `kind`, and that their definition is installed",
+        )
         .suggest(kind, served.iter().map(String::as_str))
 }
 
@@ -66,53 +68,100 @@ impl Window {
     ) -> Result<Self, Diagnostic> {
         let (eval_env, cluster) = (scope.eval_env(attempt.began), scope.clusters.connect()?);
         let held = WatchedTree::compile(tree, &eval_env)?;
-        let until = until.map(|node| WatchedTree::compile(node, &eval_env)).transpose()?;
+        let until = until
+            .map(|node| WatchedTree::compile(node, &eval_env))
+            .transpose()?;
         let mut hold = WindowCheck::new(mode, held.clone(), attempt.began);
         hold = until.iter().cloned().fold(hold, WindowCheck::until);
-        let (mut sides, mut revision_domains, mut subject) = (Vec::new(), Vec::new(), Subject::default());
+        let (mut sides, mut revision_domains, mut subject) =
+            (Vec::new(), Vec::new(), Subject::default());
         let deadline = limit.deadline().max(Instant::now() + LAST_READ);
-        for (side, target) in [(Side::Held, held)].into_iter().chain(until.clone().map(|until| (Side::Until, until))) {
+        for (side, target) in [(Side::Held, held)]
+            .into_iter()
+            .chain(until.clone().map(|until| (Side::Until, until)))
+        {
             let (selection, span) = (&target.selection, target.span().clone());
             let unseen = |why: String| unwatched(&selection.kind, &why, &span);
-            let history = attempt.recording.history(&cluster, selection, &scope.namespace);
+            let history = attempt
+                .recording
+                .history(&cluster, selection, &scope.namespace);
             history.ready(deadline).await.map_err(unseen)?;
             let cursor = Cursor::at_end(&history);
-            let (objects, after) =
-                match crate::watch::resolve(&cluster, selection, &scope.namespace, Instant::now(), deadline).await {
-                    Ok(selected) => {
-                        let touched = attempt.recording.touch(&cluster, &selected, selection.labels.clone());
-                        subject = if side == Side::Held { touched } else { subject };
-                        let listing =
-                            cluster.list(&selected, deadline).await.map_err(|error| unseen(error.to_string()))?;
-                        let revision = listing.revision().unwrap_or(0);
-                        (listing.items, revision)
-                    }
-                    Err(ApiError::UnknownKind { .. }) if mode == WindowMode::Never || side == Side::Until => {
-                        (Vec::new(), 0)
-                    }
-                    Err(error) => return Err(not_installed(&error, &span)),
-                };
+            let (objects, after) = match crate::watch::resolve(
+                &cluster,
+                selection,
+                &scope.namespace,
+                Instant::now(),
+                deadline,
+            )
+            .await
+            {
+                Ok(selected) => {
+                    let touched =
+                        attempt
+                            .recording
+                            .touch(&cluster, &selected, selection.labels.clone());
+                    subject = if side == Side::Held { touched } else { subject };
+                    let listing = cluster
+                        .list(&selected, deadline)
+                        .await
+                        .map_err(|error| unseen(error.to_string()))?;
+                    let revision = listing.revision().unwrap_or(0);
+                    (listing.items, revision)
+                }
+                Err(ApiError::UnknownKind { .. })
+                    if mode == WindowMode::Never || side == Side::Until =>
+                {
+                    (Vec::new(), 0)
+                }
+                Err(error) => return Err(not_installed(&error, &span)),
+            };
             hold.begin(side, &objects, Moment::now());
             if until.is_some() {
                 revision_domains.push(history.revision_domain(deadline).await.map_err(unseen)?);
             }
-            sides.push(Watch { side, span, cursor, after, until: u64::MAX });
+            sides.push(Watch {
+                side,
+                span,
+                cursor,
+                after,
+                until: u64::MAX,
+            });
         }
         if let [held, until] = &revision_domains[..] {
             hold.set_revision_domains(held, until);
         }
-        Ok(Self { hold, subject, sides, limit, ticked: Instant::now() })
+        Ok(Self {
+            hold,
+            subject,
+            sides,
+            limit,
+            ticked: Instant::now(),
+        })
     }
 
     /// Reads what has arrived. A watch that was refused is an error.
     fn drain(&mut self) -> Result<(), Diagnostic> {
-        for Watch { side, span, cursor, after, until } in &mut self.sides {
+        for Watch {
+            side,
+            span,
+            cursor,
+            after,
+            until,
+        } in &mut self.sides
+        {
             for entry in cursor.unread() {
-                if entry.revision().is_none_or(|revision| *after < revision && revision <= *until) {
+                if entry
+                    .revision()
+                    .is_none_or(|revision| *after < revision && revision <= *until)
+                {
                     self.hold.observe(*side, &entry);
                 }
             }
-            cursor.history.health().map_err(|why| unwatched(&cursor.history.scope.kind, &why, span))?;
+            cursor
+                .history
+                .health()
+                .map_err(|why| unwatched(&cursor.history.scope.kind, &why, span))?;
         }
         Ok(())
     }
@@ -121,7 +170,10 @@ impl Window {
     pub async fn settled(&mut self) -> Result<(), Diagnostic> {
         self.drain()?;
         while self.hold.is_open() {
-            let arrivals = self.sides.iter_mut().map(|watch| Box::pin(watch.cursor.changed()));
+            let arrivals = self
+                .sides
+                .iter_mut()
+                .map(|watch| Box::pin(watch.cursor.changed()));
             tokio::select! {
                 _ = futures::future::select_all(arrivals) => {}
                 () = tokio::time::sleep_until(self.ticked + TICK), if self.hold.is_volatile() => {
@@ -150,20 +202,38 @@ impl Window {
 
     async fn catch_up(&mut self, sides: &[Side]) -> Result<(), Diagnostic> {
         let deadline = catching_up(self.limit);
-        let chosen = self.sides.iter_mut().filter(|watch| sides.contains(&watch.side));
+        let chosen = self
+            .sides
+            .iter_mut()
+            .filter(|watch| sides.contains(&watch.side));
         let caught = futures::future::join_all(chosen.map(async |watch| {
             let history = Arc::clone(&watch.cursor.history);
             match history.catch_up(deadline).await {
                 Ok(revision) => watch.until = revision,
-                Err(ApiError::UnknownKind { .. }) if history.was_served() || watch.side == Side::Until => {}
-                Err(error @ ApiError::UnknownKind { .. }) => return Err(not_installed(&error, &watch.span)),
-                Err(error) => return Err(unwatched(&history.scope.kind, &error.to_string(), &watch.span)),
+                Err(ApiError::UnknownKind { .. })
+                    if history.was_served() || watch.side == Side::Until => {}
+                Err(error @ ApiError::UnknownKind { .. }) => {
+                    return Err(not_installed(&error, &watch.span));
+                }
+                Err(error) => {
+                    return Err(unwatched(
+                        &history.scope.kind,
+                        &error.to_string(),
+                        &watch.span,
+                    ));
+                }
             }
             Ok(())
         }));
         let caught: Result<(), Diagnostic> = caught.await.into_iter().collect();
         self.drain()?;
         // What was seen to break it says more than what could not be seen.
-        caught.map_err(|doubt| self.hold.verdict().err().filter(|_| self.sides.len() == 1).unwrap_or(doubt))
+        caught.map_err(|doubt| {
+            self.hold
+                .verdict()
+                .err()
+                .filter(|_| self.sides.len() == 1)
+                .unwrap_or(doubt)
+        })
     }
 }

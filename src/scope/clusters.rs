@@ -39,13 +39,20 @@ impl Pool {
                 Ok(Some(connect("", (**access).clone(), &masker)))
             }
         };
-        Self { default, open: Mutex::default(), masker }
+        Self {
+            default,
+            open: Mutex::default(),
+            masker,
+        }
     }
 }
 
 /// The masker learns the cluster's credentials, and every Secret that is read from it.
 pub fn connect(name: &str, access: Access, masker: &Masker) -> Arc<Cluster> {
-    access.secrets().iter().for_each(|secret| masker.learn_text(secret));
+    access
+        .secrets()
+        .iter()
+        .for_each(|secret| masker.learn_text(secret));
     let masker = masker.clone();
     Cluster::observed(name, access, Arc::new(move |answer| masker.learn(answer)))
 }
@@ -67,14 +74,29 @@ pub struct Clusters {
 
 impl Clusters {
     pub fn new(pool: Arc<Pool>) -> Self {
-        Self { pool, registered: Arc::default(), chosen: None }
+        Self {
+            pool,
+            registered: Arc::default(),
+            chosen: None,
+        }
     }
 
     /// The paths of the kubeconfigs start at `folder`.
     pub fn register(&mut self, clusters: &spec::Clusters, folder: &Path) {
-        for (name, spec::Cluster { kubeconfig, context }) in clusters {
+        for (
+            name,
+            spec::Cluster {
+                kubeconfig,
+                context,
+            },
+        ) in clusters
+        {
             let (path, span) = (folder.join(&kubeconfig.value), kubeconfig.span.clone());
-            let registration = Registration { kubeconfig: path, context: context.clone(), span };
+            let registration = Registration {
+                kubeconfig: path,
+                context: context.clone(),
+                span,
+            };
             Arc::make_mut(&mut self.registered).insert(name.clone(), Arc::new(registration));
         }
     }
@@ -90,24 +112,34 @@ impl Clusters {
 
     /// `None` for the default cluster under `--no-cluster`.
     pub fn connect_if_any(&self) -> Result<Option<Arc<Cluster>>, Diagnostic> {
-        let Some(name) = &self.chosen else { return self.pool.default.clone() };
+        let Some(name) = &self.chosen else {
+            return self.pool.default.clone();
+        };
         let registration = self.registered.get(&name.value).ok_or_else(|| {
             Diagnostic::error(format!("no cluster is registered as `{}`", name.value))
                 .at(&name.span)
                 .help("register it under `clusters`, or with --cluster NAME=KUBECONFIG")
                 .suggest(name, self.registered.keys().map(String::as_str))
         })?;
-        let overrides = Overrides { context: registration.context.clone(), ..Overrides::default() };
+        let overrides = Overrides {
+            context: registration.context.clone(),
+            ..Overrides::default()
+        };
         let access = Access::read(std::slice::from_ref(&registration.kubeconfig), &overrides);
         let access = access.map_err(|problem| problem.or_at(&registration.span))?;
         let mut open = locked(&self.pool.open);
         let cluster = open.entry((name.value.clone(), access.to_file_text()));
-        Ok(Some(cluster.or_insert_with(|| connect(name, access, &self.pool.masker)).clone()))
+        Ok(Some(
+            cluster
+                .or_insert_with(|| connect(name, access, &self.pool.masker))
+                .clone(),
+        ))
     }
 
     pub fn connect(&self) -> Result<Arc<Cluster>, Diagnostic> {
         self.connect_if_any()?.ok_or_else(|| {
-            Diagnostic::error("this needs a cluster, and the run has none").help("run the test without --no-cluster")
+            Diagnostic::error("this needs a cluster, and the run has none")
+                .help("run the test without --no-cluster")
         })
     }
 }

@@ -15,7 +15,10 @@ use crate::cluster::Deadline;
 use crate::expr::{Bindings, Language};
 use crate::mask::Masker;
 use crate::source::Diagnostic;
-use crate::spec::{self, Binding, Case, Level, Operation, Origin, Propagation, Settings, Text, TimeoutKind, Timeouts};
+use crate::spec::{
+    self, Binding, Case, Level, Operation, Origin, Propagation, Settings, Text, TimeoutKind,
+    Timeouts,
+};
 use crate::timeline::checks::EvalEnv;
 use crate::value::{Value, value};
 use crate::yaml::Node;
@@ -79,14 +82,22 @@ impl Limit {
     pub fn explain(&self) -> String {
         let kind = self.kind.name();
         let source = match self.source {
-            Source::Run(Origin::Default) => format!("is the default for `{kind}`; `timeout` sets another"),
+            Source::Run(Origin::Default) => {
+                format!("is the default for `{kind}`; `timeout` sets another")
+            }
             Source::Run(Origin::Flag) => format!("comes from --{kind}-timeout"),
-            Source::Run(Origin::Configuration) => format!("comes from the configuration's `timeouts.{kind}`"),
+            Source::Run(Origin::Configuration) => {
+                format!("comes from the configuration's `timeouts.{kind}`")
+            }
             Source::Level(Place::Test) => format!("comes from the test's `timeouts.{kind}`"),
             Source::Level(Place::Step(_)) => format!("comes from the step's `timeouts.{kind}`"),
             Source::Operation => "comes from the operation's `timeout`".to_owned(),
         };
-        let scaled = if self.scale == 1.0 { String::new() } else { format!(", with --timeout-scale {},", self.scale) };
+        let scaled = if self.scale == 1.0 {
+            String::new()
+        } else {
+            format!(", with --timeout-scale {},", self.scale)
+        };
         format!("the timeout of {}{scaled} {source}", brief(self.duration))
     }
 }
@@ -96,12 +107,20 @@ impl Scope {
         use TimeoutKind::{Apply, Assert, Cleanup, Delete, Error, Exec};
         let limits = [Apply, Assert, Cleanup, Delete, Error, Exec].map(|kind| {
             let (duration, origin) = settings.timeouts.get(kind);
-            Limit { duration, kind, source: Source::Run(origin), scale }
+            Limit {
+                duration,
+                kind,
+                source: Source::Run(origin),
+                scale,
+            }
         });
         let mut clusters = Clusters::new(pool);
         clusters.register(&settings.clusters, Path::new(""));
         Self {
-            bindings: bind_chosen(&Bindings::default().with("values", values.clone()), &clusters),
+            bindings: bind_chosen(
+                &Bindings::default().with("values", values.clone()),
+                &clusters,
+            ),
             language: settings.compiler,
             template: settings.template,
             namespace: "".into(),
@@ -116,7 +135,12 @@ impl Scope {
 
     /// For reading a test with no cluster to reach. Using one gives this error.
     pub fn detached(settings: &Settings, values: &Value, why: Diagnostic) -> Self {
-        Self::of_run(settings, values, Arc::new(Pool::new(&DefaultCluster::Missing(why), Masker::default())), 1.0)
+        Self::of_run(
+            settings,
+            values,
+            Arc::new(Pool::new(&DefaultCluster::Missing(why), Masker::default())),
+            1.0,
+        )
     }
 
     /// Takes on a test's settings, and binds `$test`.
@@ -151,15 +175,23 @@ impl Scope {
     }
 
     /// The same for an operation. `id` counts from 1.
-    pub fn enter_operation(&mut self, operation: &Operation, id: usize) -> Result<Option<String>, Diagnostic> {
+    pub fn enter_operation(
+        &mut self,
+        operation: &Operation,
+        id: usize,
+    ) -> Result<Option<String>, Diagnostic> {
         let common = operation.action.common();
         self.language = operation.compiler.unwrap_or(self.language);
         self.template = common.template.unwrap_or(self.template);
         self.number_resource(id, 1);
         // A condition may guard the operation's own bindings, or read them.
-        let guarded = self.skip_reason(operation.condition.as_ref()).ok().flatten();
-        let bound =
-            self.switch(&common.clusters, common.cluster.as_ref()).and_then(|()| self.bind_all(&common.bindings));
+        let guarded = self
+            .skip_reason(operation.condition.as_ref())
+            .ok()
+            .flatten();
+        let bound = self
+            .switch(&common.clusters, common.cluster.as_ref())
+            .and_then(|()| self.bind_all(&common.bindings));
         match bound {
             Err(_) if guarded.is_some() => Ok(guarded),
             _ => bound.and_then(|()| self.skip_reason(operation.condition.as_ref())),
@@ -169,7 +201,11 @@ impl Scope {
     pub fn number_resource(&mut self, operation: usize, resource: usize) {
         self.bind(
             "operation",
-            Value::Map([("id", operation.into()), ("resourceId", resource.into())].into_iter().collect()),
+            Value::Map(
+                [("id", operation.into()), ("resourceId", resource.into())]
+                    .into_iter()
+                    .collect(),
+            ),
         );
     }
 
@@ -179,17 +215,28 @@ impl Scope {
         self.skip_delete = level.skip_delete.unwrap_or(self.skip_delete);
         self.propagation = level.propagation.unwrap_or(self.propagation);
         for limit in &mut self.limits {
-            if let Some(duration) = level.timeouts.as_ref().and_then(|own: &Timeouts| own.get(limit.kind)) {
+            if let Some(duration) = level
+                .timeouts
+                .as_ref()
+                .and_then(|own: &Timeouts| own.get(limit.kind))
+            {
                 (limit.duration, limit.source) = (duration, Source::Level(place));
             }
         }
     }
 
     /// Registers clusters and chooses one. Its name may be an expression, which sees the bindings so far.
-    pub fn switch(&mut self, clusters: &spec::Clusters, chosen: Option<&Text>) -> Result<(), Diagnostic> {
+    pub fn switch(
+        &mut self,
+        clusters: &spec::Clusters,
+        chosen: Option<&Text>,
+    ) -> Result<(), Diagnostic> {
         if let Some(Text { value, span }) = chosen {
             let value = self.text(&Node::from_value(&value.as_str().into(), span))?;
-            self.clusters.choose(Text { value, span: span.clone() });
+            self.clusters.choose(Text {
+                value,
+                span: span.clone(),
+            });
         }
         if !clusters.is_empty() || chosen.is_some() {
             self.clusters.register(clusters, &self.folder);
@@ -216,18 +263,32 @@ impl Scope {
     }
 
     /// The name and the value of a binding, whose expressions read `current`.
-    pub fn evaluate(&self, binding: &Binding, current: &Value) -> Result<(String, Value), Diagnostic> {
+    pub fn evaluate(
+        &self,
+        binding: &Binding,
+        current: &Value,
+    ) -> Result<(String, Value), Diagnostic> {
         let language = binding.compiler.unwrap_or(self.language);
         let name = check::render_text(&binding.name, language, &self.bindings)?;
-        if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
-            let error = Diagnostic::error(format!("`{name}` cannot be a name")).at(&binding.name.span);
+        if name.is_empty()
+            || !name
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        {
+            let error =
+                Diagnostic::error(format!("`{name}` cannot be a name")).at(&binding.name.span);
             return Err(error.help("use letters, digits and `_` only"));
         }
-        Ok((name, check::render(&binding.value, current, language, &self.bindings)?))
+        Ok((
+            name,
+            check::render(&binding.value, current, language, &self.bindings)?,
+        ))
     }
 
     fn skip_reason(&self, condition: Option<&Node>) -> Result<Option<String>, Diagnostic> {
-        let Some(condition) = condition else { return Ok(None) };
+        let Some(condition) = condition else {
+            return Ok(None);
+        };
         match self.value(condition)? {
             Value::Bool(holds) => {
                 Ok((!holds).then(|| format!("`if: {}` is false", condition.to_value().as_str().unwrap_or("false"))))
@@ -250,7 +311,10 @@ impl Scope {
 
     /// Empty text counts as absent.
     pub fn optional(&self, node: Option<&Node>) -> Result<Option<String>, Diagnostic> {
-        Ok(node.map(|node| self.text(node)).transpose()?.filter(|text| !text.is_empty()))
+        Ok(node
+            .map(|node| self.text(node))
+            .transpose()?
+            .filter(|text| !text.is_empty()))
     }
 
     pub fn query(&self, node: &Node) -> Result<check::Query, Diagnostic> {
@@ -258,7 +322,12 @@ impl Scope {
     }
 
     pub fn eval_env(&self, began: Moment) -> EvalEnv {
-        EvalEnv { bindings: self.bindings.clone(), language: self.language, template: self.template, began }
+        EvalEnv {
+            bindings: self.bindings.clone(),
+            language: self.language,
+            template: self.template,
+            began,
+        }
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
@@ -268,8 +337,15 @@ impl Scope {
     /// `own` is the operation's.
     pub fn limit(&self, kind: TimeoutKind, own: Option<Duration>) -> Limit {
         let inherited = self.limits[kind as usize];
-        let (duration, source) = own.map_or((inherited.duration, inherited.source), |own| (own, Source::Operation));
-        let scaled = Duration::try_from_secs_f64(duration.as_secs_f64() * self.scale).unwrap_or(LONGEST);
-        Limit { duration: if self.scale == 1.0 { duration } else { scaled }.min(LONGEST), source, ..inherited }
+        let (duration, source) = own.map_or((inherited.duration, inherited.source), |own| {
+            (own, Source::Operation)
+        });
+        let scaled =
+            Duration::try_from_secs_f64(duration.as_secs_f64() * self.scale).unwrap_or(LONGEST);
+        Limit {
+            duration: if self.scale == 1.0 { duration } else { scaled }.min(LONGEST),
+            source,
+            ..inherited
+        }
     }
 }

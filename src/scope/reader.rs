@@ -28,40 +28,77 @@ struct Reader {
 /// Binds `$client` and `$config` to the chosen cluster.
 pub fn bind_chosen(bindings: &Bindings, clusters: &Clusters) -> Bindings {
     let (name, clusters) = (clusters.name().to_owned(), clusters.clone());
-    bindings.with_cluster(Arc::new(Reader { name, connect: Box::new(move || clusters.connect()) }))
+    bindings.with_cluster(Arc::new(Reader {
+        name,
+        connect: Box::new(move || clusters.connect()),
+    }))
 }
 
 /// The same, outside a run.
 pub fn bind_cluster(bindings: &Bindings, cluster: Arc<Cluster>) -> Bindings {
     let connect = Box::new(move || Ok(cluster.clone()));
-    bindings.with_cluster(Arc::new(Reader { name: String::new(), connect }))
+    bindings.with_cluster(Arc::new(Reader {
+        name: String::new(),
+        connect,
+    }))
 }
 
 impl Reader {
-    fn read<T>(&self, read: impl AsyncFnOnce(&Cluster, Deadline) -> Result<T, ApiError>) -> Result<T, ReadError> {
+    fn read<T>(
+        &self,
+        read: impl AsyncFnOnce(&Cluster, Deadline) -> Result<T, ApiError>,
+    ) -> Result<T, ReadError> {
         let cluster = (self.connect)().map_err(|problem| ReadError(problem.message.clone()))?;
         let (now, given) = (Instant::now(), DEADLINE.try_with(Cell::get).ok().flatten());
-        let deadline = given.map_or(now + LONGEST_READ, |given| given.clamp(now + LAST_READ, now + LONGEST_READ));
-        tokio::task::block_in_place(|| tokio::runtime::Handle::current().block_on(read(&cluster, deadline)))
-            .map_err(|error| ReadError(error.to_string()))
+        let deadline = given.map_or(now + LONGEST_READ, |given| {
+            given.clamp(now + LAST_READ, now + LONGEST_READ)
+        });
+        tokio::task::block_in_place(|| {
+            tokio::runtime::Handle::current().block_on(read(&cluster, deadline))
+        })
+        .map_err(|error| ReadError(error.to_string()))
     }
 }
 
 impl ClusterReader for Reader {
-    fn get(&self, api_version: &str, kind: &str, namespace: &str, name: &str) -> Result<Option<Value>, ReadError> {
+    fn get(
+        &self,
+        api_version: &str,
+        kind: &str,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<Value>, ReadError> {
         self.read(async |cluster, deadline| {
-            let target = Target::all(cluster.resource(api_version, kind, deadline).await?, Some(namespace));
+            let target = Target::all(
+                cluster.resource(api_version, kind, deadline).await?,
+                Some(namespace),
+            );
             if target.resource.namespaced && target.namespace.is_none() {
-                return Err(ApiError::Unusable(format!("a {kind} has a namespace, and none is given")));
+                return Err(ApiError::Unusable(format!(
+                    "a {kind} has a namespace, and none is given"
+                )));
             }
             cluster.get(&target.named(name), deadline).await
         })
     }
 
-    fn list(&self, api_version: &str, kind: &str, namespace: Option<&str>) -> Result<Value, ReadError> {
+    fn list(
+        &self,
+        api_version: &str,
+        kind: &str,
+        namespace: Option<&str>,
+    ) -> Result<Value, ReadError> {
         let kind = kind.strip_suffix("List").unwrap_or(kind);
         let listing = self.read(async |cluster, deadline| {
-            cluster.list(&Target::all(cluster.resource(api_version, kind, deadline).await?, namespace), deadline).await
+            cluster
+                .list(
+                    &Target::all(
+                        cluster.resource(api_version, kind, deadline).await?,
+                        namespace,
+                    ),
+                    deadline,
+                )
+                .await
         })?;
         let metadata = value!({"resourceVersion": listing.version});
         let list = value!({"apiVersion": api_version, "kind": format!("{kind}List"), "metadata": metadata});
@@ -69,7 +106,8 @@ impl ClusterReader for Reader {
     }
 
     fn serves(&self, api_version: &str, kind: &str) -> Result<bool, ReadError> {
-        let served = self.read(async |cluster, deadline| cluster.served(api_version, deadline).await)?;
+        let served =
+            self.read(async |cluster, deadline| cluster.served(api_version, deadline).await)?;
         Ok(served.iter().any(|resource| resource.kind == kind))
     }
 

@@ -50,7 +50,14 @@ pub struct Parts {
 impl Diagnostic {
     pub fn new(severity: Severity, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Parts { severity, message, excerpt: None, label: None, details: Vec::new(), help: None }))
+        Self(Box::new(Parts {
+            severity,
+            message,
+            excerpt: None,
+            label: None,
+            details: Vec::new(),
+            help: None,
+        }))
     }
 
     pub fn error(message: impl Into<String>) -> Self {
@@ -72,12 +79,18 @@ impl Diagnostic {
 
     /// Gives it this place unless it has one.
     pub fn or_at(self, span: &Span) -> Self {
-        if self.excerpt.is_some() { self } else { self.at(span) }
+        if self.excerpt.is_some() {
+            self
+        } else {
+            self.at(span)
+        }
     }
 
     /// Keeps the place but not the text there, which holds a secret.
     pub fn without_source(mut self) -> Self {
-        self.excerpt.iter_mut().for_each(|excerpt| excerpt.text.clear());
+        self.excerpt
+            .iter_mut()
+            .for_each(|excerpt| excerpt.text.clear());
         self
     }
 
@@ -116,15 +129,37 @@ impl Diagnostic {
             Severity::Error => Level::ERROR,
         };
         let mut group = Group::with_title(level.primary_title(printable(&self.message)));
-        if let Some(Excerpt { path, line, column, text, marked }) = &self.excerpt {
+        if let Some(Excerpt {
+            path,
+            line,
+            column,
+            text,
+            marked,
+        }) = &self.excerpt
+        {
             group = if text.is_empty() || text.get(marked.clone()).is_none() {
-                group.element(Origin::path(printable(path)).line(*line).char_column(*column))
+                group.element(
+                    Origin::path(printable(path))
+                        .line(*line)
+                        .char_column(*column),
+                )
             } else {
-                let mark = AnnotationKind::Primary.span(marked.clone()).label(self.label.as_deref().map(printable));
-                group.element(Snippet::source(text).path(printable(path)).line_start(*line).annotation(mark))
+                let mark = AnnotationKind::Primary
+                    .span(marked.clone())
+                    .label(self.label.as_deref().map(printable));
+                group.element(
+                    Snippet::source(text)
+                        .path(printable(path))
+                        .line_start(*line)
+                        .annotation(mark),
+                )
             };
         }
-        let renderer = if coloured { Renderer::styled() } else { Renderer::plain() };
+        let renderer = if coloured {
+            Renderer::styled()
+        } else {
+            Renderer::plain()
+        };
         let mut rendered = renderer.render(&[group]);
         let help = self.help.iter().map(|help| format!("help: {help}"));
         for paragraph in self.details.iter().cloned().chain(help) {

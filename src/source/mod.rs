@@ -17,7 +17,10 @@ pub struct Source {
 
 impl Source {
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { path: path.into(), text: text.into() })
+        Arc::new(Self {
+            path: path.into(),
+            text: text.into(),
+        })
     }
 }
 
@@ -35,8 +38,16 @@ const EXCERPT_REACH: usize = 200;
 impl Span {
     /// The range is cut to fit the text.
     pub fn new(source: &Arc<Source>, range: Range<usize>) -> Self {
-        let fit = |offset: usize| source.text.floor_char_boundary(offset.min(u32::MAX as usize)) as u32;
-        Self { source: source.clone(), start: fit(range.start), end: fit(range.end.max(range.start)) }
+        let fit = |offset: usize| {
+            source
+                .text
+                .floor_char_boundary(offset.min(u32::MAX as usize)) as u32
+        };
+        Self {
+            source: source.clone(),
+            start: fit(range.start),
+            end: fit(range.end.max(range.start)),
+        }
     }
 
     pub fn source(&self) -> &Arc<Source> {
@@ -53,20 +64,32 @@ impl Span {
 
     /// The first place within it that has this text, or else the whole.
     pub fn narrowed_to(&self, text: &str) -> Self {
-        let start = self.text().find(text).map(|offset| self.start as usize + offset);
-        start.map_or_else(|| self.clone(), |start| Self::new(&self.source, start..start + text.len()))
+        let start = self
+            .text()
+            .find(text)
+            .map(|offset| self.start as usize + offset);
+        start.map_or_else(
+            || self.clone(),
+            |start| Self::new(&self.source, start..start + text.len()),
+        )
     }
 
     /// The line on which the span starts, counted from 1.
     pub fn line(&self) -> usize {
-        self.source.text.as_bytes()[..self.start as usize].iter().filter(|byte| **byte == b'\n').count() + 1
+        self.source.text.as_bytes()[..self.start as usize]
+            .iter()
+            .filter(|byte| **byte == b'\n')
+            .count()
+            + 1
     }
 
     /// The first line of the span, in a form that outlives the file.
     pub fn excerpt(&self) -> Excerpt {
         let (text, Range { start, end }) = (&self.source.text, self.range());
         let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
-        let line_end = text[start..].find(['\r', '\n']).map_or(text.len(), |newline| start + newline);
+        let line_end = text[start..]
+            .find(['\r', '\n'])
+            .map_or(text.len(), |newline| start + newline);
         let from = text.floor_char_boundary(line_start.max(start.saturating_sub(EXCERPT_REACH)));
         let to = text.floor_char_boundary(line_end.min(start + EXCERPT_REACH));
         Excerpt {
@@ -91,7 +114,12 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     let tolerance = (word.chars().count() / 3).clamp(1, 4);
     candidates
         .into_iter()
-        .map(|candidate| (strsim::damerau_levenshtein(&word, &candidate.to_lowercase()), candidate))
+        .map(|candidate| {
+            (
+                strsim::damerau_levenshtein(&word, &candidate.to_lowercase()),
+                candidate,
+            )
+        })
         .filter(|(distance, _)| *distance <= tolerance)
         .min_by_key(|(distance, _)| *distance)
         .map(|(_, candidate)| candidate)

@@ -16,7 +16,10 @@ const CHAINSAW: &str = ".chainsaw.yaml";
 
 /// The configuration file for a run of the tests in `paths`, when none is named.
 pub fn find(paths: &[PathBuf], warnings: &mut Vec<Diagnostic>) -> Option<PathBuf> {
-    let here = [KERF, CHAINSAW].into_iter().map(PathBuf::from).find(|file| file.exists());
+    let here = [KERF, CHAINSAW]
+        .into_iter()
+        .map(PathBuf::from)
+        .find(|file| file.exists());
     let nearest: BTreeSet<_> = paths.iter().map(|path| nearest(path)).collect();
     if here.is_none() && nearest.len() == 1 {
         return nearest.into_iter().next().flatten();
@@ -34,11 +37,24 @@ pub fn find(paths: &[PathBuf], warnings: &mut Vec<Diagnostic>) -> Option<PathBuf
 
 /// The `.kerf.yaml` of a folder, or of the nearest one above it that is still below the current folder.
 fn nearest(path: &Path) -> Option<PathBuf> {
-    let folder = from_here(&if path.is_file() { folder_of(path) } else { path.to_owned() });
+    let folder = from_here(&if path.is_file() {
+        folder_of(path)
+    } else {
+        path.to_owned()
+    });
     // Outside the current folder, the folders above may be anybody's, and a configuration can run scripts.
-    let reach = if folder.starts_with(Component::ParentDir) { 1 } else { usize::MAX };
+    let reach = if folder.starts_with(Component::ParentDir) {
+        1
+    } else {
+        usize::MAX
+    };
     let below_here = |folder: &&Path| !matches!(folder.to_str(), Some("" | "."));
-    folder.ancestors().take(reach).filter(below_here).map(|folder| folder.join(KERF)).find(|file| file.exists())
+    folder
+        .ancestors()
+        .take(reach)
+        .filter(below_here)
+        .map(|folder| folder.join(KERF))
+        .find(|file| file.exists())
 }
 
 pub fn read(file: &Path) -> Result<Settings, Vec<Diagnostic>> {
@@ -48,7 +64,11 @@ pub fn read(file: &Path) -> Result<Settings, Vec<Diagnostic>> {
         .map_err(|problem| vec![problem])?;
     let mut problems = Vec::new();
     let settings = decode(&document, &mut problems).ok_or(problems)?;
-    Ok(Settings { file: Some(file.to_owned()), folder: folder_of(file), ..settings })
+    Ok(Settings {
+        file: Some(file.to_owned()),
+        folder: folder_of(file),
+        ..settings
+    })
 }
 
 pub fn decode(document: &Node, problems: &mut Vec<Diagnostic>) -> Option<Settings> {
@@ -62,13 +82,18 @@ pub fn decode(document: &Node, problems: &mut Vec<Diagnostic>) -> Option<Setting
     } else {
         from_v2(Document::read(document, problems)?.spec)
     };
-    Some(Settings { document: Some(document.clone()), ..settings })
+    Some(Settings {
+        document: Some(document.clone()),
+        ..settings
+    })
 }
 
 fn from_v1(flat: ConfigurationV1) -> Settings {
     let grouped = ConfigurationV2 {
         cleanup: Some(flat.cleanup),
-        deletion: Some(DeletionOptions { propagation: flat.propagation }),
+        deletion: Some(DeletionOptions {
+            propagation: flat.propagation,
+        }),
         discovery: Some(flat.discovery),
         error: Some(flat.error),
         execution: Some(flat.execution),
@@ -78,18 +103,43 @@ fn from_v1(flat: ConfigurationV1) -> Settings {
             compiler: flat.namespace_template_compiler,
             fast_delete: flat.fast_namespace_deletion,
         }),
-        report: Some(ReportOptions { format: None, path: flat.report_path, name: flat.report_name }),
-        templating: Some(TemplatingOptions { enabled: flat.template, compiler: flat.compiler }),
+        report: Some(ReportOptions {
+            format: None,
+            path: flat.report_path,
+            name: flat.report_name,
+        }),
+        templating: Some(TemplatingOptions {
+            enabled: flat.template,
+            compiler: flat.compiler,
+        }),
         run: flat.run,
     };
-    Settings { report_format: flat.report_format.map(|format| format.to_string()), ..from_v2(grouped) }
+    Settings {
+        report_format: flat.report_format.map(|format| format.to_string()),
+        ..from_v2(grouped)
+    }
 }
 
 fn from_v2(spec: ConfigurationV2) -> Settings {
-    let RunOptions { timeouts, clusters, setup, teardown, lifecycles } = spec.run;
-    let mut settings = Settings { clusters, setup, teardown, lifecycles, ..Settings::standard() };
+    let RunOptions {
+        timeouts,
+        clusters,
+        setup,
+        teardown,
+        lifecycles,
+    } = spec.run;
+    let mut settings = Settings {
+        clusters,
+        setup,
+        teardown,
+        lifecycles,
+        ..Settings::standard()
+    };
     settings.timeouts.configuration = timeouts;
-    settings.propagation = spec.deletion.and_then(|deletion| deletion.propagation).unwrap_or_default();
+    settings.propagation = spec
+        .deletion
+        .and_then(|deletion| deletion.propagation)
+        .unwrap_or_default();
     settings.catch = spec.error.map(|error| error.catch).unwrap_or_default();
     if let Some(cleanup) = spec.cleanup {
         settings.skip_delete = cleanup.skip_delete;

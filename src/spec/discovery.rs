@@ -45,7 +45,10 @@ pub struct Discovery {
 
 impl Discovery {
     pub fn new(test_file: Option<&str>) -> Self {
-        let spellings = |stem: &str| match Path::new(stem).extension().and_then(|extension| extension.to_str()) {
+        let spellings = |stem: &str| match Path::new(stem)
+            .extension()
+            .and_then(|extension| extension.to_str())
+        {
             Some("yaml" | "yml" | "json") => vec![stem.to_owned()],
             _ => vec![format!("{stem}.yaml"), format!("{stem}.yml")],
         };
@@ -53,7 +56,11 @@ impl Discovery {
             Some(name) => vec![spellings(name)],
             None => DEFAULT_STEMS.map(spellings).into(),
         };
-        Self { names, found: Vec::new(), near_miss: None }
+        Self {
+            names,
+            found: Vec::new(),
+            near_miss: None,
+        }
     }
 
     /// What is in and below `paths`, each once, in the order of the folders' paths. Finding nothing is a problem.
@@ -63,7 +70,9 @@ impl Discovery {
             match path.metadata() {
                 Ok(metadata) if metadata.is_dir() => self.walk(path, problems),
                 Ok(_) => self.found.push(Found::File(path)),
-                Err(error) if error.kind() == io::ErrorKind::NotFound => problems.push(absent(&path)),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                    problems.push(absent(&path))
+                }
                 Err(error) => problems.push(unreadable(&path, &error)),
             }
         }
@@ -74,7 +83,8 @@ impl Discovery {
             let mut seen = HashSet::new();
             self.found.retain(|found| seen.insert(identity(found)));
         }
-        self.found.sort_by_cached_key(|found| (found.folder().into_os_string(), found.path().to_owned()));
+        self.found
+            .sort_by_cached_key(|found| (found.folder().into_os_string(), found.path().to_owned()));
         self.found
     }
 
@@ -86,7 +96,12 @@ impl Discovery {
                 Ok((files, _)) if files.iter().any(|name| name == EVIDENCE_MARKER) => {}
                 Ok((files, inner)) => {
                     self.inspect(&folder, files);
-                    folders.extend(inner.iter().filter(|name| *name != ".git").map(|name| clean(&folder.join(name))));
+                    folders.extend(
+                        inner
+                            .iter()
+                            .filter(|name| *name != ".git")
+                            .map(|name| clean(&folder.join(name))),
+                    );
                 }
                 Err(error) => problems.push(unreadable(&folder, &error)),
             }
@@ -95,13 +110,20 @@ impl Discovery {
 
     fn inspect(&mut self, folder: &Path, mut files: Vec<String>) {
         let before = self.found.len();
-        let present = self.names.iter().filter_map(|names| names.iter().find(|name| files.contains(name)));
-        self.found.extend(present.map(|name| Found::File(clean(&folder.join(name)))));
+        let present = self
+            .names
+            .iter()
+            .filter_map(|names| names.iter().find(|name| files.contains(name)));
+        self.found
+            .extend(present.map(|name| Found::File(clean(&folder.join(name)))));
         if self.found.len() > before {
             return;
         }
         if self.found.is_empty() && self.near_miss.is_none() {
-            let near = self.names.iter().find_map(|names| closest(&names[0], files.iter().map(String::as_str)));
+            let near = self
+                .names
+                .iter()
+                .find_map(|names| closest(&names[0], files.iter().map(String::as_str)));
             self.near_miss = near.map(|name| clean(&folder.join(name)));
         }
         files.retain(|name| numbered::split(name).is_some());
@@ -112,10 +134,16 @@ impl Discovery {
     }
 
     fn nothing(&self, paths: &[PathBuf]) -> Diagnostic {
-        let places: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
+        let places: Vec<_> = paths
+            .iter()
+            .map(|path| path.display().to_string())
+            .collect();
         let names = super::field::listed(self.names.iter().map(|names| names[0].as_str()), "or");
         let help = match &self.near_miss {
-            Some(file) => format!("if {} is a test, name it {names}, or use --test-file", file.display()),
+            Some(file) => format!(
+                "if {} is a test, name it {names}, or use --test-file",
+                file.display()
+            ),
             None => format!("tests are files named {names}; `kerf init` writes a first one"),
         };
         Diagnostic::error(format!("no tests found in {}", places.join(", "))).help(help)
@@ -138,16 +166,32 @@ fn list(folder: &Path) -> io::Result<(Vec<String>, Vec<OsString>)> {
 
 /// The same for every spelling of a folder. Links to one file from several folders stay several tests.
 fn identity(found: &Found) -> (PathBuf, Option<OsString>) {
-    let name = if let Found::File(file) = found { file.file_name().map(ToOwned::to_owned) } else { None };
-    (found.folder().canonicalize().unwrap_or_else(|_| found.folder()), name)
+    let name = if let Found::File(file) = found {
+        file.file_name().map(ToOwned::to_owned)
+    } else {
+        None
+    };
+    (
+        found
+            .folder()
+            .canonicalize()
+            .unwrap_or_else(|_| found.folder()),
+        name,
+    )
 }
 
 fn absent(path: &Path) -> Diagnostic {
     let (files, folders) = list(&folder_of(path)).unwrap_or_default();
-    let neighbours = folders.iter().filter_map(|name| name.to_str()).chain(files.iter().map(String::as_str));
+    let neighbours = folders
+        .iter()
+        .filter_map(|name| name.to_str())
+        .chain(files.iter().map(String::as_str));
     Diagnostic::error(format!("there is no folder or file {}", path.display()))
         .help("name a folder of tests, or a test file")
-        .suggest(&path.file_name().unwrap_or_default().to_string_lossy(), neighbours)
+        .suggest(
+            &path.file_name().unwrap_or_default().to_string_lossy(),
+            neighbours,
+        )
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {

@@ -1,7 +1,9 @@
 //! What every document has around its `spec`: `apiVersion`, `kind` and `metadata`.
 
 use super::field::{Decode, Entries, Field, Record, Shape, Slot, key, listed};
-use super::model::{ConfigurationV1, ConfigurationV2, LifecycleSpec, Metadata, StepTemplateSpec, TestSpec};
+use super::model::{
+    ConfigurationV1, ConfigurationV2, LifecycleSpec, Metadata, StepTemplateSpec, TestSpec,
+};
 use crate::source::Diagnostic;
 use crate::yaml::{Node, NodeKind};
 
@@ -48,7 +50,8 @@ impl<S: Kind> Document<S> {
     /// A document of another kind or version gets one error, and none for each of its fields.
     pub fn read(node: &Node, problems: &mut Vec<Diagnostic>) -> Option<Self> {
         if matches!(node.kind, NodeKind::Map(_)) {
-            let stated = states(node, "kind", S::KIND).and_then(|()| states(node, "apiVersion", S::API_VERSION));
+            let stated = states(node, "kind", S::KIND)
+                .and_then(|()| states(node, "apiVersion", S::API_VERSION));
             stated.map_err(|problem| problems.push(problem)).ok()?;
         }
         Entries::read(node, problems)
@@ -57,18 +60,29 @@ impl<S: Kind> Document<S> {
 
 /// Checks that `key` has one of these values.
 pub fn states(document: &Node, key: &str, allowed: &[&str]) -> Result<(), Diagnostic> {
-    let lines: Vec<_> = allowed.iter().map(|value| format!("{key}: {value}")).collect();
+    let lines: Vec<_> = allowed
+        .iter()
+        .map(|value| format!("{key}: {value}"))
+        .collect();
     let lines = listed(lines.iter().map(String::as_str), "or");
     let Some(written) = document.get(key) else {
         return Err(Diagnostic::error(format!("missing field `{key}`"))
             .at(&document.span)
             .help(format!("add {lines}")));
     };
-    if written.as_str().is_some_and(|written| allowed.contains(&written)) {
+    if written
+        .as_str()
+        .is_some_and(|written| allowed.contains(&written))
+    {
         return Ok(());
     }
-    let message = format!("expected {lines}, found `{}`", written.span.text().lines().next().unwrap_or_default());
-    Err(Diagnostic::error(message).at(&written.span).help("correct it, or move this document to another file"))
+    let message = format!(
+        "expected {lines}, found `{}`",
+        written.span.text().lines().next().unwrap_or_default()
+    );
+    Err(Diagnostic::error(message)
+        .at(&written.span)
+        .help("correct it, or move this document to another file"))
 }
 
 impl<S: Kind> Record for Document<S> {
@@ -76,13 +90,23 @@ impl<S: Kind> Record for Document<S> {
         entries.get("apiVersion");
         entries.get("kind");
         let (metadata, spec) = (key("metadata").take(entries), key("spec").take(entries));
-        Some(Self { metadata: metadata?, spec: spec? })
+        Some(Self {
+            metadata: metadata?,
+            spec: spec?,
+        })
     }
 
     fn fields() -> Vec<Field> {
-        let required = |key, shape, doc| Field { required: true, ..Field::choice(key, shape, doc) };
+        let required = |key, shape, doc| Field {
+            required: true,
+            ..Field::choice(key, shape, doc)
+        };
         vec![
-            required("apiVersion", Shape::Words(S::API_VERSION), "The version of the format."),
+            required(
+                "apiVersion",
+                Shape::Words(S::API_VERSION),
+                "The version of the format.",
+            ),
             required("kind", Shape::Words(S::KIND), "The kind of document."),
             Field::choice("metadata", Metadata::shape(), "Its name and labels."),
             required("spec", S::shape(), "Its content."),
@@ -98,7 +122,8 @@ pub fn sole(documents: Vec<Node>, kind: &str, path: &std::path::Path) -> Result<
             Some(second) => Diagnostic::error(format!("a file can hold only one {kind}"))
                 .at(&second.span)
                 .help("move this document to a file of its own"),
-            None => Diagnostic::error(format!("{} holds no {kind}", path.display())).help("write one in it"),
+            None => Diagnostic::error(format!("{} holds no {kind}", path.display()))
+                .help("write one in it"),
         }),
     }
 }

@@ -32,23 +32,36 @@ impl Files {
     pub fn load(&self, folder: &Path, file: &str, place: &Span) -> Result<Arc<[Node]>, Diagnostic> {
         let load = || match &Self::read(folder, file)?[..] {
             [only] => self.objects(only),
-            several => {
-                Ok(several.iter().map(|source| self.objects(source)).collect::<Result<Vec<_>, _>>()?.concat().into())
-            }
+            several => Ok(several
+                .iter()
+                .map(|source| self.objects(source))
+                .collect::<Result<Vec<_>, _>>()?
+                .concat()
+                .into()),
         };
         load().map_err(|problem: Diagnostic| problem.or_at(place))
     }
 
     /// Like [`Files::load`], for what was downloaded from `url`.
-    pub fn parse(&self, url: &str, bytes: Vec<u8>, place: &Span) -> Result<Arc<[Node]>, Diagnostic> {
-        yaml::decode(url, bytes).and_then(|source| self.objects(&source)).map_err(|problem| problem.or_at(place))
+    pub fn parse(
+        &self,
+        url: &str,
+        bytes: Vec<u8>,
+        place: &Span,
+    ) -> Result<Arc<[Node]>, Diagnostic> {
+        yaml::decode(url, bytes)
+            .and_then(|source| self.objects(&source))
+            .map_err(|problem| problem.or_at(place))
     }
 
     /// The text of each file that `file` names, of which there is at least one.
     pub(super) fn read(folder: &Path, file: &str) -> Result<Vec<Arc<Source>>, Diagnostic> {
         match file.strip_prefix(builtin::PREFIX) {
             Some(path) => built_in(path),
-            None => on_disk(folder, file)?.iter().map(|path| yaml::read(path)).collect(),
+            None => on_disk(folder, file)?
+                .iter()
+                .map(|path| yaml::read(path))
+                .collect(),
         }
     }
 
@@ -61,20 +74,34 @@ impl Files {
         }
         let documents = yaml::parse(source, Dialect::Resource)?;
         if documents.is_empty() {
-            return Err(Diagnostic::error(format!("{} holds no document", source.path.display()))
-                .help("write an object in it, or remove the operation"));
+            return Err(
+                Diagnostic::error(format!("{} holds no document", source.path.display()))
+                    .help("write an object in it, or remove the operation"),
+            );
         }
         let objects: Arc<[Node]> = documents.iter().flat_map(Self::unlist).cloned().collect();
-        if let Some(stray) = objects.iter().find(|object| !matches!(object.kind, NodeKind::Map(_))) {
+        if let Some(stray) = objects
+            .iter()
+            .find(|object| !matches!(object.kind, NodeKind::Map(_)))
+        {
             return Err(super::field::mismatch(stray, "a map"));
         }
-        cache().insert(source.path.clone(), Parsed { source: source.clone(), objects: objects.clone() });
+        cache().insert(
+            source.path.clone(),
+            Parsed {
+                source: source.clone(),
+                objects: objects.clone(),
+            },
+        );
         Ok(objects)
     }
 
     /// The items of a `List`, or else the document itself.
     pub fn unlist(document: &Node) -> &[Node] {
-        let is_list = document.get("kind").and_then(Node::as_str).is_some_and(|kind| kind.ends_with("List"));
+        let is_list = document
+            .get("kind")
+            .and_then(Node::as_str)
+            .is_some_and(|kind| kind.ends_with("List"));
         match document.get("items").map(|items| &items.kind) {
             Some(NodeKind::List(items)) if is_list => items,
             _ => std::slice::from_ref(document),
@@ -82,21 +109,32 @@ impl Files {
     }
 }
 
-const WITHIN_A_NAME: MatchOptions =
-    MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: false };
+const WITHIN_A_NAME: MatchOptions = MatchOptions {
+    case_sensitive: true,
+    require_literal_separator: true,
+    require_literal_leading_dot: false,
+};
 
 fn built_in(path: &str) -> Result<Vec<Arc<Source>>, Diagnostic> {
     let pattern = Pattern::new(&from_go_glob(path)).map_err(|error| bad_glob(path, &error))?;
     let named = |name: &str| format!("{}{name}", builtin::PREFIX);
     let files = builtin::files();
-    let matching = files.iter().filter(|(name, _)| pattern.matches_with(name, WITHIN_A_NAME));
-    let sources: Vec<_> = matching.map(|(name, text)| Source::new(named(name), *text)).collect();
+    let matching = files
+        .iter()
+        .filter(|(name, _)| pattern.matches_with(name, WITHIN_A_NAME));
+    let sources: Vec<_> = matching
+        .map(|(name, text)| Source::new(named(name), *text))
+        .collect();
     if sources.is_empty() {
         let help = match closest(path, files.iter().map(|(name, _)| *name)) {
             Some(meant) => format!("did you mean `{}`?", named(meant)),
-            None => "`kerf export assertions FOLDER` writes out the files that are built in".to_owned(),
+            None => {
+                "`kerf export assertions FOLDER` writes out the files that are built in".to_owned()
+            }
         };
-        return Err(Diagnostic::error(format!("{} is not built into kerf", named(path))).help(help));
+        return Err(
+            Diagnostic::error(format!("{} is not built into kerf", named(path))).help(help),
+        );
     }
     Ok(sources)
 }
@@ -109,14 +147,21 @@ fn on_disk(folder: &Path, file: &str) -> Result<Vec<PathBuf>, Diagnostic> {
     if !file.contains(['*', '?', '[', '\\']) {
         return Err(missing(&path));
     }
-    let pattern = clean(&Path::new(&Pattern::escape(&folder.to_string_lossy())).join(from_go_glob(file)));
-    let matches = glob::glob_with(&pattern.to_string_lossy(), WITHIN_A_NAME).map_err(|error| bad_glob(file, &error))?;
-    let paths = matches
-        .collect::<Result<Vec<_>, _>>()
-        .map_err(|error| Diagnostic::error(format!("cannot read {}: {}", error.path().display(), error.error())))?;
+    let pattern =
+        clean(&Path::new(&Pattern::escape(&folder.to_string_lossy())).join(from_go_glob(file)));
+    let matches = glob::glob_with(&pattern.to_string_lossy(), WITHIN_A_NAME)
+        .map_err(|error| bad_glob(file, &error))?;
+    let paths = matches.collect::<Result<Vec<_>, _>>().map_err(|error| {
+        Diagnostic::error(format!(
+            "cannot read {}: {}",
+            error.path().display(),
+            error.error()
+        ))
+    })?;
     if paths.is_empty() {
         return Err(
-            Diagnostic::error(format!("no file matches {}", path.display())).help("paths start at the test's folder")
+            Diagnostic::error(format!("no file matches {}", path.display()))
+                .help("paths start at the test's folder"),
         );
     }
     Ok(paths)
@@ -124,12 +169,23 @@ fn on_disk(folder: &Path, file: &str) -> Result<Vec<PathBuf>, Diagnostic> {
 
 /// The error for a file that is not there, with a neighbour that may have been meant.
 pub(super) fn missing(path: &Path) -> Diagnostic {
-    let entries = std::fs::read_dir(folder_of(path)).into_iter().flatten().flatten();
-    let mut neighbours: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let entries = std::fs::read_dir(folder_of(path))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let mut neighbours: Vec<String> = entries
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .collect();
     neighbours.sort_unstable();
-    Diagnostic::error(format!("cannot read {}: there is no such file", path.display()))
-        .help("paths start at the test's folder")
-        .suggest(&path.file_name().unwrap_or_default().to_string_lossy(), neighbours.iter().map(String::as_str))
+    Diagnostic::error(format!(
+        "cannot read {}: there is no such file",
+        path.display()
+    ))
+    .help("paths start at the test's folder")
+    .suggest(
+        &path.file_name().unwrap_or_default().to_string_lossy(),
+        neighbours.iter().map(String::as_str),
+    )
 }
 
 fn bad_glob(file: &str, error: &glob::PatternError) -> Diagnostic {
@@ -142,7 +198,9 @@ fn from_go_glob(glob: &str) -> String {
     let (mut pattern, mut characters) = (String::new(), glob.chars());
     while let Some(character) = characters.next() {
         match character {
-            '\\' => pattern.push_str(&Pattern::escape(&characters.next().unwrap_or('\\').to_string())),
+            '\\' => pattern.push_str(&Pattern::escape(
+                &characters.next().unwrap_or('\\').to_string(),
+            )),
             '*' if pattern.ends_with('*') => {}
             '^' if pattern.ends_with('[') => pattern.push('!'),
             _ => pattern.push(character),
@@ -157,8 +215,14 @@ mod tests {
 
     fn names(files: &Files, folder: &Path, file: &str) -> Result<String, String> {
         let place = Span::new(&Source::new("test.yaml", file), 0..file.len());
-        let objects = files.load(folder, file, &place).map_err(|problem| problem.to_string())?;
-        Ok(objects.iter().map(|object| object.to_value()["name"].text().to_owned()).collect::<Vec<_>>().join(" "))
+        let objects = files
+            .load(folder, file, &place)
+            .map_err(|problem| problem.to_string())?;
+        Ok(objects
+            .iter()
+            .map(|object| object.to_value()["name"].text().to_owned())
+            .collect::<Vec<_>>()
+            .join(" "))
     }
 
     #[test]
@@ -166,7 +230,11 @@ mod tests {
         let root = tempfile::tempdir().unwrap();
         let folder = root.path().join("odd [é] name");
         std::fs::create_dir_all(folder.join("deep")).unwrap();
-        std::fs::write(folder.join("b.yaml"), "kind: List\nitems: [{name: b1}, {name: b2}]").unwrap();
+        std::fs::write(
+            folder.join("b.yaml"),
+            "kind: List\nitems: [{name: b1}, {name: b2}]",
+        )
+        .unwrap();
         std::fs::write(folder.join("a.yaml"), "name: a1\n---\nname: a2").unwrap();
         std::fs::write(folder.join("deep/c.yaml"), "name: c").unwrap();
         let names = |file| names(&Files::default(), &folder, file);
@@ -176,8 +244,16 @@ mod tests {
         assert_eq!(names("nowhere/../a.yaml").unwrap(), "a1 a2");
         assert!(names("*.json").unwrap_err().contains("no file matches"));
         assert!(names("[a.yaml").unwrap_err().contains("not a valid glob"));
-        assert!(names("a.yml").unwrap_err().contains("did you mean `a.yaml`?"));
-        assert!(names("kerf:lifecycles/pod.yml").unwrap_err().contains("did you mean `kerf:lifecycles/pod.yaml`?"));
+        assert!(
+            names("a.yml")
+                .unwrap_err()
+                .contains("did you mean `a.yaml`?")
+        );
+        assert!(
+            names("kerf:lifecycles/pod.yml")
+                .unwrap_err()
+                .contains("did you mean `kerf:lifecycles/pod.yaml`?")
+        );
     }
 
     #[test]
@@ -191,6 +267,10 @@ mod tests {
         write("name: two");
         assert_eq!(names(&files, folder.path(), "a.yaml").unwrap(), "two");
         write("# nothing");
-        assert!(names(&files, folder.path(), "a.yaml").unwrap_err().contains("holds no document"));
+        assert!(
+            names(&files, folder.path(), "a.yaml")
+                .unwrap_err()
+                .contains("holds no document")
+        );
     }
 }

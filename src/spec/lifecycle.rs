@@ -38,7 +38,10 @@ pub struct HistoryEntry {
 
 impl Reader {
     fn new(state: &Text, reason: Option<&Text>) -> Result<Self, Diagnostic> {
-        Ok(Self { state: expression(state)?, reason: reason.map(expression).transpose()? })
+        Ok(Self {
+            state: expression(state)?,
+            reason: reason.map(expression).transpose()?,
+        })
     }
 
     fn state(&self, value: &Value) -> Result<Option<String>, ExprError> {
@@ -46,13 +49,20 @@ impl Reader {
     }
 
     fn reason(&self, value: &Value) -> Option<String> {
-        words(self.reason.as_ref()?.evaluate(value, &Bindings::default()).ok()?)
+        words(
+            self.reason
+                .as_ref()?
+                .evaluate(value, &Bindings::default())
+                .ok()?,
+        )
     }
 }
 
 fn expression(text: &Text) -> Result<Expression, Diagnostic> {
     let node = Node::from_value(&text.value.as_str().into(), &text.span);
-    let written = check::expressions(&node, Role::Template).pop().ok_or_else(|| mismatch(&node, "an expression"))?;
+    let written = check::expressions(&node, Role::Template)
+        .pop()
+        .ok_or_else(|| mismatch(&node, "an expression"))?;
     written.parse(Language::JmesPath)
 }
 
@@ -71,12 +81,30 @@ fn has(states: &[Text], state: &str) -> bool {
 impl Lifecycle {
     pub(super) fn read(document: &Node, problems: &mut Vec<Diagnostic>) -> Option<Self> {
         let spec = Document::<LifecycleSpec>::read(document, problems)?.spec;
-        let lifecycle = Self::compile(spec).map_err(|problem| problems.push(problem)).ok()?;
-        let LifecycleSpec { failures, finals, leads_to, via, .. } = &lifecycle.spec;
-        let values = failures.iter().chain(finals).chain(leads_to.values().flatten()).chain(via.values());
-        let maps = ["leadsTo", "via"].into_iter().filter_map(|map| document.get("spec")?.get(map));
-        let keys = maps.flat_map(Node::entries).map(|(key, _)| (&*key.name, &key.span));
-        let named = values.map(|state| (state.value.as_str(), &state.span)).chain(keys);
+        let lifecycle = Self::compile(spec)
+            .map_err(|problem| problems.push(problem))
+            .ok()?;
+        let LifecycleSpec {
+            failures,
+            finals,
+            leads_to,
+            via,
+            ..
+        } = &lifecycle.spec;
+        let values = failures
+            .iter()
+            .chain(finals)
+            .chain(leads_to.values().flatten())
+            .chain(via.values());
+        let maps = ["leadsTo", "via"]
+            .into_iter()
+            .filter_map(|map| document.get("spec")?.get(map));
+        let keys = maps
+            .flat_map(Node::entries)
+            .map(|(key, _)| (&*key.name, &key.span));
+        let named = values
+            .map(|state| (state.value.as_str(), &state.span))
+            .chain(keys);
         let before = problems.len();
         problems.extend(named.filter_map(|(state, span)| lifecycle.check_state(state, span).err()));
         (problems.len() == before).then_some(lifecycle)
@@ -86,13 +114,22 @@ impl Lifecycle {
         if let Some(group) = &spec.group
             && let Some((alone, _)) = group.split_once('/')
         {
-            return Err(Diagnostic::error("a group has no version").at(&group.span).help(format!("write `{alone}`")));
+            return Err(Diagnostic::error("a group has no version")
+                .at(&group.span)
+                .help(format!("write `{alone}`")));
         }
         let history = match &spec.history {
-            Some(own) => Some((expression(&own.entries)?, Reader::new(&own.state, own.reason.as_ref())?)),
+            Some(own) => Some((
+                expression(&own.entries)?,
+                Reader::new(&own.state, own.reason.as_ref())?,
+            )),
             None => None,
         };
-        Ok(Self { current: Reader::new(&spec.state, spec.reason.as_ref())?, history, spec })
+        Ok(Self {
+            current: Reader::new(&spec.state, spec.reason.as_ref())?,
+            history,
+            spec,
+        })
     }
 
     /// The state that the object is in. Null or empty is none.
@@ -107,9 +144,13 @@ impl Lifecycle {
 
     /// What this version of the object holds of its own history, oldest first. Empty where the kind keeps none.
     pub fn history(&self, object: &Value) -> Result<Vec<HistoryEntry>, ExprError> {
-        let Some((entries, reader)) = &self.history else { return Ok(Vec::new()) };
+        let Some((entries, reader)) = &self.history else {
+            return Ok(Vec::new());
+        };
         let entries = entries.evaluate(object, &Bindings::default())?;
-        let numbered = entries.entries().filter_map(|(key, entry)| Some((key.parse().ok()?, entry)));
+        let numbered = entries
+            .entries()
+            .filter_map(|(key, entry)| Some((key.parse().ok()?, entry)));
         let mut history = Vec::new();
         for (number, entry) in numbered.chain((0..).zip(entries.items())) {
             history.extend(reader.state(entry)?.map(|state| HistoryEntry {
@@ -132,7 +173,12 @@ impl Lifecycle {
 
     /// Whether `later` can still come after `state`, at any distance, while the generation stays the same.
     pub fn can_lead_to(&self, state: &str, later: &str) -> bool {
-        !self.is_final(state) && self.spec.leads_to.get(state).is_none_or(|only| has(only, later))
+        !self.is_final(state)
+            && self
+                .spec
+                .leads_to
+                .get(state)
+                .is_none_or(|only| has(only, later))
     }
 
     /// The state that always comes just before this one, although it may never be seen on its own.
@@ -146,10 +192,12 @@ impl Lifecycle {
             return Ok(());
         }
         let states = || self.spec.states.iter().map(|state| state.value.as_str());
-        Err(Diagnostic::error(format!("{} has no state `{state}`", self.spec.kind.value))
-            .at(place)
-            .help(format!("its states are {}", listed(states(), "and")))
-            .suggest(state, states()))
+        Err(
+            Diagnostic::error(format!("{} has no state `{state}`", self.spec.kind.value))
+                .at(place)
+                .help(format!("its states are {}", listed(states(), "and")))
+                .suggest(state, states()),
+        )
     }
 
     fn group(&self) -> &str {
@@ -162,12 +210,20 @@ static BUILT_IN: LazyLock<Vec<Arc<Lifecycle>>> =
     LazyLock::new(|| read_files(Path::new("."), "kerf:lifecycles/*.yaml", &mut Vec::new()));
 
 fn read_files(folder: &Path, file: &str, problems: &mut Vec<Diagnostic>) -> Vec<Arc<Lifecycle>> {
-    let sources = Files::read(folder, file).map_err(|problem| problems.push(problem)).unwrap_or_default();
+    let sources = Files::read(folder, file)
+        .map_err(|problem| problems.push(problem))
+        .unwrap_or_default();
     let mut lifecycles = Vec::new();
     for source in sources {
-        let documents = yaml::parse(&source, Dialect::Test).map_err(|problem| problems.push(problem));
+        let documents =
+            yaml::parse(&source, Dialect::Test).map_err(|problem| problems.push(problem));
         let documents = documents.unwrap_or_default();
-        lifecycles.extend(documents.iter().filter_map(|document| Lifecycle::read(document, problems)).map(Arc::new));
+        lifecycles.extend(
+            documents
+                .iter()
+                .filter_map(|document| Lifecycle::read(document, problems))
+                .map(Arc::new),
+        );
     }
     lifecycles
 }
@@ -192,7 +248,8 @@ impl Lifecycles {
     /// The lifecycle of a kind, whatever the version in `api_version`. Of two, the one that was given last counts.
     pub fn find(&self, api_version: &str, kind: &str) -> Option<&Arc<Lifecycle>> {
         let group = api_version.split_once('/').map_or("", |(group, _)| group);
-        self.all().find(|lifecycle| lifecycle.group() == group && lifecycle.spec.kind.value == kind)
+        self.all()
+            .find(|lifecycle| lifecycle.group() == group && lifecycle.spec.kind.value == kind)
     }
 
     /// Like [`Lifecycles::find`], with an error that has no place yet.

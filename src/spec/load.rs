@@ -47,8 +47,16 @@ pub struct Loader {
 
 impl Loader {
     pub fn new(remarshal: bool) -> Self {
-        let dialect = if remarshal { Dialect::Remarshal } else { Dialect::Test };
-        Self { dialect, templates: HashMap::new(), problems: Vec::new() }
+        let dialect = if remarshal {
+            Dialect::Remarshal
+        } else {
+            Dialect::Test
+        };
+        Self {
+            dialect,
+            templates: HashMap::new(),
+            problems: Vec::new(),
+        }
     }
 
     /// The tests that are sound. Each of the others leaves a problem.
@@ -56,21 +64,30 @@ impl Loader {
         match found {
             Found::File(file) => {
                 let source = self.accept(yaml::read(file));
-                source.map(|source| self.parse(&source, &found.folder())).unwrap_or_default()
+                source
+                    .map(|source| self.parse(&source, &found.folder()))
+                    .unwrap_or_default()
             }
-            Found::Numbered(folder, files) => {
-                numbered::document(folder, files).and_then(|document| self.test(document, folder)).into_iter().collect()
-            }
+            Found::Numbered(folder, files) => numbered::document(folder, files)
+                .and_then(|document| self.test(document, folder))
+                .into_iter()
+                .collect(),
         }
     }
 
     pub fn parse(&mut self, source: &Arc<Source>, folder: &Path) -> Vec<Test> {
-        let Some(documents) = self.accept(yaml::parse(source, self.dialect)) else { return Vec::new() };
+        let Some(documents) = self.accept(yaml::parse(source, self.dialect)) else {
+            return Vec::new();
+        };
         if documents.is_empty() {
             let error = Diagnostic::error("the file holds no test").at(&Span::new(source, 0..0));
-            self.problems.push(error.help("write one in it, or remove the file"));
+            self.problems
+                .push(error.help("write one in it, or remove the file"));
         }
-        documents.into_iter().filter_map(|document| self.test(document, folder)).collect()
+        documents
+            .into_iter()
+            .filter_map(|document| self.test(document, folder))
+            .collect()
     }
 
     fn accept<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
@@ -78,7 +95,8 @@ impl Loader {
     }
 
     fn test(&mut self, document: Node, folder: &Path) -> Option<Test> {
-        let Document { metadata, mut spec } = Document::<TestSpec>::read(&document, &mut self.problems)?;
+        let Document { metadata, mut spec } =
+            Document::<TestSpec>::read(&document, &mut self.problems)?;
         let mut templates = Vec::new();
         let mut sound = true;
         for step in &mut spec.steps {
@@ -91,7 +109,9 @@ impl Loader {
                 None => sound = false,
             }
         }
-        let (name, labels) = metadata.map(|metadata| (metadata.name, metadata.labels)).unwrap_or_default();
+        let (name, labels) = metadata
+            .map(|metadata| (metadata.name, metadata.labels))
+            .unwrap_or_default();
         let name = self.accept(name.ok_or_else(|| {
             Diagnostic::error("the test has no name")
                 .at(document.key_span("metadata"))
@@ -99,7 +119,9 @@ impl Loader {
         }))?;
         sound.then(|| Test {
             name: name.value,
-            metadata: document.get("metadata").map_or_else(|| Map::default().into(), Node::to_value),
+            metadata: document
+                .get("metadata")
+                .map_or_else(|| Map::default().into(), Node::to_value),
             labels,
             folder: folder.to_owned(),
             file: document.span.source().path.clone(),
@@ -113,8 +135,11 @@ impl Loader {
     fn template(&mut self, folder: &Path, name: &Text) -> Option<Arc<Template>> {
         let built_in = name.starts_with(builtin::PREFIX);
         // In Chainsaw even a path with a leading slash starts at the test's folder.
-        let path =
-            if built_in { name.value.as_str().into() } else { clean(&folder.join(name.trim_start_matches('/'))) };
+        let path = if built_in {
+            name.value.as_str().into()
+        } else {
+            clean(&folder.join(name.trim_start_matches('/')))
+        };
         if let Some(known) = self.templates.get(&path) {
             return known.clone();
         }
@@ -124,19 +149,28 @@ impl Loader {
             () => Err(missing(&path)),
         };
         let source = self.accept(source.map_err(|problem| problem.or_at(&name.span)))?;
-        let document = yaml::parse(&source, self.dialect).and_then(|documents| sole(documents, "StepTemplate", &path));
-        let template = self.accept(document.map_err(|problem| problem.or_at(&name.span))).and_then(|document| {
-            let spec = Document::read(&document, &mut self.problems)?.spec;
-            Some(Arc::new(Template { spec, document }))
-        });
+        let document = yaml::parse(&source, self.dialect)
+            .and_then(|documents| sole(documents, "StepTemplate", &path));
+        let template = self
+            .accept(document.map_err(|problem| problem.or_at(&name.span)))
+            .and_then(|document| {
+                let spec = Document::read(&document, &mut self.problems)?.spec;
+                Some(Arc::new(Template { spec, document }))
+            });
         self.templates.insert(path, template.clone());
         template
     }
 }
 
 fn fill(step: &mut Step, template: &StepTemplateSpec) {
-    let passed = step.uses.iter().flat_map(|uses| &uses.with).flat_map(|with| &with.bindings);
-    step.level.bindings.extend(template.bindings.iter().chain(passed).cloned());
+    let passed = step
+        .uses
+        .iter()
+        .flat_map(|uses| &uses.with)
+        .flat_map(|with| &with.bindings);
+    step.level
+        .bindings
+        .extend(template.bindings.iter().chain(passed).cloned());
     let own = std::mem::replace(&mut step.blocks, template.blocks.clone());
     step.blocks.invariants.extend(own.invariants);
 }

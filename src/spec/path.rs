@@ -12,7 +12,11 @@ pub fn clean(path: &Path) -> PathBuf {
             _ => cleaned.push(component),
         }
     }
-    if cleaned.as_os_str().is_empty() { ".".into() } else { cleaned }
+    if cleaned.as_os_str().is_empty() {
+        ".".into()
+    } else {
+        cleaned
+    }
 }
 
 /// The folder that holds a file.
@@ -22,11 +26,20 @@ pub fn folder_of(file: &Path) -> PathBuf {
 
 /// The way from the current folder to `path`.
 pub fn from_here(path: &Path) -> PathBuf {
-    let Ok(here) = std::env::current_dir() else { return clean(path) };
+    let Ok(here) = std::env::current_dir() else {
+        return clean(path);
+    };
     let there = clean(&here.join(path));
-    let shared = here.components().zip(there.components()).take_while(|(a, b)| a == b).count();
+    let shared = here
+        .components()
+        .zip(there.components())
+        .take_while(|(a, b)| a == b)
+        .count();
     let up = here.components().skip(shared).map(|_| Component::ParentDir);
-    clean(&up.chain(there.components().skip(shared)).collect::<PathBuf>())
+    clean(
+        &up.chain(there.components().skip(shared))
+            .collect::<PathBuf>(),
+    )
 }
 
 #[cfg(test)]
@@ -35,9 +48,19 @@ mod tests {
 
     #[test]
     fn cleaning_works_from_the_text() {
-        let cases = [("./a/./b/", "a/b"), ("a/../..//b", "../b"), ("a/..", "."), ("", "."), ("/../a", "/a")];
+        let cases = [
+            ("./a/./b/", "a/b"),
+            ("a/../..//b", "../b"),
+            ("a/..", "."),
+            ("", "."),
+            ("/../a", "/a"),
+        ];
         for (written, cleaned) in cases {
-            assert_eq!(clean(Path::new(written)).to_str(), Some(cleaned), "{written}");
+            assert_eq!(
+                clean(Path::new(written)).to_str(),
+                Some(cleaned),
+                "{written}"
+            );
         }
     }
 }

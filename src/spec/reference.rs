@@ -17,17 +17,46 @@ struct Page {
 }
 
 pub fn reference() -> String {
-    let (mut text, mut page) =
-        (format!("{HEAD}\n| Document | `apiVersion` | `metadata` | `spec` |\n|---|---|---|---|\n"), Page::default());
+    let (mut text, mut page) = (
+        format!("{HEAD}\n| Document | `apiVersion` | `metadata` | `spec` |\n|---|---|---|---|\n"),
+        Page::default(),
+    );
     for kind in document::all() {
-        let parts: Vec<_> = kind.fields.iter().skip(2).map(|field| page.name(&field.shape)).collect();
-        text += &format!("| `{}` | `{}` | {} |\n", kind.kind, kind.api_version, parts.join(" | "));
+        let parts: Vec<_> = kind
+            .fields
+            .iter()
+            .skip(2)
+            .map(|field| page.name(&field.shape))
+            .collect();
+        text += &format!(
+            "| `{}` | `{}` | {} |\n",
+            kind.kind,
+            kind.api_version,
+            parts.join(" | ")
+        );
     }
     while let Some(Layout { name, doc, fields }) = page.waiting.pop_front() {
-        text += &format!("\n## {name}\n\n{}\n\n| Field | Type | Meaning |\n|---|---|---|\n", doc.trim());
-        for Field { key, doc, shape, required, added } in fields().into_iter().filter(|field| !field.doc.is_empty()) {
-            let (bold, mark) = (if required { "**" } else { "" }, if added { " †" } else { "" });
-            text += &format!("| {bold}`{key}`{bold}{mark} | {} | {} |\n", page.name(&shape), doc.trim());
+        text += &format!(
+            "\n## {name}\n\n{}\n\n| Field | Type | Meaning |\n|---|---|---|\n",
+            doc.trim()
+        );
+        for Field {
+            key,
+            doc,
+            shape,
+            required,
+            added,
+        } in fields().into_iter().filter(|field| !field.doc.is_empty())
+        {
+            let (bold, mark) = (
+                if required { "**" } else { "" },
+                if added { " †" } else { "" },
+            );
+            text += &format!(
+                "| {bold}`{key}`{bold}{mark} | {} | {} |\n",
+                page.name(&shape),
+                doc.trim()
+            );
         }
     }
     text
@@ -44,16 +73,28 @@ impl Page {
             Shape::Pattern { name, .. } => (*name).into(),
             Shape::Integer { .. } => "integer".into(),
             Shape::Object => "map".into(),
-            Shape::Words(words) => words.iter().map(|word| format!("`{word}`")).collect::<Vec<_>>().join(", "),
+            Shape::Words(words) => words
+                .iter()
+                .map(|word| format!("`{word}`"))
+                .collect::<Vec<_>>()
+                .join(", "),
             Shape::List(inner) => format!("list of {}", self.name(inner)),
             Shape::Map(inner) => format!("map of {}", self.name(inner)),
-            Shape::Either(shapes) => shapes.iter().map(|shape| self.name(shape)).collect::<Vec<_>>().join(", or "),
+            Shape::Either(shapes) => shapes
+                .iter()
+                .map(|shape| self.name(shape))
+                .collect::<Vec<_>>()
+                .join(", or "),
             Shape::Record(layout) => self.link(*layout),
             Shape::Operation { .. } => {
                 let doc = "Exactly one operation, and the fields that may stand beside it. `catch`, `finally` and \
                            `cleanup` take no write, `assert`, `error` or `proxy`, and `invariants` only \
                            `never` and `always`.";
-                self.link(Layout { name: "Operation", doc, fields: Operation::fields })
+                self.link(Layout {
+                    name: "Operation",
+                    doc,
+                    fields: Operation::fields,
+                })
             }
         }
     }

@@ -16,7 +16,11 @@ pub fn schemas() -> Vec<(String, String)> {
         schema["title"] = json!(kind.kind);
         schema["definitions"] = definitions.into();
         let (group, version) = kind.api_version.split_once('/').unwrap_or_default();
-        let name = format!("{}-{}-{version}.json", kind.kind.to_lowercase(), group.split('.').next().unwrap_or(group));
+        let name = format!(
+            "{}-{}-{version}.json",
+            kind.kind.to_lowercase(),
+            group.split('.').next().unwrap_or(group)
+        );
         (name, format!("{schema:#}\n"))
     });
     files.collect()
@@ -31,11 +35,18 @@ fn object(fields: &[Field], definitions: &mut Map<String, Value>) -> Value {
         } else {
             json!({"anyOf": [schema, {"type": "null"}]})
         };
-        schema["description"] =
-            json!(format!("{}{}", field.doc.trim(), if field.added { " Added by kerf." } else { "" }));
+        schema["description"] = json!(format!(
+            "{}{}",
+            field.doc.trim(),
+            if field.added { " Added by kerf." } else { "" }
+        ));
         (field.key.to_owned(), schema)
     });
-    let required: Vec<_> = fields.iter().filter(|field| field.required).map(|field| field.key).collect();
+    let required: Vec<_> = fields
+        .iter()
+        .filter(|field| field.required)
+        .map(|field| field.key)
+        .collect();
     let properties: Map<_, _> = properties.collect();
     json!({"type": "object", "additionalProperties": false, "required": required, "properties": properties})
 }
@@ -46,8 +57,12 @@ fn of_shape(shape: &Shape, definitions: &mut Map<String, Value>) -> Value {
             let fields = fields();
             let mut schema = object(&fields, definitions);
             if matches!(shape, Shape::Operation { .. }) {
-                let actions = fields.iter().filter(|field| Action::NAMES.contains(&field.key));
-                schema["anyOf"] = actions.map(|field| json!({"required": [field.key]})).collect();
+                let actions = fields
+                    .iter()
+                    .filter(|field| Action::NAMES.contains(&field.key));
+                schema["anyOf"] = actions
+                    .map(|field| json!({"required": [field.key]}))
+                    .collect();
             }
             definitions.insert(name.to_owned(), schema);
         }
@@ -55,9 +70,12 @@ fn of_shape(shape: &Shape, definitions: &mut Map<String, Value>) -> Value {
     };
     match shape {
         Shape::Record(layout) => define(layout.name, &layout.fields),
-        Shape::Operation { name, allows } => {
-            define(name, &|| Operation::fields().into_iter().filter(|field| allows(field.key)).collect())
-        }
+        Shape::Operation { name, allows } => define(name, &|| {
+            Operation::fields()
+                .into_iter()
+                .filter(|field| allows(field.key))
+                .collect()
+        }),
         Shape::Any => json!({}),
         Shape::Boolean => json!({"type": "boolean"}),
         Shape::Text => json!({"type": "string"}),
@@ -69,7 +87,9 @@ fn of_shape(shape: &Shape, definitions: &mut Map<String, Value>) -> Value {
         Shape::Object => json!({"type": "object"}),
         Shape::Words(words) => json!({"enum": words}),
         Shape::List(inner) => json!({"type": "array", "items": of_shape(inner, definitions)}),
-        Shape::Map(inner) => json!({"type": "object", "additionalProperties": of_shape(inner, definitions)}),
+        Shape::Map(inner) => {
+            json!({"type": "object", "additionalProperties": of_shape(inner, definitions)})
+        }
         Shape::Either(shapes) => {
             json!({"anyOf": shapes.iter().map(|shape| of_shape(shape, definitions)).collect::<Vec<_>>()})
         }

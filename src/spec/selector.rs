@@ -59,14 +59,25 @@ fn in_label(character: char) -> bool {
 
 fn term(text: &str) -> Option<(String, Term)> {
     let word = |text: &str| Some(text.trim().to_owned()).filter(|word| word.chars().all(in_label));
-    let set =
-        |text: &str| text.trim().strip_prefix('(')?.strip_suffix(')')?.split(',').map(word).collect::<Option<_>>();
+    let set = |text: &str| {
+        text.trim()
+            .strip_prefix('(')?
+            .strip_suffix(')')?
+            .split(',')
+            .map(word)
+            .collect::<Option<_>>()
+    };
     if let Some(key) = text.strip_prefix('!') {
         return Some((word(key).filter(|key| !key.is_empty())?, Term::Absent));
     }
-    let (key, rest) = text.split_at(text.find(|character| !in_label(character)).unwrap_or(text.len()));
+    let (key, rest) = text.split_at(
+        text.find(|character| !in_label(character))
+            .unwrap_or(text.len()),
+    );
     let rest = rest.trim_start();
-    let operator = ["==", "=", "!=", ">", "<", "in", "notin"].into_iter().find(|sign| rest.starts_with(sign));
+    let operator = ["==", "=", "!=", ">", "<", "in", "notin"]
+        .into_iter()
+        .find(|sign| rest.starts_with(sign));
     let operand = &rest[operator.map_or(0, str::len)..];
     let term = match operator {
         None => rest.is_empty().then_some(Term::Exists)?,
@@ -86,13 +97,30 @@ mod tests {
 
     #[test]
     fn every_term_must_hold() {
-        let labels = [("speed", "fast"), ("a.io/n", "3")].map(|(key, value)| (key.to_owned(), value.to_owned())).into();
+        let labels = [("speed", "fast"), ("a.io/n", "3")]
+            .map(|(key, value)| (key.to_owned(), value.to_owned()))
+            .into();
         let matches = |text| Selector::parse(text).unwrap().matches(&labels);
-        for text in ["", "speed", "speed == fast", "speed in (slow, fast),!gpu", "gpu!=1", "gpu notin (1)", "a.io/n>2"]
-        {
+        for text in [
+            "",
+            "speed",
+            "speed == fast",
+            "speed in (slow, fast),!gpu",
+            "gpu!=1",
+            "gpu notin (1)",
+            "a.io/n>2",
+        ] {
             assert!(matches(text), "{text}");
         }
-        for text in ["gpu", "!speed", "speed=", "speed=fast,gpu", "speed notin (fast,slow)", "a.io/n<3", "speed>1"] {
+        for text in [
+            "gpu",
+            "!speed",
+            "speed=",
+            "speed=fast,gpu",
+            "speed notin (fast,slow)",
+            "a.io/n<3",
+            "speed>1",
+        ] {
             assert!(!matches(text), "{text}");
         }
         for text in ["=a", "a=b c", "a in b", "a,", "a in (b", "!", "a>b", "a b"] {

@@ -51,7 +51,12 @@ pub struct Settings {
 impl Settings {
     /// What holds with no configuration and no flags.
     pub fn standard() -> Self {
-        Self { folder: ".".into(), template: true, repeat_count: 1, ..Self::default() }
+        Self {
+            folder: ".".into(),
+            template: true,
+            repeat_count: 1,
+            ..Self::default()
+        }
     }
 }
 
@@ -77,9 +82,12 @@ impl RunTimeouts {
             TimeoutKind::Delete => 15,
             TimeoutKind::Assert | TimeoutKind::Cleanup | TimeoutKind::Error => 30,
         };
-        [(&self.flags, Origin::Flag), (&self.configuration, Origin::Configuration)]
-            .into_iter()
-            .find_map(|(timeouts, origin)| Some((timeouts.as_ref()?.get(kind)?, origin)))
-            .unwrap_or((Duration::from_secs(default), Origin::Default))
+        [
+            (&self.flags, Origin::Flag),
+            (&self.configuration, Origin::Configuration),
+        ]
+        .into_iter()
+        .find_map(|(timeouts, origin)| Some((timeouts.as_ref()?.get(kind)?, origin)))
+        .unwrap_or((Duration::from_secs(default), Origin::Default))
     }
 }

@@ -68,7 +68,12 @@ impl Case {
 
     /// The scenario's name, or its number if it has none.
     pub fn scenario_name(&self) -> Option<String> {
-        Some(self.written()?.name.clone().unwrap_or_else(|| self.scenario_number().to_string()))
+        Some(
+            self.written()?
+                .name
+                .clone()
+                .unwrap_or_else(|| self.scenario_number().to_string()),
+        )
     }
 
     /// They are evaluated before the test's own.
@@ -79,58 +84,104 @@ impl Case {
     /// Whether other tests may run at the same time. `leftovers` would see what they make.
     pub fn is_concurrent(&self) -> bool {
         let spec = &self.test.spec;
-        let counts_leftovers = |operation: &super::Operation| matches!(operation.action, super::Action::Leftovers(_));
+        let counts_leftovers =
+            |operation: &super::Operation| matches!(operation.action, super::Action::Leftovers(_));
         spec.concurrent != Some(false) && !spec.operations().any(counts_leftovers)
     }
 }
 
 impl Suite {
     /// `overlay` lays the flags over the configuration. The error has every problem that was found.
-    pub fn load(search: &Search, overlay: impl FnOnce(&mut Settings)) -> Result<Self, Vec<Diagnostic>> {
+    pub fn load(
+        search: &Search,
+        overlay: impl FnOnce(&mut Settings),
+    ) -> Result<Self, Vec<Diagnostic>> {
         let (mut suite, problems) = Self::load_what_is_sound(search, overlay);
         if !problems.is_empty() {
             return Err(problems);
         }
         if suite.cases.is_empty() {
             let note = Diagnostic::note("the selector and the patterns leave no test to run");
-            suite.warnings.push(note.help("`kerf list` shows the tests that there are"));
+            suite
+                .warnings
+                .push(note.help("`kerf list` shows the tests that there are"));
         }
         Ok(suite)
     }
 
-    pub(super) fn load_what_is_sound(search: &Search, overlay: impl FnOnce(&mut Settings)) -> (Self, Vec<Diagnostic>) {
-        let paths = if search.paths.is_empty() { &[PathBuf::from(".")][..] } else { &search.paths };
+    pub(super) fn load_what_is_sound(
+        search: &Search,
+        overlay: impl FnOnce(&mut Settings),
+    ) -> (Self, Vec<Diagnostic>) {
+        let paths = if search.paths.is_empty() {
+            &[PathBuf::from(".")][..]
+        } else {
+            &search.paths
+        };
         let (mut loader, mut warnings) = (Loader::new(search.remarshal), Vec::new());
-        let file = search.configuration.clone().or_else(|| configuration::find(paths, &mut warnings));
-        let read = file.map(|file| configuration::read(&file).map_err(|faults| loader.problems.extend(faults)));
-        let mut settings = read.clone().and_then(Result::ok).unwrap_or_else(Settings::standard);
+        let file = search
+            .configuration
+            .clone()
+            .or_else(|| configuration::find(paths, &mut warnings));
+        let read = file.map(|file| {
+            configuration::read(&file).map_err(|faults| loader.problems.extend(faults))
+        });
+        let mut settings = read
+            .clone()
+            .and_then(Result::ok)
+            .unwrap_or_else(Settings::standard);
         overlay(&mut settings);
-        let lifecycles = Lifecycles::load(&settings.folder, &settings.lifecycles, &mut loader.problems);
+        let lifecycles =
+            Lifecycles::load(&settings.folder, &settings.lifecycles, &mut loader.problems);
         // Without the configuration's test file name and lifecycles, what is said of those would mislead.
         let configured = loader.problems.is_empty();
         let mut doubtful = Vec::new();
         let found = Discovery::new(settings.test_file.as_deref()).search(paths, &mut doubtful);
         let mut tests: Vec<_> = found.iter().flat_map(|found| loader.load(found)).collect();
         let (files, mut problems) = (Files::default(), loader.problems);
-        let mut rules = Rules { lifecycles: &lifecycles, files: &files, problems: &mut doubtful };
+        let mut rules = Rules {
+            lifecycles: &lifecycles,
+            files: &files,
+            problems: &mut doubtful,
+        };
         rules.settings(&settings);
         tests.iter().for_each(|test| rules.test(test));
         problems.extend(doubtful.into_iter().filter(|_| configured));
 
         let values = search.values.read(&mut problems);
-        let filter = NameFilter::new(&settings).map_err(|problem| problems.push(problem)).ok();
+        let filter = NameFilter::new(&settings)
+            .map_err(|problem| problems.push(problem))
+            .ok();
         warnings.extend(filter.iter().flat_map(NameFilter::warnings));
         tests.retain(|test| search.selector.matches(&test.labels));
         let selected = tests.len();
-        let kept =
-            tests.into_iter().zip(1..).filter(|(test, _)| filter.as_ref().is_none_or(|filter| filter.keeps(test)));
-        let cases = kept.flat_map(|(test, number)| cases(Arc::new(test), number)).collect();
-        (Self { settings, values, cases, lifecycles, files, warnings, selected }, once_each(problems))
+        let kept = tests
+            .into_iter()
+            .zip(1..)
+            .filter(|(test, _)| filter.as_ref().is_none_or(|filter| filter.keeps(test)));
+        let cases = kept
+            .flat_map(|(test, number)| cases(Arc::new(test), number))
+            .collect();
+        (
+            Self {
+                settings,
+                values,
+                cases,
+                lifecycles,
+                files,
+                warnings,
+                selected,
+            },
+            once_each(problems),
+        )
     }
 
     /// Each test once, however many scenarios it has.
     pub fn tests(&self) -> impl Iterator<Item = &Test> {
-        self.cases.iter().filter(|case| case.scenario.unwrap_or(0) == 0).map(|case| &*case.test)
+        self.cases
+            .iter()
+            .filter(|case| case.scenario.unwrap_or(0) == 0)
+            .map(|case| &*case.test)
     }
 
     /// The numbers of the tests in one of `count` consecutive slices.
@@ -142,7 +193,9 @@ impl Suite {
     pub fn shard_size(&self, shard: Shard) -> usize {
         self.cases
             .iter()
-            .filter(|case| case.scenario.unwrap_or(0) == 0 && self.slice(shard).contains(&case.number))
+            .filter(|case| {
+                case.scenario.unwrap_or(0) == 0 && self.slice(shard).contains(&case.number)
+            })
             .count()
     }
 
@@ -150,7 +203,9 @@ impl Suite {
     pub fn keep_shard(&mut self, shard: Shard) {
         let slice = self.slice(shard);
         self.cases.retain(|case| slice.contains(&case.number));
-        self.cases.iter_mut().for_each(|case| case.number -= slice.start() - 1);
+        self.cases
+            .iter_mut()
+            .for_each(|case| case.number -= slice.start() - 1);
     }
 }
 
@@ -167,7 +222,13 @@ fn cases(test: Arc<Test>, number: usize) -> impl Iterator<Item = Case> {
 pub(super) fn once_each(mut problems: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let mut seen = HashSet::new();
     problems.retain(|problem| {
-        seen.insert((problem.message.clone(), problem.excerpt.as_ref().map(|at| (at.path.clone(), at.line, at.column))))
+        seen.insert((
+            problem.message.clone(),
+            problem
+                .excerpt
+                .as_ref()
+                .map(|at| (at.path.clone(), at.line, at.column)),
+        ))
     });
     problems
 }

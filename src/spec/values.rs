@@ -32,9 +32,17 @@ impl ValueSources {
                 Err(problem) => problems.push(problem),
             }
         }
-        let typed = self.set.iter().map(|text| ("--set", text, guess as fn(&str) -> Value));
-        let plain =
-            self.set_string.iter().map(|text| ("--set-string", text, (|text| text.into()) as fn(&str) -> Value));
+        let typed = self
+            .set
+            .iter()
+            .map(|text| ("--set", text, guess as fn(&str) -> Value));
+        let plain = self.set_string.iter().map(|text| {
+            (
+                "--set-string",
+                text,
+                (|text| text.into()) as fn(&str) -> Value,
+            )
+        });
         for (flag, text, scalar) in typed.chain(plain) {
             match assign(&values, text, scalar) {
                 Ok(changed) => values = changed,
@@ -75,9 +83,11 @@ fn guess(text: &str) -> Value {
         "true" => true.into(),
         "false" => false.into(),
         "null" => Value::Null,
-        _ => {
-            text.parse().ok().filter(|_| text == "0" || !text.starts_with('0')).map_or_else(|| text.into(), Value::Int)
-        }
+        _ => text
+            .parse()
+            .ok()
+            .filter(|_| text == "0" || !text.starts_with('0'))
+            .map_or_else(|| text.into(), Value::Int),
     }
 }
 
@@ -131,7 +141,10 @@ impl Scanner<'_> {
             }
             if stop == Some('[') {
                 let (digits, closed) = self.until("]");
-                let index = digits.parse().ok().filter(|index| *index <= MAX_INDEX && closed.is_some());
+                let index = digits
+                    .parse()
+                    .ok()
+                    .filter(|index| *index <= MAX_INDEX && closed.is_some());
                 path.push(Part::Index(index.ok_or(Malformed::Index(digits))?));
             }
         }
@@ -187,8 +200,21 @@ mod tests {
         let expected = value!({"l": "", "a": {"b": true, "c": null}, "n": -3, "z": "007", "f": "1.5", "e.x": "p,q=r"});
         assert_eq!(scalars, expected);
         let lists = set("l[1].j=2,l[3][0]=x,h={a,1},").unwrap();
-        assert_eq!(lists, value!({"l": [1, {"j": 2, "k": 1}, null, ["x"]], "h": ["a", 1]}));
-        for bad in ["a", "a=1,b", "=1", "a..b=1", "a[x]=1", "a[-1]=1", "a[99999999]=1", "a={b", &"a.".repeat(999)] {
+        assert_eq!(
+            lists,
+            value!({"l": [1, {"j": 2, "k": 1}, null, ["x"]], "h": ["a", 1]})
+        );
+        for bad in [
+            "a",
+            "a=1,b",
+            "=1",
+            "a..b=1",
+            "a[x]=1",
+            "a[-1]=1",
+            "a[99999999]=1",
+            "a={b",
+            &"a.".repeat(999),
+        ] {
             assert!(assign(&Value::Null, bad, guess).is_err(), "{bad}");
         }
     }

@@ -20,20 +20,37 @@ impl VersionRange {
         let mut operator = "";
         for word in written.split([' ', ',']).filter(|word| !word.is_empty()) {
             let number = word.trim_start_matches(is_operator);
-            operator = if number.len() < word.len() { word.strip_suffix(number)? } else { operator };
+            operator = if number.len() < word.len() {
+                word.strip_suffix(number)?
+            } else {
+                operator
+            };
             if !number.is_empty() {
                 // On its own `1.31` would mean "1.31 or later" to the semver crate.
-                let sign = if operator.is_empty() { "=" } else { std::mem::take(&mut operator) };
+                let sign = if operator.is_empty() {
+                    "="
+                } else {
+                    std::mem::take(&mut operator)
+                };
                 terms.push(format!("{sign}{}", number.trim_start_matches('v')));
             }
         }
-        let range = VersionReq::parse(&terms.join(",")).ok().filter(|_| operator.is_empty())?;
-        Some(Self { written: written.to_owned(), range })
+        let range = VersionReq::parse(&terms.join(","))
+            .ok()
+            .filter(|_| operator.is_empty())?;
+        Some(Self {
+            written: written.to_owned(),
+            range,
+        })
     }
 
     /// Takes the server's `gitVersion`, such as `v1.33.1-eks-4096722`. What follows the three numbers is ignored.
     pub fn allows(&self, git_version: &str) -> bool {
-        let release = git_version.trim_start_matches('v').split(['-', '+']).next().unwrap_or_default();
+        let release = git_version
+            .trim_start_matches('v')
+            .split(['-', '+'])
+            .next()
+            .unwrap_or_default();
         Version::parse(release).is_ok_and(|version| self.range.matches(&version))
     }
 }
@@ -48,7 +65,8 @@ impl Decode for VersionRange {
     fn decode(node: &Node, problems: &mut Vec<Diagnostic>) -> Option<Self> {
         let written = String::decode(node, problems)?;
         Self::parse(&written).or_else(|| {
-            let error = Diagnostic::error(format!("`{written}` is not a range of versions")).at(&node.span);
+            let error =
+                Diagnostic::error(format!("`{written}` is not a range of versions")).at(&node.span);
             problems.push(error.help("write something like \">=1.31\" or \">=1.30, <1.34\""));
             None
         })
@@ -65,7 +83,8 @@ mod tests {
 
     #[test]
     fn ranges_compare_the_release_alone() {
-        let allows = |range: &str, version: &str| VersionRange::parse(range).unwrap().allows(version);
+        let allows =
+            |range: &str, version: &str| VersionRange::parse(range).unwrap().allows(version);
         assert!(allows(">=1.31", "v1.31.0-eks-4096722"));
         assert!(!allows(">=1.31", "v1.30.9+k3s1"));
         assert!(allows(">= v1.9 <1.34", "v1.33.7"));

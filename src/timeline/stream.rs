@@ -40,7 +40,11 @@ pub enum Entry {
 
 impl Entry {
     pub fn version(&self) -> Option<&Version> {
-        if let Self::Version(version) = self { Some(version) } else { None }
+        if let Self::Version(version) = self {
+            Some(version)
+        } else {
+            None
+        }
     }
 
     /// When it was recorded.
@@ -53,7 +57,10 @@ impl Entry {
 
     /// The revision of a write that a watch told of. A listed object and a gap have no place among those.
     pub fn revision(&self) -> Option<u64> {
-        self.version().filter(|version| version.change != Change::Listed)?.object.revision()
+        self.version()
+            .filter(|version| version.change != Change::Listed)?
+            .object
+            .revision()
     }
 }
 

@@ -16,7 +16,11 @@ pub fn write(path: &Path, text: &str, existing: Existing) -> Result<(), Diagnost
     let write = || {
         path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
         let mut options = std::fs::File::options();
-        options.write(true).create(true).truncate(true).create_new(existing != Existing::Replace);
+        options
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .create_new(existing != Existing::Replace);
         options.open(path)?.write_all(text.as_bytes())
     };
     write().map_err(|error| match existing {
@@ -31,5 +35,10 @@ pub fn write(path: &Path, text: &str, existing: Existing) -> Result<(), Diagnost
 /// A test's name, from that of its folder.
 pub fn test_name(folder: &Path) -> String {
     let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-    folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase().replace('_', "-")
+    folder
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase()
+        .replace('_', "-")
 }

@@ -33,12 +33,20 @@ const ASSERT: usize = 3;
 const ERROR: usize = 4;
 
 fn seconds(number: &Value) -> Option<String> {
-    number.as_i64().filter(|seconds| *seconds > 0).map(|seconds| format!("{seconds}s"))
+    number
+        .as_i64()
+        .filter(|seconds| *seconds > 0)
+        .map(|seconds| format!("{seconds}s"))
 }
 
 /// A map without its null fields.
 fn present(map: &Value) -> Value {
-    Value::Map(map.entries().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key, value.clone())).collect())
+    Value::Map(
+        map.entries()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(key, value)| (key, value.clone()))
+            .collect(),
+    )
 }
 
 fn documents(path: &Path) -> Result<Vec<Node>, Diagnostic> {
@@ -49,13 +57,19 @@ fn documents(path: &Path) -> Result<Vec<Node>, Diagnostic> {
 pub fn test(folder: &Path) -> Result<Option<Converted>, Diagnostic> {
     let entries = std::fs::read_dir(folder)
         .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", folder.display())))?;
-    let mut names: Vec<String> = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let mut names: Vec<String> = entries
+        .flatten()
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .collect();
     names.sort();
     let (mut steps, mut spent) = (BTreeMap::<u64, Step>::new(), Vec::new());
     for name in names {
-        let stem = name.strip_suffix(".yaml").or_else(|| name.strip_suffix(".yml"));
-        let Some((Ok(number), rest)) =
-            stem.and_then(|stem| stem.split_once('-')).map(|(number, rest)| (number.parse(), rest))
+        let stem = name
+            .strip_suffix(".yaml")
+            .or_else(|| name.strip_suffix(".yml"));
+        let Some((Ok(number), rest)) = stem
+            .and_then(|stem| stem.split_once('-'))
+            .map(|(number, rest)| (number.parse(), rest))
         else {
             continue;
         };
@@ -63,19 +77,32 @@ pub fn test(folder: &Path) -> Result<Option<Converted>, Diagnostic> {
             .into_iter()
             .find(|(_, key)| rest.starts_with(key))
             .unwrap_or((APPLY, "apply"));
-        let (step, all) = (steps.entry(number).or_default(), documents(&folder.join(&name))?);
-        let (own, objects): (Vec<&Node>, Vec<&Node>) =
-            all.iter().partition(|node| node.to_value().api_version().starts_with("kuttl.dev/"));
+        let (step, all) = (
+            steps.entry(number).or_default(),
+            documents(&folder.join(&name))?,
+        );
+        let (own, objects): (Vec<&Node>, Vec<&Node>) = all
+            .iter()
+            .partition(|node| node.to_value().api_version().starts_with("kuttl.dev/"));
         own.iter().try_for_each(|node| step.take(node))?;
         if !objects.is_empty() {
             step.stages[stage].push(value!({key: {"file": name}}));
         }
         if !own.is_empty() {
-            let rest: Vec<String> = objects.iter().map(|object| yaml::to_string(&object.to_value())).collect();
-            spent.push((folder.join(&name), (!rest.is_empty()).then(|| rest.join("---\n"))));
+            let rest: Vec<String> = objects
+                .iter()
+                .map(|object| yaml::to_string(&object.to_value()))
+                .collect();
+            spent.push((
+                folder.join(&name),
+                (!rest.is_empty()).then(|| rest.join("---\n")),
+            ));
         }
     }
-    let steps: Vec<Value> = steps.into_iter().filter_map(|(number, step)| step.finish(number)).collect();
+    let steps: Vec<Value> = steps
+        .into_iter()
+        .filter_map(|(number, step)| step.finish(number))
+        .collect();
     let test = value!({
         "apiVersion": API_VERSION, "kind": "Test", "metadata": {"name": test_name(folder)}, "spec": {"steps": steps},
     });
@@ -84,10 +111,14 @@ pub fn test(folder: &Path) -> Result<Option<Converted>, Diagnostic> {
 
 impl Step {
     fn take(&mut self, node: &Node) -> Result<(), Diagnostic> {
-        let (document, list) = (node.to_value(), |key: &str| node.get(key).map(Node::items).unwrap_or_default());
+        let (document, list) = (node.to_value(), |key: &str| {
+            node.get(key).map(Node::items).unwrap_or_default()
+        });
         let is_assertion = document.kind() == "TestAssert";
         let known: &[&str] = match document.kind() {
-            "TestStep" => &["apply", "assert", "error", "delete", "commands", "index", "unitTest"],
+            "TestStep" => &[
+                "apply", "assert", "error", "delete", "commands", "index", "unitTest",
+            ],
             "TestAssert" => &["timeout", "commands", "collectors"],
             other => {
                 return Err(Diagnostic::error(format!("a {other} cannot be migrated"))
@@ -95,26 +126,41 @@ impl Step {
                     .help("rewrite it by hand"));
             }
         };
-        let is_known = |key: &str| known.contains(&key) || ["apiVersion", "kind", "metadata"].contains(&key);
+        let is_known =
+            |key: &str| known.contains(&key) || ["apiVersion", "kind", "metadata"].contains(&key);
         if let Some((key, _)) = node.entries().iter().find(|(key, _)| !is_known(&key.name)) {
-            return Err(Diagnostic::error(format!("`{}` cannot be migrated", key.name))
-                .at(&key.span)
-                .help("remove it, and add its equal to the new test by hand"));
+            return Err(
+                Diagnostic::error(format!("`{}` cannot be migrated", key.name))
+                    .at(&key.span)
+                    .help("remove it, and add its equal to the new test by hand"),
+            );
         }
         for (stage, key) in [(APPLY, "apply"), (ASSERT, "assert"), (ERROR, "error")] {
-            let files = document[key].items().iter().map(|file| file.get("file").unwrap_or(file));
+            let files = document[key]
+                .items()
+                .iter()
+                .map(|file| file.get("file").unwrap_or(file));
             self.stages[stage].extend(files.map(|file| value!({key: {"file": file}})));
         }
-        self.stages[DELETE]
-            .extend(document["delete"].items().iter().map(|reference| value!({"delete": {"ref": reference}})));
+        self.stages[DELETE].extend(
+            document["delete"]
+                .items()
+                .iter()
+                .map(|reference| value!({"delete": {"ref": reference}})),
+        );
         self.timeout = document["timeout"].as_i64().or(self.timeout);
         for written in list("commands") {
             let operation = command(written)?;
             // KUTTL repeats an assertion's commands until they pass.
-            let operation = if is_assertion { operation.with(&["retry"], value!({})) } else { operation };
+            let operation = if is_assertion {
+                operation.with(&["retry"], value!({}))
+            } else {
+                operation
+            };
             self.stages[if is_assertion { ASSERT } else { COMMAND }].push(operation);
         }
-        self.catch.extend(document["collectors"].items().iter().map(collector));
+        self.catch
+            .extend(document["collectors"].items().iter().map(collector));
         Ok(())
     }
 
@@ -131,37 +177,49 @@ impl Step {
 }
 
 fn command(node: &Node) -> Result<Value, Diagnostic> {
-    let (written, is_set) =
-        (node.to_value(), |key: &str| node.get(key).is_some_and(|flag| flag.to_value() == Value::Bool(true)));
+    let (written, is_set) = (node.to_value(), |key: &str| {
+        node.get(key)
+            .is_some_and(|flag| flag.to_value() == Value::Bool(true))
+    });
     let check = is_set("ignoreFailure").then(|| value!({}).with(&["(`true`)"], true));
     let options = present(
         &value!({"timeout": seconds(&written["timeout"]), "skipLogOutput": written["skipLogOutput"], "check": check}),
     );
-    let namespace = if is_set("namespaced") { " --namespace $NAMESPACE" } else { "" };
-    let line = written["command"].as_str().map(|line| format!("{}{namespace}", line.trim()));
+    let namespace = if is_set("namespaced") {
+        " --namespace $NAMESPACE"
+    } else {
+        ""
+    };
+    let line = written["command"]
+        .as_str()
+        .map(|line| format!("{}{namespace}", line.trim()));
     match (written["script"].as_str().map(str::to_owned), line) {
-        (Some(text), None) | (None, Some(text)) if is_set("background") => {
-            Ok(value!({"script": options.with(&["content"], format!("(\n{text}\n) >/dev/null 2>&1 &\n"))}))
-        }
+        (Some(text), None) | (None, Some(text)) if is_set("background") => Ok(
+            value!({"script": options.with(&["content"], format!("(\n{text}\n) >/dev/null 2>&1 &\n"))}),
+        ),
         (Some(script), None) => Ok(value!({"script": options.with(&["content"], script)})),
         (None, Some(line)) => match shlex::split(&line).as_deref() {
-            Some([program, args @ ..]) => {
-                Ok(value!({"command": options.merged(&value!({"entrypoint": program, "args": args}))}))
-            }
+            Some([program, args @ ..]) => Ok(
+                value!({"command": options.merged(&value!({"entrypoint": program, "args": args}))}),
+            ),
             _ => Err(Diagnostic::error("this command cannot be split into words")
                 .at(&node.span)
                 .help("close its quotes")),
         },
-        _ => Err(Diagnostic::error("a command needs exactly one of `command` and `script`")
-            .at(&node.span)
-            .help("keep one")),
+        _ => Err(
+            Diagnostic::error("a command needs exactly one of `command` and `script`")
+                .at(&node.span)
+                .help("keep one"),
+        ),
     }
 }
 
 fn collector(written: &Value) -> Value {
-    let selection =
-        value!({"namespace": written["namespace"], "name": written["pod"], "selector": written["selector"]});
-    match (written["type"].text().to_lowercase().as_str(), written["command"].as_str()) {
+    let selection = value!({"namespace": written["namespace"], "name": written["pod"], "selector": written["selector"]});
+    match (
+        written["type"].text().to_lowercase().as_str(),
+        written["command"].as_str(),
+    ) {
         ("events", _) => value!({"events": present(&selection)}),
         (_, Some(command)) => value!({"script": {"content": command}}),
         _ => {
@@ -174,16 +232,29 @@ fn collector(written: &Value) -> Value {
 /// With a warning for each setting that has no equal.
 pub fn configuration(path: &Path) -> Result<(Value, Vec<Diagnostic>), Diagnostic> {
     let all = documents(path)?;
-    let node = all.iter().find(|node| node.to_value().kind() == "TestSuite");
+    let node = all
+        .iter()
+        .find(|node| node.to_value().kind() == "TestSuite");
     let node = node.ok_or_else(|| {
-        Diagnostic::error(format!("{} holds no TestSuite", path.display())).help("name KUTTL's kuttl-test.yaml")
+        Diagnostic::error(format!("{} holds no TestSuite", path.display()))
+            .help("name KUTTL's kuttl-test.yaml")
     })?;
-    let (suite, timeout) = (node.to_value(), seconds(&node.to_value()["timeout"]).unwrap_or_else(|| "30s".to_owned()));
-    let timeouts: BTreeMap<_, _> =
-        ["apply", "assert", "cleanup", "delete", "error", "exec"].map(|kind| (kind, &timeout)).into();
+    let (suite, timeout) = (
+        node.to_value(),
+        seconds(&node.to_value()["timeout"]).unwrap_or_else(|| "30s".to_owned()),
+    );
+    let timeouts: BTreeMap<_, _> = ["apply", "assert", "cleanup", "delete", "error", "exec"]
+        .map(|kind| (kind, &timeout))
+        .into();
     let setup = node
         .get("commands")
-        .map(|commands| commands.items().iter().map(command).collect::<Result<Vec<_>, _>>())
+        .map(|commands| {
+            commands
+                .items()
+                .iter()
+                .map(command)
+                .collect::<Result<Vec<_>, _>>()
+        })
         .transpose()?;
     let spec = present(&value!({
         "timeouts": timeouts, "template": false, "setup": setup,
@@ -203,17 +274,23 @@ pub fn configuration(path: &Path) -> Result<(Value, Vec<Diagnostic>), Diagnostic
         "reportName",
         "reportFormat",
     ];
-    let warnings = node.entries().iter().filter(|(key, _)| !carried.contains(&&*key.name)).map(|(key, _)| {
-        Diagnostic::warning(format!("`{}` has no equal in a configuration", key.name)).at(&key.span).help(
-            match &*key.name {
-                "testDirs" => "name the folders after `kerf test`",
-                "crdDir" | "manifestDirs" => "apply the files under `setup`",
-                "startControlPlane" => "pass --on local",
-                name if name.to_lowercase().contains("kind") => "pass --on kind, with --kind-config and --kind-load",
-                _ => "see `kerf test --help`",
-            },
-        )
-    });
+    let warnings = node
+        .entries()
+        .iter()
+        .filter(|(key, _)| !carried.contains(&&*key.name))
+        .map(|(key, _)| {
+            Diagnostic::warning(format!("`{}` has no equal in a configuration", key.name))
+                .at(&key.span)
+                .help(match &*key.name {
+                    "testDirs" => "name the folders after `kerf test`",
+                    "crdDir" | "manifestDirs" => "apply the files under `setup`",
+                    "startControlPlane" => "pass --on local",
+                    name if name.to_lowercase().contains("kind") => {
+                        "pass --on kind, with --kind-config and --kind-load"
+                    }
+                    _ => "see `kerf test --help`",
+                })
+        });
     Ok((
         value!({"apiVersion": API_VERSION, "kind": "Configuration", "metadata": {"name": "configuration"}, "spec": spec}),
         warnings.collect(),

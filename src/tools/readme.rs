@@ -3,14 +3,25 @@
 use crate::spec::{Operation, Test};
 
 fn cell(text: Option<&str>) -> String {
-    text.unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ").replace('|', "\\|")
+    text.unwrap_or_default()
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .replace('|', "\\|")
 }
 
 pub fn page(test: &Test) -> String {
     let spec = &test.spec;
-    let paragraph =
-        |text: &Option<String>| text.as_ref().map(|text| format!("\n{}\n", text.trim())).unwrap_or_default();
-    let mut page = format!("# Test: `{}`\n{}", test.name, paragraph(&spec.level.description));
+    let paragraph = |text: &Option<String>| {
+        text.as_ref()
+            .map(|text| format!("\n{}\n", text.trim()))
+            .unwrap_or_default()
+    };
+    let mut page = format!(
+        "# Test: `{}`\n{}",
+        test.name,
+        paragraph(&spec.level.description)
+    );
     if !spec.level.bindings.is_empty() {
         page += "\n## Bindings\n\n| Name | Value |\n|---|---|\n";
         for binding in &spec.level.bindings {
@@ -23,8 +34,15 @@ pub fn page(test: &Test) -> String {
     }
     page += &block("## Invariants", &spec.invariants);
     for (step, number) in spec.steps.iter().zip(1..) {
-        let name = step.name.as_ref().map(|name| format!(": `{name}`")).unwrap_or_default();
-        page += &format!("\n## Step {number}{name}\n{}", paragraph(&step.level.description));
+        let name = step
+            .name
+            .as_ref()
+            .map(|name| format!(": `{name}`"))
+            .unwrap_or_default();
+        page += &format!(
+            "\n## Step {number}{name}\n{}",
+            paragraph(&step.level.description)
+        );
         let blocks = &step.blocks;
         let titled = [
             ("Invariants", &blocks.invariants),
@@ -40,7 +58,10 @@ pub fn page(test: &Test) -> String {
 
 fn block(heading: &str, operations: &[Operation]) -> String {
     let row = |(operation, number): (&Operation, usize)| {
-        let file = operation.action.documents().and_then(|documents| documents.node().as_str());
+        let file = operation
+            .action
+            .documents()
+            .and_then(|documents| documents.node().as_str());
         format!(
             "| {number} | `{}` | {} | {} |\n",
             operation.action.name(),

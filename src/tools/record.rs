@@ -36,7 +36,9 @@ fn resolve(word: &str, served: &[Arc<Resource>]) -> Result<(String, String), Dia
     if let Some((api_version, kind)) = word.rsplit_once('/') {
         return Ok((api_version.to_owned(), kind.to_owned()));
     }
-    let (name, group) = word.split_once('.').map_or((word, None), |(name, group)| (name, Some(group)));
+    let (name, group) = word
+        .split_once('.')
+        .map_or((word, None), |(name, group)| (name, Some(group)));
     let is_it = |resource: &&Arc<Resource>| {
         [&resource.kind, &resource.plural]
             .into_iter()
@@ -44,30 +46,55 @@ fn resolve(word: &str, served: &[Arc<Resource>]) -> Result<(String, String), Dia
             .any(|known| known.eq_ignore_ascii_case(name))
             && group.is_none_or(|group| group == resource.group())
     };
-    served.iter().find(is_it).map(|resource| (resource.api_version.clone(), resource.kind.clone())).ok_or_else(|| {
-        Diagnostic::error(format!("the cluster has no kind `{word}`"))
-            .help("for one that is yet to be installed, write GROUP/VERSION/KIND")
-            .suggest(word, served.iter().flat_map(|resource| [resource.kind.as_str(), &resource.plural]))
-    })
+    served
+        .iter()
+        .find(is_it)
+        .map(|resource| (resource.api_version.clone(), resource.kind.clone()))
+        .ok_or_else(|| {
+            Diagnostic::error(format!("the cluster has no kind `{word}`"))
+                .help("for one that is yet to be installed, write GROUP/VERSION/KIND")
+                .suggest(
+                    word,
+                    served
+                        .iter()
+                        .flat_map(|resource| [resource.kind.as_str(), &resource.plural]),
+                )
+        })
 }
 
 impl Recorder {
     /// With no `kinds`, every kind that has namespaces.
-    pub async fn start(access: Access, namespace: &str, kinds: &[String]) -> Result<Self, Diagnostic> {
+    pub async fn start(
+        access: Access,
+        namespace: &str,
+        kinds: &[String],
+    ) -> Result<Self, Diagnostic> {
         let masker = Masker::default();
         let cluster = connect("", access, &masker);
         let catalogue = cluster.catalogue(Age::Any, soon()).await;
-        let served =
-            catalogue.map_err(|error| Diagnostic::error(format!("cannot learn the cluster's kinds: {error}")))?.kinds;
-        let mut wanted = kinds.iter().map(|word| resolve(word, &served)).collect::<Result<Vec<_>, _>>()?;
-        let all = served.iter().filter(|resource| kinds.is_empty() && resource.namespaced && resource.allows("watch"));
+        let served = catalogue
+            .map_err(|error| {
+                Diagnostic::error(format!("cannot learn the cluster's kinds: {error}"))
+            })?
+            .kinds;
+        let mut wanted = kinds
+            .iter()
+            .map(|word| resolve(word, &served))
+            .collect::<Result<Vec<_>, _>>()?;
+        let all = served
+            .iter()
+            .filter(|resource| kinds.is_empty() && resource.namespaced && resource.allows("watch"));
         wanted.extend(all.map(|resource| (resource.api_version.clone(), resource.kind.clone())));
         wanted.sort();
         wanted.dedup();
         let began = Moment::now();
         let open = |(api_version, kind)| {
-            let scope =
-                StreamScope { cluster: String::new(), api_version, kind, namespace: Some(namespace.to_owned()) };
+            let scope = StreamScope {
+                cluster: String::new(),
+                api_version,
+                kind,
+                namespace: Some(namespace.to_owned()),
+            };
             let plan = HistoryPlan {
                 cluster: cluster.clone(),
                 scope,
@@ -80,43 +107,74 @@ impl Recorder {
         };
         let (mut histories, mut omissions) = (Vec::new(), Vec::new());
         let opened: Vec<_> = wanted.into_iter().map(open).collect();
-        for (history, ready) in opened.iter().zip(join_all(opened.iter().map(|history| history.ready(soon()))).await) {
+        for (history, ready) in opened
+            .iter()
+            .zip(join_all(opened.iter().map(|history| history.ready(soon()))).await)
+        {
             match ready {
                 Ok(()) => histories.push(history.clone()),
                 Err(why) => omissions.push(format!("{}: {why}", history.scope.kind)),
             }
         }
-        if let Some(why) = omissions.first().filter(|_| histories.is_empty() || !kinds.is_empty()) {
-            return Err(
-                Diagnostic::error(format!("cannot watch {why}")).help("name only kinds that you may list and watch")
-            );
+        if let Some(why) = omissions
+            .first()
+            .filter(|_| histories.is_empty() || !kinds.is_empty())
+        {
+            return Err(Diagnostic::error(format!("cannot watch {why}"))
+                .help("name only kinds that you may list and watch"));
         }
-        Ok(Self { cluster, began, histories, masker, omissions })
+        Ok(Self {
+            cluster,
+            began,
+            histories,
+            masker,
+            omissions,
+        })
     }
 
     /// Ends the recording, and gives it with its secrets masked.
     pub async fn finish(self, mut about: About) -> Evidence {
-        let Self { cluster, began, histories, masker, omissions } = self;
+        let Self {
+            cluster,
+            began,
+            histories,
+            masker,
+            omissions,
+        } = self;
         let read = histories.iter().map(async |history| {
             // One that fails leaves the stream to be completed by a list.
-            let _ = history.catch_up(Instant::now() + Duration::from_secs(3)).await;
+            let _ = history
+                .catch_up(Instant::now() + Duration::from_secs(3))
+                .await;
             read_all(history, began, soon()).await
         });
         let mut streams = Vec::new();
         about.omissions = omissions;
         for (history, stream) in histories.iter().zip(join_all(read).await) {
             streams.extend(
-                stream.map_err(|error| about.omissions.push(format!("{}: {error}", history.scope.kind))).ok().flatten(),
+                stream
+                    .map_err(|error| {
+                        about
+                            .omissions
+                            .push(format!("{}: {error}", history.scope.kind))
+                    })
+                    .ok()
+                    .flatten(),
             );
         }
         trim(&mut streams, LARGEST_RECORDING);
         about.until = Moment::now();
         about.attempt.ended = about.until;
-        let is_shown = |stream: &&crate::timeline::Stream| !stream.entries.is_empty() && !stream.scope.is_events();
+        let is_shown = |stream: &&crate::timeline::Stream| {
+            !stream.entries.is_empty() && !stream.scope.is_events()
+        };
         about.subjects = streams
             .iter()
             .filter(is_shown)
-            .map(|stream| Subject { scope: stream.scope.clone(), ..Subject::default() })
+            .map(|stream| Subject {
+                scope: stream.scope.clone(),
+                ..Subject::default()
+            })
             .collect();
         let lives = Lives::of(&streams);
         let pods = lives
@@ -124,7 +182,11 @@ impl Recorder {
             .filter(|life| life.last().kind() == "Pod" && !life.is_gone())
             .map(|life| (&*cluster, life.last()));
         let logs = read_logs(pods.collect(), soon(), &mut about.omissions).await;
-        let mut evidence = Evidence { about, streams, logs };
+        let mut evidence = Evidence {
+            about,
+            streams,
+            logs,
+        };
         masker.attempt(&mut evidence.about.attempt);
         evidence.mask(&masker);
         evidence

@@ -15,7 +15,10 @@ const MOVES: [(&str, [&str; 2]); 22] = [
     ("failFast", ["execution", "failFast"]),
     ("parallel", ["execution", "parallel"]),
     ("repeatCount", ["execution", "repeatCount"]),
-    ("forceTerminationGracePeriod", ["execution", "forceTerminationGracePeriod"]),
+    (
+        "forceTerminationGracePeriod",
+        ["execution", "forceTerminationGracePeriod"],
+    ),
     ("retries", ["execution", "retries"]),
     ("namespace", ["namespace", "name"]),
     ("namespaceTemplate", ["namespace", "template"]),
@@ -31,11 +34,19 @@ const MOVES: [(&str, [&str; 2]); 22] = [
 /// `None` if it has that version already.
 pub fn renovate(configuration: &Value) -> Option<Value> {
     const NEWEST: &str = "chainsaw.kyverno.io/v1alpha2";
-    let spec =
-        configuration["spec"].entries().filter(|(_, value)| !value.is_null()).fold(value!({}), |spec, (key, value)| {
-            let path = MOVES.iter().find(|(old, _)| *old == key).map_or(vec![key], |(_, path)| path.to_vec());
+    let spec = configuration["spec"]
+        .entries()
+        .filter(|(_, value)| !value.is_null())
+        .fold(value!({}), |spec, (key, value)| {
+            let path = MOVES
+                .iter()
+                .find(|(old, _)| *old == key)
+                .map_or(vec![key], |(_, path)| path.to_vec());
             spec.with(&path, value.clone())
         });
-    (configuration["apiVersion"].text() != NEWEST)
-        .then(|| configuration.with(&["apiVersion"], NEWEST).with(&["spec"], spec))
+    (configuration["apiVersion"].text() != NEWEST).then(|| {
+        configuration
+            .with(&["apiVersion"], NEWEST)
+            .with(&["spec"], spec)
+    })
 }

@@ -16,7 +16,11 @@ pub fn find(path: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, Diagnostic
             None => unreadable(path, &error),
         })?;
         let file = entry.path();
-        let wanted = || extensions.iter().any(|wanted| file.extension().is_some_and(|found| found == *wanted));
+        let wanted = || {
+            extensions
+                .iter()
+                .any(|wanted| file.extension().is_some_and(|found| found == *wanted))
+        };
         if !file.is_dir() && (entry.depth() == 0 || (wanted() && !is_finer_twin(file))) {
             files.push(entry.into_path());
         }
@@ -27,7 +31,9 @@ pub fn find(path: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, Diagnostic
 /// Whether it tells by step or by operation what the report beside it tells by test.
 fn is_finer_twin(file: &Path) -> bool {
     let stem = |suffix| file.to_str()?.strip_suffix(suffix);
-    stem("-step.xml").or(stem("-operation.xml")).is_some_and(|stem| Path::new(&format!("{stem}.xml")).exists())
+    stem("-step.xml")
+        .or(stem("-operation.xml"))
+        .is_some_and(|stem| Path::new(&format!("{stem}.xml")).exists())
 }
 
 pub fn text(file: &Path) -> Result<String, Diagnostic> {
@@ -42,5 +48,6 @@ pub fn junit(file: &Path, text: &str) -> Result<Report, Diagnostic> {
 }
 
 fn unreadable(path: &Path, error: &dyn std::error::Error) -> Diagnostic {
-    Diagnostic::error(format!("cannot read {}: {error}", path.display())).help("name a report, or a folder of reports")
+    Diagnostic::error(format!("cannot read {}: {error}", path.display()))
+        .help("name a report, or a folder of reports")
 }

@@ -9,7 +9,9 @@ use futures::future::join_all;
 use tokio::time::Instant;
 
 use crate::clock::brief;
-use crate::cluster::{Access, ApiError, Cluster, Deadline, Overrides, Removal, Target, was_created_by};
+use crate::cluster::{
+    Access, ApiError, Cluster, Deadline, Overrides, Removal, Target, was_created_by,
+};
 use crate::object::KubeObject;
 use crate::ownership::journal::{Abandoned, Claim};
 use crate::ownership::{Stuck, await_gone};
@@ -43,9 +45,13 @@ impl Sweeper {
         for claim in journal.claims.iter().rev() {
             let (name, deadline) = (claim.object.in_full(), Instant::now() + self.timeout);
             if claim.object.kind == "Namespace"
-                && self.in_use.contains(&(claim.server.clone(), claim.object.name.clone()))
+                && self
+                    .in_use
+                    .contains(&(claim.server.clone(), claim.object.name.clone()))
             {
-                swept.push(Swept::Spared(format!("{name}, which a running kerf is using")));
+                swept.push(Swept::Spared(format!(
+                    "{name}, which a running kerf is using"
+                )));
                 continue;
             }
             let cluster = match self.connect(claim) {
@@ -59,27 +65,42 @@ impl Sweeper {
             match self.remove(&cluster, claim, &journal, deadline).await {
                 Ok(None) => {}
                 Ok(Some((_, Removal::Gone))) => swept.push(Swept::Removed(name)),
-                Ok(Some((target, Removal::Begun(object)))) => lingering.push((name, cluster, target, object)),
+                Ok(Some((target, Removal::Begun(object)))) => {
+                    lingering.push((name, cluster, target, object))
+                }
                 Err(error) => {
                     unreachable.extend(error.is_transient().then_some(&claim.server));
-                    let help =
-                        format!("try again, or if that cluster is gone for good, delete {}", journal.path.display());
-                    swept.push(Swept::Failed(Diagnostic::error(format!("cannot remove {name}: {error}")).help(help)));
+                    let help = format!(
+                        "try again, or if that cluster is gone for good, delete {}",
+                        journal.path.display()
+                    );
+                    swept.push(Swept::Failed(
+                        Diagnostic::error(format!("cannot remove {name}: {error}")).help(help),
+                    ));
                 }
             }
         }
-        let (deadline, after) = (Instant::now() + self.timeout, format!(" after {}", brief(self.timeout)));
-        let ends = lingering.into_iter().map(async |(name, cluster, target, object)| {
-            let gone = await_gone(&cluster, &target, object, deadline).await;
-            gone.map_or_else(|stuck: Stuck| Swept::Failed(stuck.describe(&target, &after)), |()| Swept::Removed(name))
-        });
+        let (deadline, after) = (
+            Instant::now() + self.timeout,
+            format!(" after {}", brief(self.timeout)),
+        );
+        let ends = lingering
+            .into_iter()
+            .map(async |(name, cluster, target, object)| {
+                let gone = await_gone(&cluster, &target, object, deadline).await;
+                gone.map_or_else(
+                    |stuck: Stuck| Swept::Failed(stuck.describe(&target, &after)),
+                    |()| Swept::Removed(name),
+                )
+            });
         swept.extend(join_all(ends).await);
         if !self.dry_run {
             // Its name shows that kerf made it.
             let is_own = |folder: &&Path| {
-                folder
-                    .file_name()
-                    .is_some_and(|name| name.to_string_lossy().starts_with(&format!("{}-", journal.manager)))
+                folder.file_name().is_some_and(|name| {
+                    name.to_string_lossy()
+                        .starts_with(&format!("{}-", journal.manager))
+                })
             };
             journal
                 .scratch
@@ -101,12 +122,27 @@ impl Sweeper {
             return Ok(Some(cluster.clone()));
         }
         let recorded = || {
-            Access::read(&claim.kubeconfigs, &Overrides { context: claim.context.clone(), ..Overrides::default() }).ok()
+            Access::read(
+                &claim.kubeconfigs,
+                &Overrides {
+                    context: claim.context.clone(),
+                    ..Overrides::default()
+                },
+            )
+            .ok()
         };
         let is_it = |access: &Access| access.server() == claim.server;
-        if let Some(access) = self.current.clone().filter(is_it).or_else(|| recorded().filter(is_it)) {
+        if let Some(access) = self
+            .current
+            .clone()
+            .filter(is_it)
+            .or_else(|| recorded().filter(is_it))
+        {
             return Ok(Some(
-                self.clusters.entry(claim.server.clone()).or_insert_with(|| Cluster::new("", access)).clone(),
+                self.clusters
+                    .entry(claim.server.clone())
+                    .or_insert_with(|| Cluster::new("", access))
+                    .clone(),
             ));
         }
         let was_kept = |file: &std::path::PathBuf| {
@@ -116,7 +152,11 @@ impl Sweeper {
             return Ok(None);
         }
         // The same cluster may be at another address by now. Only a UID can tell, and no two objects share one.
-        let elsewhere = self.current.clone().filter(|_| claim.uid.is_some()).map(|access| Cluster::new("", access));
+        let elsewhere = self
+            .current
+            .clone()
+            .filter(|_| claim.uid.is_some())
+            .map(|access| Cluster::new("", access));
         elsewhere.map(Some).ok_or_else(|| {
             Diagnostic::error(format!(
                 "cannot remove {}: no kubeconfig leads to {} any more",
@@ -136,22 +176,34 @@ impl Sweeper {
         deadline: Deadline,
     ) -> Result<Option<(Target, Removal)>, ApiError> {
         let reading = deadline.min(Instant::now() + Duration::from_secs(10));
-        let target = match cluster.resource(&claim.object.api_version, &claim.object.kind, reading).await {
+        let target = match cluster
+            .resource(&claim.object.api_version, &claim.object.kind, reading)
+            .await
+        {
             Err(ApiError::UnknownKind { .. }) => return Ok(None),
-            resource => Target::all(resource?, claim.object.namespace.as_deref()).named(&claim.object.name),
+            resource => {
+                Target::all(resource?, claim.object.namespace.as_deref()).named(&claim.object.name)
+            }
         };
         let is_the_runs = |found: &Value| match &claim.uid {
             Some(uid) => uid == found.uid(),
             None => {
-                let created = found["metadata"]["creationTimestamp"].text().parse::<jiff::Timestamp>();
+                let created = found["metadata"]["creationTimestamp"]
+                    .text()
+                    .parse::<jiff::Timestamp>();
                 was_created_by(found, &journal.manager)
-                    && created.is_ok_and(|created| std::time::SystemTime::from(created) <= journal.written + IN_FLIGHT)
+                    && created.is_ok_and(|created| {
+                        std::time::SystemTime::from(created) <= journal.written + IN_FLIGHT
+                    })
             }
         };
         let Some(found) = cluster.get(&target, reading).await?.filter(is_the_runs) else {
             let is_elsewhere = cluster.access().server() != claim.server;
             return if is_elsewhere {
-                Err(ApiError::Unusable(format!("no kubeconfig leads to {} any more", claim.server)))
+                Err(ApiError::Unusable(format!(
+                    "no kubeconfig leads to {} any more",
+                    claim.server
+                )))
             } else {
                 Ok(None)
             };
@@ -159,7 +211,9 @@ impl Sweeper {
         let removal = if self.dry_run {
             Removal::Gone
         } else {
-            cluster.delete(&target, Some(found.uid()), "Background", deadline).await?
+            cluster
+                .delete(&target, Some(found.uid()), "Background", deadline)
+                .await?
         };
         Ok(Some((target, removal)))
     }

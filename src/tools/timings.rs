@@ -62,18 +62,33 @@ impl Timings {
             Diagnostic::error(format!("{} is not a JSON report: {error}", file.display()))
                 .help("`kerf test --report-format JSON` writes one")
         })?;
-        for test in report.tests.into_iter().flatten().filter(|test| test.status != "skipped") {
-            self.add(&test.base_path, &test.name, &test.scenario, test.end_time.since(test.start_time));
+        for test in report
+            .tests
+            .into_iter()
+            .flatten()
+            .filter(|test| test.status != "skipped")
+        {
+            self.add(
+                &test.base_path,
+                &test.name,
+                &test.scenario,
+                test.end_time.since(test.start_time),
+            );
         }
         Ok(())
     }
 
     fn add_junit(&mut self, report: &Report) {
         for suite in &report.test_suites {
-            let mut ran = suite.test_cases.iter().filter(|case| !matches!(case.status, TestCaseStatus::Skipped { .. }));
+            let mut ran = suite
+                .test_cases
+                .iter()
+                .filter(|case| !matches!(case.status, TestCaseStatus::Skipped { .. }));
             match suite.extra.get("package") {
                 // By step or by operation, a suite is one test.
-                Some(folder) if ran.next().is_some() => self.add_titled(folder, &suite.name, suite.time),
+                Some(folder) if ran.next().is_some() => {
+                    self.add_titled(folder, &suite.name, suite.time)
+                }
                 Some(_) => {}
                 None => ran.for_each(|case| self.add_titled(&suite.name, &case.name, case.time)),
             }
@@ -82,36 +97,65 @@ impl Timings {
 
     /// Takes a title such as `pi[big] (round 2)`.
     fn add_titled(&mut self, folder: &str, title: &str, duration: Option<Duration>) {
-        let end = ["[", " (", " #"].iter().filter_map(|mark| title.find(mark)).min().unwrap_or(title.len());
+        let end = ["[", " (", " #"]
+            .iter()
+            .filter_map(|mark| title.find(mark))
+            .min()
+            .unwrap_or(title.len());
         let (name, rest) = title.split_at(end);
-        let scenario = rest.strip_prefix('[').and_then(|rest| rest.rsplit_once(']')).map_or("", |(inside, _)| inside);
+        let scenario = rest
+            .strip_prefix('[')
+            .and_then(|rest| rest.rsplit_once(']'))
+            .map_or("", |(inside, _)| inside);
         if let Some(duration) = duration {
             self.add(folder, name, scenario, duration);
         }
     }
 
     fn add(&mut self, folder: &str, name: &str, scenario: &str, duration: Duration) {
-        self.0.entry(identity(folder, name)).or_default().entry(scenario.to_owned()).or_default().push(duration);
+        self.0
+            .entry(identity(folder, name))
+            .or_default()
+            .entry(scenario.to_owned())
+            .or_default()
+            .push(duration);
     }
 
     /// The mean of its runs, summed over its scenarios.
     pub fn of(&self, test: &TestKey) -> Option<Duration> {
         let scenarios = self.0.get(&identity(&test.folder, &test.name))?;
-        Some(scenarios.values().filter_map(|runs| mean(runs)).fold(Duration::ZERO, Duration::saturating_add))
+        Some(
+            scenarios
+                .values()
+                .filter_map(|runs| mean(runs))
+                .fold(Duration::ZERO, Duration::saturating_add),
+        )
     }
 
     /// Gives each test to one of at most `count` shards: the longest first, each to the shard with the least so far.
     ///
     /// The result depends on nothing but the tests and the durations, so every job works out the same.
-    pub fn balance<'a>(&self, tests: impl IntoIterator<Item = &'a TestKey>, count: usize) -> Vec<Shard<'a>> {
+    pub fn balance<'a>(
+        &self,
+        tests: impl IntoIterator<Item = &'a TestKey>,
+        count: usize,
+    ) -> Vec<Shard<'a>> {
         let tests: BTreeSet<_> = tests.into_iter().collect();
         let known: Vec<_> = tests.iter().filter_map(|test| self.of(test)).collect();
         let usual = mean(&known).unwrap_or_default();
-        let mut timed: Vec<_> = tests.into_iter().map(|test| (self.of(test).unwrap_or(usual), test)).collect();
+        let mut timed: Vec<_> = tests
+            .into_iter()
+            .map(|test| (self.of(test).unwrap_or(usual), test))
+            .collect();
         timed.sort_by_key(|(duration, _)| Reverse(*duration));
-        let mut shards: Vec<_> = (0..count.min(timed.len())).map(|_| Shard::default()).collect();
+        let mut shards: Vec<_> = (0..count.min(timed.len()))
+            .map(|_| Shard::default())
+            .collect();
         for (duration, test) in timed {
-            if let Some(shard) = shards.iter_mut().min_by_key(|shard| (shard.duration, shard.tests.len())) {
+            if let Some(shard) = shards
+                .iter_mut()
+                .min_by_key(|shard| (shard.duration, shard.tests.len()))
+            {
                 shard.duration = shard.duration.saturating_add(duration);
                 shard.tests.insert(test);
             }
@@ -128,12 +172,22 @@ pub struct Shard<'a> {
 
 /// The same for `suite`, `./suite/` and its absolute path.
 fn identity(folder: &str, name: &str) -> (PathBuf, String) {
-    let absolute = std::path::absolute(Path::new(".").join(folder)).unwrap_or_else(|_| folder.into());
-    (absolute.components().filter(|part| *part != Component::CurDir).collect(), name.to_owned())
+    let absolute =
+        std::path::absolute(Path::new(".").join(folder)).unwrap_or_else(|_| folder.into());
+    (
+        absolute
+            .components()
+            .filter(|part| *part != Component::CurDir)
+            .collect(),
+        name.to_owned(),
+    )
 }
 
 fn mean(durations: &[Duration]) -> Option<Duration> {
-    let total = durations.iter().copied().fold(Duration::ZERO, Duration::saturating_add);
+    let total = durations
+        .iter()
+        .copied()
+        .fold(Duration::ZERO, Duration::saturating_add);
     total.checked_div(u32::try_from(durations.len()).ok()?)
 }
 
@@ -151,8 +205,15 @@ mod tests {
             </testsuite><testsuite name="u" package="b" time="4"><testcase name="step 1"/></testsuite></testsuites>"#;
         let mut timings = Timings::default();
         timings.add_junit(&Report::deserialize_from_str(report).unwrap());
-        let seconds = |folder, name| timings.of(&TestKey::new(folder, name)).map(|duration| duration.as_secs());
-        assert_eq!([seconds("a", "t"), seconds("a", "idle"), seconds("b", "u")], [Some(7), None, Some(4)]);
+        let seconds = |folder, name| {
+            timings
+                .of(&TestKey::new(folder, name))
+                .map(|duration| duration.as_secs())
+        };
+        assert_eq!(
+            [seconds("a", "t"), seconds("a", "idle"), seconds("b", "u")],
+            [Some(7), None, Some(4)]
+        );
     }
 
     proptest! {

@@ -89,7 +89,9 @@ impl<'de> Visitor<'de> for ValueVisitor {
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
         let mut entries: Vec<(Arc<str>, Value)> = Vec::new();
         while let Some((key, value)) = access.next_entry::<Value, Value>()? {
-            let Value::Text(key) = key else { return Err(serde::de::Error::custom("a key is not a string")) };
+            let Value::Text(key) = key else {
+                return Err(serde::de::Error::custom("a key is not a string"));
+            };
             entries.push((key, value));
         }
         Ok(Value::Map(entries.into_iter().collect()))

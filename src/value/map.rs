@@ -13,7 +13,9 @@ pub struct Map(Arc<[(Arc<str>, Value)]>);
 const SCAN_LIMIT: usize = 16;
 
 fn is_numbered(key: &str) -> bool {
-    key == "0" || (key.starts_with(|first| ('1'..='9').contains(&first)) && key.bytes().all(|b| b.is_ascii_digit()))
+    key == "0"
+        || (key.starts_with(|first| ('1'..='9').contains(&first))
+            && key.bytes().all(|b| b.is_ascii_digit()))
 }
 
 fn key_order(a: &str, b: &str) -> Ordering {
@@ -30,7 +32,9 @@ impl Map {
         let index = if self.0.len() <= SCAN_LIMIT {
             self.0.iter().position(|(name, _)| &**name == key)?
         } else {
-            self.0.binary_search_by(|(name, _)| key_order(name, key)).ok()?
+            self.0
+                .binary_search_by(|(name, _)| key_order(name, key))
+                .ok()?
         };
         Some(&self.0[index].1)
     }
@@ -49,19 +53,32 @@ impl Map {
 
     /// A copy in which `key` has this value.
     pub fn with(&self, key: &str, value: Value) -> Self {
-        self.0.iter().cloned().chain([(key.into(), value)]).collect()
+        self.0
+            .iter()
+            .cloned()
+            .chain([(key.into(), value)])
+            .collect()
     }
 
     /// A copy that lacks `key`.
     pub fn without(&self, key: &str) -> Self {
-        Self(self.0.iter().filter(|(name, _)| &**name != key).cloned().collect())
+        Self(
+            self.0
+                .iter()
+                .filter(|(name, _)| &**name != key)
+                .cloned()
+                .collect(),
+        )
     }
 }
 
 /// Of entries with the same key, the last one wins.
 impl<K: Into<Arc<str>>> FromIterator<(K, Value)> for Map {
     fn from_iter<I: IntoIterator<Item = (K, Value)>>(entries: I) -> Self {
-        let mut entries: Vec<(Arc<str>, Value)> = entries.into_iter().map(|(key, value)| (key.into(), value)).collect();
+        let mut entries: Vec<(Arc<str>, Value)> = entries
+            .into_iter()
+            .map(|(key, value)| (key.into(), value))
+            .collect();
         entries.sort_by(|a, b| key_order(&a.0, &b.0));
         entries.dedup_by(|later, kept| {
             let repeated = later.0 == kept.0;

@@ -39,11 +39,19 @@ impl Value {
     }
 
     pub fn as_bool(&self) -> Option<bool> {
-        if let Self::Bool(flag) = self { Some(*flag) } else { None }
+        if let Self::Bool(flag) = self {
+            Some(*flag)
+        } else {
+            None
+        }
     }
 
     pub fn as_str(&self) -> Option<&str> {
-        if let Self::Text(text) = self { Some(text) } else { None }
+        if let Self::Text(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     /// The text, or `""` for anything else.
@@ -55,7 +63,9 @@ impl Value {
     pub fn as_i64(&self) -> Option<i64> {
         match *self {
             Self::Int(number) => Some(number),
-            Self::Float(number) if number.fract() == 0.0 && number.abs() < i64::MAX as f64 => Some(number as i64),
+            Self::Float(number) if number.fract() == 0.0 && number.abs() < i64::MAX as f64 => {
+                Some(number as i64)
+            }
             _ => None,
         }
     }
@@ -69,7 +79,11 @@ impl Value {
     }
 
     pub fn as_list(&self) -> Option<&[Value]> {
-        if let Self::List(items) = self { Some(items) } else { None }
+        if let Self::List(items) = self {
+            Some(items)
+        } else {
+            None
+        }
     }
 
     /// The elements of a list, or none for anything else.
@@ -78,7 +92,11 @@ impl Value {
     }
 
     pub fn as_map(&self) -> Option<&Map> {
-        if let Self::Map(map) = self { Some(map) } else { None }
+        if let Self::Map(map) = self {
+            Some(map)
+        } else {
+            None
+        }
     }
 
     /// The entries of a map, or none for anything else.
@@ -103,7 +121,11 @@ impl Value {
         match self {
             Self::Int(number) if number.unsigned_abs() < 1 << 53 => Self::Float(*number as f64),
             Self::List(items) => items.iter().map(Self::with_floats).collect(),
-            Self::Map(map) => Self::Map(map.iter().map(|(key, value)| (key, value.with_floats())).collect()),
+            Self::Map(map) => Self::Map(
+                map.iter()
+                    .map(|(key, value)| (key, value.with_floats()))
+                    .collect(),
+            ),
             other => other.clone(),
         }
     }
@@ -113,15 +135,27 @@ impl Value {
         match self {
             Self::Text(text) => text.len() + 3,
             Self::List(items) => 2 + items.iter().map(Self::weight).sum::<usize>(),
-            Self::Map(map) => 2 + map.iter().map(|(key, value)| key.len() + 3 + value.weight()).sum::<usize>(),
+            Self::Map(map) => {
+                2 + map
+                    .iter()
+                    .map(|(key, value)| key.len() + 3 + value.weight())
+                    .sum::<usize>()
+            }
             _ => 5,
         }
     }
 
     /// A copy with `value` at `path`. Anything on the way that is not a map becomes one.
     pub fn with(&self, path: &[&str], value: impl Into<Value>) -> Value {
-        let Some((key, rest)) = path.split_first() else { return value.into() };
-        Self::Map(self.as_map().cloned().unwrap_or_default().with(key, self[*key].with(rest, value)))
+        let Some((key, rest)) = path.split_first() else {
+            return value.into();
+        };
+        Self::Map(
+            self.as_map()
+                .cloned()
+                .unwrap_or_default()
+                .with(key, self[*key].with(rest, value)),
+        )
     }
 
     /// A copy with nothing at `path`.
@@ -138,9 +172,18 @@ impl Value {
 
     /// A copy with `other` laid over it: maps merge at every depth, and anything else is replaced.
     pub fn merged(&self, other: &Value) -> Value {
-        let (Self::Map(base), Self::Map(over)) = (self, other) else { return other.clone() };
-        let over = over.iter().map(|(key, value)| (key, self[key].merged(value)));
-        Self::Map(base.iter().map(|(key, value)| (key, value.clone())).chain(over).collect())
+        let (Self::Map(base), Self::Map(over)) = (self, other) else {
+            return other.clone();
+        };
+        let over = over
+            .iter()
+            .map(|(key, value)| (key, self[key].merged(value)));
+        Self::Map(
+            base.iter()
+                .map(|(key, value)| (key, value.clone()))
+                .chain(over)
+                .collect(),
+        )
     }
 }
 
@@ -214,19 +257,25 @@ impl FromIterator<Value> for Value {
 #[cfg(test)]
 pub fn arbitrary() -> impl proptest::strategy::Strategy<Value = Value> {
     use proptest::prelude::*;
-    let text =
-        || prop_oneof![3 => "[ab]", 1 => "yes|no|null|~|0644|1e3|1_0|0x1|2030-01-01|<<|", 1 => "[ -~\\né\\t]{0,8}"];
+    let text = || prop_oneof![3 => "[ab]", 1 => "yes|no|null|~|0644|1e3|1_0|0x1|2030-01-01|<<|", 1 => "[ -~\\né\\t]{0,8}"];
     let numbers = prop_oneof![
         (0_i64..3).prop_map(Value::Int),
         any::<i64>().prop_map(Value::Int),
         (-1e9..1e9).prop_map(Value::Float)
     ];
-    let scalar =
-        prop_oneof![Just(Value::Null), any::<bool>().prop_map(Value::Bool), numbers, text().prop_map(Value::from)];
+    let scalar = prop_oneof![
+        Just(Value::Null),
+        any::<bool>().prop_map(Value::Bool),
+        numbers,
+        text().prop_map(Value::from)
+    ];
     scalar.prop_recursive(3, 24, 4, move |inner| {
         let map = prop::collection::vec((text(), inner.clone()), 0..4)
             .prop_map(|entries| Value::Map(entries.into_iter().collect()));
-        prop_oneof![prop::collection::vec(inner, 0..4).prop_map(Value::from), map]
+        prop_oneof![
+            prop::collection::vec(inner, 0..4).prop_map(Value::from),
+            map
+        ]
     })
 }
 
@@ -244,16 +293,26 @@ mod tests {
     #[test]
     fn edits_leave_the_original_alone() {
         let original = value!({"a": {"b": 1, "c": [1]}});
-        assert_eq!(original.with(&["a", "d", "e"], true), value!({"a": {"b": 1, "c": [1], "d": {"e": true}}}));
+        assert_eq!(
+            original.with(&["a", "d", "e"], true),
+            value!({"a": {"b": 1, "c": [1], "d": {"e": true}}})
+        );
         assert_eq!(original.without(&["a", "b"]), value!({"a": {"c": [1]}}));
-        assert_eq!(original.merged(&value!({"a": {"c": [2]}})), value!({"a": {"b": 1, "c": [2]}}));
+        assert_eq!(
+            original.merged(&value!({"a": {"c": [2]}})),
+            value!({"a": {"b": 1, "c": [2]}})
+        );
         assert_eq!(original.to_string(), r#"{"a":{"b":1,"c":[1]}}"#);
     }
 
     #[test]
     fn numbered_keys_come_first_and_in_numeric_order() {
-        let map: Value = serde_json::from_str(r#"{"b":0,"10":0,"9":0,"1a":0,"09":0,"b":1}"#).unwrap();
-        assert_eq!(map.entries().map(|(key, _)| key).collect::<Vec<_>>(), ["9", "10", "09", "1a", "b"]);
+        let map: Value =
+            serde_json::from_str(r#"{"b":0,"10":0,"9":0,"1a":0,"09":0,"b":1}"#).unwrap();
+        assert_eq!(
+            map.entries().map(|(key, _)| key).collect::<Vec<_>>(),
+            ["9", "10", "09", "1a", "b"]
+        );
         assert_eq!(map["b"], Value::Int(1));
     }
 }

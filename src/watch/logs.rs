@@ -12,37 +12,77 @@ const OPTIONS: &str = "tailLines=2000&limitBytes=4194304";
 const LONGEST_LOG: usize = 512 << 10;
 
 /// `pods` has the most important first. A container that never started has no log to ask for.
-pub async fn read_logs(pods: Vec<(&Cluster, &Value)>, deadline: Deadline, omissions: &mut Vec<String>) -> Vec<Log> {
+pub async fn read_logs(
+    pods: Vec<(&Cluster, &Value)>,
+    deadline: Deadline,
+    omissions: &mut Vec<String>,
+) -> Vec<Log> {
     let mut wanted = Vec::new();
     for (cluster, pod) in pods {
-        for status in
-            ["initContainerStatuses", "containerStatuses"].iter().flat_map(|list| pod["status"][*list].items())
+        for status in ["initContainerStatuses", "containerStatuses"]
+            .iter()
+            .flat_map(|list| pod["status"][*list].items())
         {
             let runs = [
                 (false, status["state"].get("waiting").is_none()),
                 (true, status["lastState"].get("terminated").is_some()),
             ];
-            wanted.extend(runs.into_iter().filter(|(_, exists)| *exists).map(|(previous, _)| {
-                let [cluster_name, namespace, name, container] =
-                    [cluster.name(), pod.namespace().unwrap_or_default(), pod.name(), status["name"].text()]
+            wanted.extend(
+                runs.into_iter()
+                    .filter(|(_, exists)| *exists)
+                    .map(|(previous, _)| {
+                        let [cluster_name, namespace, name, container] = [
+                            cluster.name(),
+                            pod.namespace().unwrap_or_default(),
+                            pod.name(),
+                            status["name"].text(),
+                        ]
                         .map(str::to_owned);
-                (cluster, pod, LogSource { cluster: cluster_name, namespace, pod: name, container, previous })
-            }));
+                        (
+                            cluster,
+                            pod,
+                            LogSource {
+                                cluster: cluster_name,
+                                namespace,
+                                pod: name,
+                                container,
+                                previous,
+                            },
+                        )
+                    }),
+            );
         }
     }
-    omissions.extend((wanted.len() > MOST_LOGS).then(|| format!("{} further logs", wanted.len() - MOST_LOGS)));
+    omissions.extend(
+        (wanted.len() > MOST_LOGS).then(|| format!("{} further logs", wanted.len() - MOST_LOGS)),
+    );
     wanted.truncate(MOST_LOGS);
     let requests = wanted.iter().map(|(_, pod, source)| {
-        Cluster::log_request(pod, &source.container, &format!("{OPTIONS}&previous={}", source.previous))
+        Cluster::log_request(
+            pod,
+            &source.container,
+            &format!("{OPTIONS}&previous={}", source.previous),
+        )
     });
     let requests: Vec<_> = requests.collect();
-    let answers =
-        join_all(wanted.iter().zip(&requests).map(|((cluster, ..), request)| cluster.send(request, deadline))).await;
+    let answers = join_all(
+        wanted
+            .iter()
+            .zip(&requests)
+            .map(|((cluster, ..), request)| cluster.send(request, deadline)),
+    )
+    .await;
     let mut logs = Vec::new();
     for ((.., source), answer) in wanted.into_iter().zip(answers) {
         match answer {
-            Ok(bytes) => logs.push(Log { source, text: end_of(&String::from_utf8_lossy(&bytes)) }),
-            Err(error) => omissions.push(format!("the log of {}/{}: {error}", source.pod, source.container)),
+            Ok(bytes) => logs.push(Log {
+                source,
+                text: end_of(&String::from_utf8_lossy(&bytes)),
+            }),
+            Err(error) => omissions.push(format!(
+                "the log of {}/{}: {error}",
+                source.pod, source.container
+            )),
         }
     }
     logs
@@ -54,5 +94,8 @@ fn end_of(text: &str) -> String {
         return text.to_owned();
     }
     let tail = &text[text.ceil_char_boundary(text.len() - LONGEST_LOG)..];
-    format!("[earlier lines are left out]\n{}", tail.split_once('\n').map_or("", |(_, whole)| whole))
+    format!(
+        "[earlier lines are left out]\n{}",
+        tail.split_once('\n').map_or("", |(_, whole)| whole)
+    )
 }

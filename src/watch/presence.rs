@@ -34,24 +34,50 @@ pub async fn resolve(
     patience: Deadline,
     deadline: Deadline,
 ) -> Result<Target, ApiError> {
-    let resource = cluster.await_resource(&selection.api_version, &selection.kind, patience, deadline).await?;
-    let all = Target::all(resource, Some(selection.namespace.as_deref().unwrap_or(namespace)));
-    Ok(Target { name: selection.name.clone(), labels: selection.label_selector(), ..all })
+    let resource = cluster
+        .await_resource(&selection.api_version, &selection.kind, patience, deadline)
+        .await?;
+    let all = Target::all(
+        resource,
+        Some(selection.namespace.as_deref().unwrap_or(namespace)),
+    );
+    Ok(Target {
+        name: selection.name.clone(),
+        labels: selection.label_selector(),
+        ..all
+    })
 }
 
 impl PresenceWatch {
-    pub fn new(source: Option<(Arc<Cluster>, Selection)>, namespace: &str, deadline: Deadline) -> Self {
+    pub fn new(
+        source: Option<(Arc<Cluster>, Selection)>,
+        namespace: &str,
+        deadline: Deadline,
+    ) -> Self {
         let (namespace, ticked) = (namespace.to_owned(), Instant::now());
-        Self { source, namespace, deadline, patience: deadline, following: None, ticked }
+        Self {
+            source,
+            namespace,
+            deadline,
+            patience: deadline,
+            following: None,
+            ticked,
+        }
     }
 
     /// Makes a kind that is not served an error at once.
     pub fn impatient(self) -> Self {
-        Self { patience: Instant::now(), ..self }
+        Self {
+            patience: Instant::now(),
+            ..self
+        }
     }
 
     pub fn patient(self) -> Self {
-        Self { patience: self.deadline, ..self }
+        Self {
+            patience: self.deadline,
+            ..self
+        }
     }
 
     /// Known once the kind has been found.
@@ -71,7 +97,10 @@ impl PresenceWatch {
                 deadline,
             )
             .await?;
-            self.following = Some((target.clone(), StateWatch::new(cluster, target, self.deadline)));
+            self.following = Some((
+                target.clone(),
+                StateWatch::new(cluster, target, self.deadline),
+            ));
         }
         Ok(())
     }
@@ -81,7 +110,9 @@ impl PresenceWatch {
     pub async fn advance(&mut self, presences: &mut [&mut Presence]) -> Result<bool, ApiError> {
         self.open().await?;
         let has_read = presences.iter().all(|presence| presence.has_read());
-        let ticks = has_read && self.ticked < self.deadline && presences.iter().any(|it| it.tree().is_volatile());
+        let ticks = has_read
+            && self.ticked < self.deadline
+            && presences.iter().any(|it| it.tree().is_volatile());
         let tick = tokio::time::sleep_until((self.ticked + TICK).min(self.deadline));
         let update = match &mut self.following {
             None if !has_read => Some(Update::Snapshot(vec![Value::Null])),

@@ -32,8 +32,21 @@ impl StateWatch {
     pub fn new(cluster: &Arc<Cluster>, target: Target, deadline: Deadline) -> Self {
         let position = Position::Start;
         let may_watch = target.resource.allows("watch");
-        let state = WatchLoop { cluster: cluster.clone(), target, deadline, position, may_watch, backoff: None };
-        Self(futures::stream::unfold(state, |mut state| async { Some((state.next().await?, state)) }).fuse().boxed())
+        let state = WatchLoop {
+            cluster: cluster.clone(),
+            target,
+            deadline,
+            position,
+            may_watch,
+            backoff: None,
+        };
+        Self(
+            futures::stream::unfold(state, |mut state| async {
+                Some((state.next().await?, state))
+            })
+            .fuse()
+            .boxed(),
+        )
     }
 
     /// `None` once the deadline has passed and one more read has been given. An error is final: either the read is
@@ -66,7 +79,10 @@ impl WatchLoop {
     async fn next(&mut self) -> Option<Result<Update, ApiError>> {
         let outcome = match self.position {
             Position::Ended => return None,
-            Position::Start => self.read(self.deadline.max(Instant::now() + LAST_READ)).await,
+            Position::Start => {
+                self.read(self.deadline.max(Instant::now() + LAST_READ))
+                    .await
+            }
             _ => match timeout_at(self.deadline, self.advance()).await {
                 Ok(Ok(update)) => Ok(update),
                 Ok(Err(error)) if !error.is_transient() => Err(error),
@@ -91,7 +107,9 @@ impl WatchLoop {
             }
             self.position = match &mut self.position {
                 Position::Watching(watch) => match watch.next().await {
-                    Ok(Some(WatchEvent::Object(Change::Deleted, object))) => return Ok(Update::Gone(object)),
+                    Ok(Some(WatchEvent::Object(Change::Deleted, object))) => {
+                        return Ok(Update::Gone(object));
+                    }
                     Ok(Some(WatchEvent::Object(_, object))) => return Ok(Update::Changed(object)),
                     Ok(Some(WatchEvent::Bookmark)) => continue,
                     // A watch that ends early, again and again, may be hiding changes, so it is not resumed.
@@ -99,7 +117,11 @@ impl WatchLoop {
                     Ok(None) | Err(_) => Position::Lost,
                 },
                 Position::At(version) if self.may_watch && !version.is_empty() => {
-                    match self.cluster.watch(&self.target, version, WATCH_LENGTH, self.deadline).await {
+                    match self
+                        .cluster
+                        .watch(&self.target, version, WATCH_LENGTH, self.deadline)
+                        .await
+                    {
                         Ok(watch) => Position::Watching(Box::new(watch)),
                         Err(error) => {
                             self.may_watch = !error.is_forbidden();
@@ -120,7 +142,9 @@ impl WatchLoop {
         }
         if self.may_watch {
             match self.list(self.deadline).await {
-                Err(error) if self.target.name.is_some() && error.is_refusal() => self.may_watch = false,
+                Err(error) if self.target.name.is_some() && error.is_refusal() => {
+                    self.may_watch = false
+                }
                 outcome => return outcome,
             }
         }
@@ -132,14 +156,21 @@ impl WatchLoop {
             return self.list(deadline).await;
         }
         let object = self.cluster.get(&self.target, deadline).await?;
-        self.position = object.as_ref().map_or(Position::Lost, |object| Position::At(object.resource_version().into()));
+        self.position = object.as_ref().map_or(Position::Lost, |object| {
+            Position::At(object.resource_version().into())
+        });
         Ok(Update::Snapshot(object.into_iter().collect()))
     }
 
     async fn list(&mut self, deadline: Deadline) -> Result<Update, ApiError> {
         let mut listing = self.cluster.list(&self.target, deadline).await?;
         // An aggregated API need not honour the field selector.
-        listing.items.retain(|item| self.target.name.as_ref().is_none_or(|name| item.name() == name));
+        listing.items.retain(|item| {
+            self.target
+                .name
+                .as_ref()
+                .is_none_or(|name| item.name() == name)
+        });
         self.position = Position::At(listing.version);
         Ok(Update::Snapshot(listing.items))
     }

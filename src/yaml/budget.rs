@@ -16,10 +16,18 @@ pub struct Size {
 }
 
 impl Size {
-    pub const EMPTY_COLLECTION: Self = Self { values: 1, bytes: 0, depth: 1 };
+    pub const EMPTY_COLLECTION: Self = Self {
+        values: 1,
+        bytes: 0,
+        depth: 1,
+    };
 
     pub fn of_scalar(text: &str) -> Self {
-        Self { values: 1, bytes: text.len(), depth: 0 }
+        Self {
+            values: 1,
+            bytes: text.len(),
+            depth: 0,
+        }
     }
 
     pub fn add_child(&mut self, child: Self) {
@@ -41,25 +49,39 @@ impl Budget {
     pub fn spend_value(&mut self, depth: usize) -> Result<(), Diagnostic> {
         self.written_values += 1;
         if self.written_values > MAX_VALUES {
-            return Err(Diagnostic::error(format!("the file holds more than {MAX_VALUES} values"))
-                .help("split it into several files"));
+            return Err(
+                Diagnostic::error(format!("the file holds more than {MAX_VALUES} values"))
+                    .help("split it into several files"),
+            );
         }
-        if depth > MAX_DEPTH { Err(too_deep()) } else { Ok(()) }
+        if depth > MAX_DEPTH {
+            Err(too_deep())
+        } else {
+            Ok(())
+        }
     }
 
     /// Counts what an alias inside `depth` collections stands for.
     pub fn spend_alias(&mut self, size: Size, depth: usize) -> Result<(), Diagnostic> {
         self.aliased.add_child(size);
-        if self.aliased.values > MAX_ALIASED_VALUES || self.aliased.bytes > MAX_ALIASED_MEBIBYTES << 20 {
+        if self.aliased.values > MAX_ALIASED_VALUES
+            || self.aliased.bytes > MAX_ALIASED_MEBIBYTES << 20
+        {
             return Err(Diagnostic::error("the aliases in this file expand to too much")
                 .detail(format!("the limit is {MAX_ALIASED_VALUES} values or {MAX_ALIASED_MEBIBYTES} MiB of text"))
                 .help("look for anchors that repeat aliases of other anchors"));
         }
-        if depth + size.depth > MAX_DEPTH { Err(too_deep()) } else { Ok(()) }
+        if depth + size.depth > MAX_DEPTH {
+            Err(too_deep())
+        } else {
+            Ok(())
+        }
     }
 }
 
 pub fn too_deep() -> Diagnostic {
-    Diagnostic::error(format!("lists and maps are nested more than {MAX_DEPTH} levels deep"))
-        .help("flatten the document, or look for brackets that are never closed")
+    Diagnostic::error(format!(
+        "lists and maps are nested more than {MAX_DEPTH} levels deep"
+    ))
+    .help("flatten the document, or look for brackets that are never closed")
 }

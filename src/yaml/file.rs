@@ -20,11 +20,17 @@ pub fn read(path: &Path) -> Result<Arc<Source>, Diagnostic> {
 }
 
 /// The text of bytes that came from elsewhere. `path` names them in messages.
-pub fn decode(path: impl AsRef<Path>, bytes: impl Into<Vec<u8>>) -> Result<Arc<Source>, Diagnostic> {
+pub fn decode(
+    path: impl AsRef<Path>,
+    bytes: impl Into<Vec<u8>>,
+) -> Result<Arc<Source>, Diagnostic> {
     let (path, mut bytes) = (path.as_ref(), bytes.into());
     if bytes.len() > MAX_BYTES {
-        return Err(Diagnostic::error(format!("{} is larger than {MAX_MEBIBYTES} MiB", path.display()))
-            .help("split it into several files"));
+        return Err(Diagnostic::error(format!(
+            "{} is larger than {MAX_MEBIBYTES} MiB",
+            path.display()
+        ))
+        .help("split it into several files"));
     }
     match bytes.as_slice() {
         [0xff, 0xfe, rest @ ..] => return decode_utf16(path, rest, u16::from_le_bytes),
@@ -38,18 +44,28 @@ pub fn decode(path: impl AsRef<Path>, bytes: impl Into<Vec<u8>>) -> Result<Arc<S
             let offset = error.utf8_error().valid_up_to();
             let source = Source::new(path, String::from_utf8_lossy(error.as_bytes()));
             Err(Diagnostic::error("the file is not valid UTF-8")
-                .at(&Span::new(&source, offset..offset + char::REPLACEMENT_CHARACTER.len_utf8()))
+                .at(&Span::new(
+                    &source,
+                    offset..offset + char::REPLACEMENT_CHARACTER.len_utf8(),
+                ))
                 .help("save it as UTF-8"))
         }
     }
 }
 
-fn decode_utf16(path: &Path, bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Arc<Source>, Diagnostic> {
+fn decode_utf16(
+    path: &Path,
+    bytes: &[u8],
+    unit: fn([u8; 2]) -> u16,
+) -> Result<Arc<Source>, Diagnostic> {
     let (pairs, odd_byte) = bytes.as_chunks::<2>();
     match char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<String, _>>() {
         Ok(text) if odd_byte.is_empty() => Ok(Source::new(path, text)),
-        _ => Err(Diagnostic::error(format!("{} starts as UTF-16 but is not valid UTF-16", path.display()))
-            .help("save it as UTF-8")),
+        _ => Err(Diagnostic::error(format!(
+            "{} starts as UTF-16 but is not valid UTF-16",
+            path.display()
+        ))
+        .help("save it as UTF-8")),
     }
 }
 

@@ -23,7 +23,11 @@ struct Entry {
 
 impl Entries {
     pub fn push(&mut self, key: Key, value: Node) {
-        self.written.push(Entry { key, value, merged_at: None });
+        self.written.push(Entry {
+            key,
+            value,
+            merged_at: None,
+        });
     }
 
     /// Takes in the value of the merge key at `span`.
@@ -38,26 +42,40 @@ impl Entries {
         }
         for map in maps {
             let NodeKind::Map(entries) = &map.kind else {
-                return Err(Diagnostic::error("a merge key takes a map or a list of maps")
-                    .at(&map.span)
-                    .help("write `<<: *anchor`, or quote \"<<\" to use it as an ordinary key"));
+                return Err(
+                    Diagnostic::error("a merge key takes a map or a list of maps")
+                        .at(&map.span)
+                        .help("write `<<: *anchor`, or quote \"<<\" to use it as an ordinary key"),
+                );
             };
-            let merged =
-                entries.iter().cloned().map(|(key, value)| Entry { key, value, merged_at: Some(span.clone()) });
+            let merged = entries.iter().cloned().map(|(key, value)| Entry {
+                key,
+                value,
+                merged_at: Some(span.clone()),
+            });
             self.written.extend(merged);
         }
         Ok(())
     }
 
     pub fn finish(self, dialect: Dialect) -> Result<Arc<[(Key, Node)]>, Diagnostic> {
-        let entries = if self.is_surely_unique() { self.written } else { settle(self.written, dialect)? };
-        Ok(entries.into_iter().map(|entry| (entry.key, entry.value)).collect())
+        let entries = if self.is_surely_unique() {
+            self.written
+        } else {
+            settle(self.written, dialect)?
+        };
+        Ok(entries
+            .into_iter()
+            .map(|entry| (entry.key, entry.value))
+            .collect())
     }
 
     fn is_surely_unique(&self) -> bool {
         let names = || self.written.iter().map(|entry| &entry.key.name);
         self.written.len() <= PAIRWISE_LIMIT
-            && names().enumerate().all(|(index, name)| names().take(index).all(|earlier| earlier != name))
+            && names()
+                .enumerate()
+                .all(|(index, name)| names().take(index).all(|earlier| earlier != name))
     }
 }
 
@@ -65,7 +83,9 @@ fn settle(written: Vec<Entry>, dialect: Dialect) -> Result<Vec<Entry>, Diagnosti
     let mut kept: Vec<Entry> = Vec::with_capacity(written.len());
     let mut positions: HashMap<Arc<str>, usize> = HashMap::with_capacity(written.len());
     for entry in written {
-        let position = *positions.entry(entry.key.name.clone()).or_insert(kept.len());
+        let position = *positions
+            .entry(entry.key.name.clone())
+            .or_insert(kept.len());
         let Some(earlier) = kept.get_mut(position) else {
             kept.push(entry);
             continue;
@@ -86,8 +106,11 @@ fn repeated(earlier: &Entry, later: &Entry) -> Diagnostic {
     } else {
         "remove one of them, or join their values"
     };
-    Diagnostic::error(format!("the key `{}` is repeated", later.key.name.escape_debug()))
-        .at(later.merged_at.as_ref().unwrap_or(&later.key.span))
-        .label(format!("already set on line {}", earlier.key.span.line()))
-        .help(help)
+    Diagnostic::error(format!(
+        "the key `{}` is repeated",
+        later.key.name.escape_debug()
+    ))
+    .at(later.merged_at.as_ref().unwrap_or(&later.key.span))
+    .label(format!("already set on line {}", earlier.key.span.line()))
+    .help(help)
 }

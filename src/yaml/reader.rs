@@ -13,13 +13,21 @@ use crate::value::Value;
 
 pub fn documents(source: &Arc<Source>, dialect: Dialect) -> Result<Vec<Node>, Diagnostic> {
     syntax::refuse_control_characters(source)?;
-    let options = granit_parser::options! { emit_comments: false, block_scalar_eof_without_line_feed: true };
-    let mut reader =
-        Reader { dialect, budget: Budget::default(), anchors: HashMap::new(), open: Vec::new(), documents: Vec::new() };
+    let options =
+        granit_parser::options! { emit_comments: false, block_scalar_eof_without_line_feed: true };
+    let mut reader = Reader {
+        dialect,
+        budget: Budget::default(),
+        anchors: HashMap::new(),
+        open: Vec::new(),
+        documents: Vec::new(),
+    };
     for event in Parser::new_from_str_with_options(&source.text, options) {
         let (event, place) = event.map_err(|error| syntax::explain(&error, source))?;
         let span = Span::new(source, place.byte_range().unwrap_or_default());
-        reader.accept(event, &span).map_err(|problem| problem.or_at(&span))?;
+        reader
+            .accept(event, &span)
+            .map_err(|problem| problem.or_at(&span))?;
     }
     Ok(reader.documents)
 }
@@ -54,51 +62,106 @@ const NO_ANCHOR: usize = 0;
 impl Reader {
     fn accept(&mut self, event: Event<'_>, span: &Span) -> Result<(), Diagnostic> {
         match event {
-            Event::Scalar { value: text, style, anchor_id, tag, .. } => {
+            Event::Scalar {
+                value: text,
+                style,
+                anchor_id,
+                tag,
+                ..
+            } => {
                 self.budget.spend_value(self.open.len())?;
                 let kind = NodeKind::Scalar(self.resolve(&text, style, tag.as_deref())?);
-                self.complete(Node { kind, span: span.clone() }, Size::of_scalar(&text), anchor_id)
+                self.complete(
+                    Node {
+                        kind,
+                        span: span.clone(),
+                    },
+                    Size::of_scalar(&text),
+                    anchor_id,
+                )
             }
             Event::Alias { anchor_id, .. } => {
                 let (node, size) = self.anchors.get(&anchor_id).cloned().ok_or_else(|| {
-                    Diagnostic::error("this alias is inside its own anchor").help("a value cannot hold itself")
+                    Diagnostic::error("this alias is inside its own anchor")
+                        .help("a value cannot hold itself")
                 })?;
                 self.budget.spend_alias(size, self.open.len())?;
-                self.complete(Node { kind: node.kind, span: span.clone() }, size, NO_ANCHOR)
+                self.complete(
+                    Node {
+                        kind: node.kind,
+                        span: span.clone(),
+                    },
+                    size,
+                    NO_ANCHOR,
+                )
             }
-            Event::SequenceStart { style, anchor_id, .. } => {
-                self.begin(Content::List(Vec::new()), style, anchor_id, span)
-            }
-            Event::MappingStart { style, anchor_id, .. } => {
-                self.begin(Content::Map { entries: Entries::default(), key: None }, style, anchor_id, span)
-            }
+            Event::SequenceStart {
+                style, anchor_id, ..
+            } => self.begin(Content::List(Vec::new()), style, anchor_id, span),
+            Event::MappingStart {
+                style, anchor_id, ..
+            } => self.begin(
+                Content::Map {
+                    entries: Entries::default(),
+                    key: None,
+                },
+                style,
+                anchor_id,
+                span,
+            ),
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(span),
             _ => Ok(()),
         }
     }
 
-    fn resolve(&self, text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value, Diagnostic> {
+    fn resolve(
+        &self,
+        text: &str,
+        style: ScalarStyle,
+        tag: Option<&Tag>,
+    ) -> Result<Value, Diagnostic> {
         match tag.map(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:")) {
             Some(Some(name)) => scalar::tagged(text, &name, self.dialect),
-            None if matches!(style, ScalarStyle::Plain { .. }) => Ok(scalar::plain(text, self.dialect)),
+            None if matches!(style, ScalarStyle::Plain { .. }) => {
+                Ok(scalar::plain(text, self.dialect))
+            }
             _ => Ok(text.into()),
         }
     }
 
-    fn begin(&mut self, content: Content, style: StructureStyle, anchor: usize, span: &Span) -> Result<(), Diagnostic> {
+    fn begin(
+        &mut self,
+        content: Content,
+        style: StructureStyle,
+        anchor: usize,
+        span: &Span,
+    ) -> Result<(), Diagnostic> {
         let start = span.range().start;
-        self.open.push(Collection { content, style, anchor, size: Size::EMPTY_COLLECTION, start, end: start });
+        self.open.push(Collection {
+            content,
+            style,
+            anchor,
+            size: Size::EMPTY_COLLECTION,
+            start,
+            end: start,
+        });
         self.budget.spend_value(self.open.len())
     }
 
     fn end(&mut self, closing: &Span) -> Result<(), Diagnostic> {
-        let Some(collection) = self.open.pop() else { return Ok(()) };
+        let Some(collection) = self.open.pop() else {
+            return Ok(());
+        };
         let kind = match collection.content {
             Content::List(items) => NodeKind::List(items.into()),
             Content::Map { entries, .. } => NodeKind::Map(entries.finish(self.dialect)?),
         };
         // The parser ends an indented collection where the next thing starts, which can be many comments later.
-        let end = if collection.style == StructureStyle::Flow { closing.range().end } else { collection.end };
+        let end = if collection.style == StructureStyle::Flow {
+            closing.range().end
+        } else {
+            collection.end
+        };
         let span = Span::new(closing.source(), collection.start..end);
         self.complete(Node { kind, span }, collection.size, collection.anchor)
     }
@@ -120,7 +183,10 @@ impl Reader {
                 parent.end = node.span.range().end;
                 items.push(finite(node)?);
             }
-            Content::Map { entries, key: waiting } => {
+            Content::Map {
+                entries,
+                key: waiting,
+            } => {
                 let Some(key) = waiting.take() else {
                     *waiting = Some(as_key(node)?);
                     return Ok(());
@@ -144,20 +210,35 @@ impl Reader {
 fn as_key(node: Node) -> Result<Key, Diagnostic> {
     let (found, help) = match &node.kind {
         NodeKind::Scalar(value) => match scalar::key_name(value) {
-            Some(name) => return Ok(Key { name, span: node.span }),
+            Some(name) => {
+                return Ok(Key {
+                    name,
+                    span: node.span,
+                });
+            }
             None => ("null", "quote the key"),
         },
-        NodeKind::List(_) => ("a list", "quote the key, or the whole expression that these brackets are part of"),
-        NodeKind::Map(_) => ("a map", "quote text that starts with `{`, such as a `{{ placeholder }}`"),
+        NodeKind::List(_) => (
+            "a list",
+            "quote the key, or the whole expression that these brackets are part of",
+        ),
+        NodeKind::Map(_) => (
+            "a map",
+            "quote text that starts with `{`, such as a `{{ placeholder }}`",
+        ),
     };
-    Err(Diagnostic::error(format!("a key cannot be {found}")).at(&node.span).help(help))
+    Err(Diagnostic::error(format!("a key cannot be {found}"))
+        .at(&node.span)
+        .help(help))
 }
 
 fn finite(node: Node) -> Result<Node, Diagnostic> {
     match node.kind {
-        NodeKind::Scalar(Value::Float(number)) if !number.is_finite() => {
-            Err(Diagnostic::error("JSON, and so Kubernetes, has no such number").at(&node.span).help("quote it"))
-        }
+        NodeKind::Scalar(Value::Float(number)) if !number.is_finite() => Err(Diagnostic::error(
+            "JSON, and so Kubernetes, has no such number",
+        )
+        .at(&node.span)
+        .help("quote it")),
         _ => Ok(node),
     }
 }

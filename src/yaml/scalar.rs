@@ -23,7 +23,11 @@ pub fn plain(text: &str, dialect: Dialect) -> Value {
         ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => f64::INFINITY.into(),
         "-.inf" | "-.Inf" | "-.INF" => f64::NEG_INFINITY.into(),
         _ => number(text)
-            .or_else(|| (dialect == Dialect::Remarshal).then(|| timestamp(text)).flatten())
+            .or_else(|| {
+                (dialect == Dialect::Remarshal)
+                    .then(|| timestamp(text))
+                    .flatten()
+            })
             .unwrap_or_else(|| text.into()),
     }
 }
@@ -40,7 +44,9 @@ pub fn tagged(text: &str, name: &str, dialect: Dialect) -> Result<Value, Diagnos
         ("timestamp", _) => timestamp(text),
         _ => Some(text.into()),
     };
-    value.ok_or_else(|| Diagnostic::error(format!("this is not a valid !!{name}")).help("fix it, or remove the tag"))
+    value.ok_or_else(|| {
+        Diagnostic::error(format!("this is not a valid !!{name}")).help("fix it, or remove the tag")
+    })
 }
 
 /// JSON has only text for keys, so `on` becomes `"true"` and `010` becomes `"8"`.
@@ -56,15 +62,24 @@ pub fn key_name(value: &Value) -> Option<Arc<str>> {
 /// Kubernetes keeps single precision in a key, and turns to an exponent where `%g` does.
 fn float_key(number: f32) -> String {
     let scientific = format!("{number:e}");
-    match scientific.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
+    match scientific
+        .split_once('e')
+        .and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?)))
+    {
         Some((_, -4..6)) => number.to_string(),
         Some((digits, exponent)) => format!("{digits}e{exponent:+03}"),
-        None => scientific.to_lowercase().replace("inf", ".inf").replace("nan", ".nan"),
+        None => scientific
+            .to_lowercase()
+            .replace("inf", ".inf")
+            .replace("nan", ".nan"),
     }
 }
 
 fn number(text: &str) -> Option<Value> {
-    if !matches!(text.as_bytes(), [b'0'..=b'9' | b'+' | b'-', ..] | [b'.', b'0'..=b'9', ..]) {
+    if !matches!(
+        text.as_bytes(),
+        [b'0'..=b'9' | b'+' | b'-', ..] | [b'.', b'0'..=b'9', ..]
+    ) {
         return None;
     }
     let digits = text.replace('_', "");
@@ -92,30 +107,56 @@ fn integer(text: &str) -> Option<Value> {
 
 /// A whole number becomes an integer, as it does on its way through JSON.
 fn float(text: &str) -> Option<Value> {
-    let value = Value::Float(text.parse().ok().filter(|number: &f64| number.is_finite())?);
+    let value = Value::Float(
+        text.parse()
+            .ok()
+            .filter(|number: &f64| number.is_finite())?,
+    );
     Some(value.as_i64().map_or(value, Value::Int))
 }
 
 fn binary(text: &str) -> Option<Value> {
     let encoded: String = text.split_ascii_whitespace().collect();
-    let bytes = base64::engine::general_purpose::STANDARD.decode(encoded).ok()?;
+    let bytes = base64::engine::general_purpose::STANDARD
+        .decode(encoded)
+        .ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned().into())
 }
 
 /// A date or a moment, in the form of RFC 3339 with no trailing zeros.
 fn timestamp(text: &str) -> Option<Value> {
     static SHAPE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r"^[0-9]{4}-[0-9]+-[0-9]+( [0-9:.]+|[Tt][0-9:.]+(Z|[+-][0-9]{2}:[0-9]{2}))?$").ok()
+        Regex::new(r"^[0-9]{4}-[0-9]+-[0-9]+( [0-9:.]+|[Tt][0-9:.]+(Z|[+-][0-9]{2}:[0-9]{2}))?$")
+            .ok()
     });
     if !SHAPE.as_ref()?.is_match(text) {
         return None;
     }
-    let zoned = DateTime::parse_from_str(&text.replace('t', "T").replace('Z', "+00:00"), "%Y-%m-%dT%H:%M:%S%.f%:z");
+    let zoned = DateTime::parse_from_str(
+        &text.replace('t', "T").replace('Z', "+00:00"),
+        "%Y-%m-%dT%H:%M:%S%.f%:z",
+    );
     let moment = zoned.ok().or_else(|| {
-        let date = || NaiveDate::parse_from_str(text, "%Y-%m-%d").ok()?.and_hms_opt(0, 0, 0);
-        Some(NaiveDateTime::parse_from_str(text, "%Y-%m-%d %H:%M:%S%.f").ok().or_else(date)?.and_utc().fixed_offset())
+        let date = || {
+            NaiveDate::parse_from_str(text, "%Y-%m-%d")
+                .ok()?
+                .and_hms_opt(0, 0, 0)
+        };
+        Some(
+            NaiveDateTime::parse_from_str(text, "%Y-%m-%d %H:%M:%S%.f")
+                .ok()
+                .or_else(date)?
+                .and_utc()
+                .fixed_offset(),
+        )
     })?;
     let clock = moment.format("%Y-%m-%dT%H:%M:%S%.9f").to_string();
     let zone = moment.format("%:z").to_string().replace("+00:00", "Z");
-    Some(format!("{}{zone}", clock.trim_end_matches('0').trim_end_matches('.')).into())
+    Some(
+        format!(
+            "{}{zone}",
+            clock.trim_end_matches('0').trim_end_matches('.')
+        )
+        .into(),
+    )
 }

@@ -9,10 +9,19 @@ use crate::source::{Diagnostic, Source, Span};
 
 /// Kubernetes refuses these too. They mostly mean a binary file, or UTF-16 with no byte order mark.
 pub fn refuse_control_characters(source: &Arc<Source>) -> Result<(), Diagnostic> {
-    match source.text.bytes().enumerate().find(|(_, byte)| *byte < b' ' && !matches!(byte, b'\t' | b'\n' | b'\r')) {
-        Some((offset, byte)) => Err(Diagnostic::error(format!("invalid YAML: control character {byte:#04x}"))
-            .at(&Span::new(source, offset..offset + 1))
-            .help(format!("save the file as UTF-8 text, or write \"\\x{byte:02x}\" in double quotes"))),
+    match source
+        .text
+        .bytes()
+        .enumerate()
+        .find(|(_, byte)| *byte < b' ' && !matches!(byte, b'\t' | b'\n' | b'\r'))
+    {
+        Some((offset, byte)) => Err(Diagnostic::error(format!(
+            "invalid YAML: control character {byte:#04x}"
+        ))
+        .at(&Span::new(source, offset..offset + 1))
+        .help(format!(
+            "save the file as UTF-8 text, or write \"\\x{byte:02x}\" in double quotes"
+        ))),
         None => Ok(()),
     }
 }
@@ -23,7 +32,9 @@ pub fn explain(error: &ScanError, source: &Arc<Source>) -> Diagnostic {
     if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
         return budget::too_deep().at(&span);
     }
-    Diagnostic::error(format!("invalid YAML: {}", error.info())).at(&span).help(advice(error.kind(), &source.text))
+    Diagnostic::error(format!("invalid YAML: {}", error.info()))
+        .at(&span)
+        .help(advice(error.kind(), &source.text))
 }
 
 fn advice(kind: &ErrorKind, text: &str) -> &'static str {
@@ -33,11 +44,19 @@ fn advice(kind: &ErrorKind, text: &str) -> &'static str {
         | ErrorKind::TabInIndentation
         | ErrorKind::TabInPlainScalar
         | ErrorKind::TabAtBlockScalarStart => "indent with spaces, not tabs",
-        ErrorKind::UnknownAnchor => "define the `&anchor` earlier in the same document, or quote a `*` that is text",
-        ErrorKind::UnclosedQuotedScalar | ErrorKind::DocumentIndicatorInQuotedScalar => "close the quotation marks",
+        ErrorKind::UnknownAnchor => {
+            "define the `&anchor` earlier in the same document, or quote a `*` that is text"
+        }
+        ErrorKind::UnclosedQuotedScalar | ErrorKind::DocumentIndicatorInQuotedScalar => {
+            "close the quotation marks"
+        }
         ErrorKind::UnknownQuotedScalarEscape => "double the backslash, or use single quotes",
-        ErrorKind::BomInsideDocument => "remove the byte order mark, which joining two files can leave behind",
-        _ if text.lines().any(|line| line.starts_with("<<<<<<< ")) => "resolve the merge conflict in this file",
+        ErrorKind::BomInsideDocument => {
+            "remove the byte order mark, which joining two files can leave behind"
+        }
+        _ if text.lines().any(|line| line.starts_with("<<<<<<< ")) => {
+            "resolve the merge conflict in this file"
+        }
         ErrorKind::MappingValueNotAllowed | ErrorKind::InvalidColonPlacement => {
             "check the indentation, and quote any value or expression that holds `: `"
         }

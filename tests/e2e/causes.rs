@@ -12,10 +12,17 @@ use crate::support::{Outcome, Scratch, map, plane, unique, until};
 #[track_caller]
 pub fn explains(outcome: Outcome, patterns: &[&str]) {
     let outcome = outcome.fails();
-    let lines: Vec<&str> = outcome.stdout.lines().skip_while(|line| !line.starts_with("FAIL")).take(25).collect();
+    let lines: Vec<&str> = outcome
+        .stdout
+        .lines()
+        .skip_while(|line| !line.starts_with("FAIL"))
+        .take(25)
+        .collect();
     for pattern in patterns {
         assert!(
-            regex::Regex::new(pattern).unwrap().is_match(&lines.join("\n")),
+            regex::Regex::new(pattern)
+                .unwrap()
+                .is_match(&lines.join("\n")),
             "no {pattern:?} in the first 25 lines of:\n{}",
             outcome.output()
         );
@@ -39,8 +46,16 @@ fn refused(pod_fields: &str) -> String {
 
 #[test]
 fn a_pod_that_cannot_be_created() {
-    let outcome = Scratch::new().test("a", refused("serviceAccountName: absent, ")).run("");
-    explains(outcome, &["likely cause: ReplicaSet web.*FailedCreate", "serviceaccount \"absent\" not found"]);
+    let outcome = Scratch::new()
+        .test("a", refused("serviceAccountName: absent, "))
+        .run("");
+    explains(
+        outcome,
+        &[
+            "likely cause: ReplicaSet web.*FailedCreate",
+            "serviceaccount \"absent\" not found",
+        ],
+    );
 }
 
 #[test]
@@ -59,7 +74,10 @@ fn a_quota() {
 fn denying_webhook() -> (String, String) {
     let pair = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     let key = rustls::pki_types::PrivateKeyDer::Pkcs8(pair.signing_key.serialize_der().into());
-    #[expect(deprecated, reason = "ring is the one provider that kerf is built with")]
+    #[expect(
+        deprecated,
+        reason = "ring is the one provider that kerf is built with"
+    )]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let config = Arc::new(
         rustls::ServerConfig::builder_with_provider(provider)
@@ -77,11 +95,18 @@ fn denying_webhook() -> (String, String) {
                 rustls::ServerConnection::new(config.clone()).unwrap(),
                 socket,
             ));
-            let head: Vec<String> =
-                stream.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-            let Some(length) =
-                head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok())
-            else {
+            let head: Vec<String> = stream
+                .by_ref()
+                .lines()
+                .map_while(Result::ok)
+                .take_while(|line| !line.is_empty())
+                .collect();
+            let Some(length) = head.iter().find_map(|line| {
+                line.to_lowercase()
+                    .strip_prefix("content-length: ")?
+                    .parse()
+                    .ok()
+            }) else {
                 continue;
             };
             let review: Value = serde_json::from_reader(stream.by_ref().take(length)).unwrap();
@@ -91,26 +116,39 @@ fn denying_webhook() -> (String, String) {
             write!(stream.get_mut(), "HTTP/1.1 200 OK\r\ncontent-type: application/json\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len()).unwrap();
         }
     });
-    (url, base64::engine::general_purpose::STANDARD.encode(pair.cert.pem()))
+    (
+        url,
+        base64::engine::general_purpose::STANDARD.encode(pair.cert.pem()),
+    )
 }
 
 #[test]
 fn a_webhook_that_refuses() {
     const HOOKS: &str = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations";
-    let (api, namespace, (url, certificate)) = (&plane().api, plane().api.namespace(), denying_webhook());
+    let (api, namespace, (url, certificate)) =
+        (&plane().api, plane().api.namespace(), denying_webhook());
     api.create(HOOKS, &json!({"metadata": {"name": namespace.name}, "webhooks": [{
         "name": "signed.example.com", "admissionReviewVersions": ["v1"], "sideEffects": "None", "timeoutSeconds": 30,
         "clientConfig": {"url": url, "caBundle": certificate},
         "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace.name}},
         "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]}],
     }]}));
-    let pod = json!({"metadata": {"name": "p"}, "spec": {"containers": [{"name": "c", "image": "i"}]}});
+    let pod =
+        json!({"metadata": {"name": "p"}, "spec": {"containers": [{"name": "c", "image": "i"}]}});
     until("the webhook is in force", || {
-        api.request("POST", &namespace.path("pods?dryRun=All"), Some(&pod)).1.to_string().contains("signed")
+        api.request("POST", &namespace.path("pods?dryRun=All"), Some(&pod))
+            .1
+            .to_string()
+            .contains("signed")
     });
-    let outcome = Scratch::new().test("a", refused("")).run(&format!("--namespace {}", namespace.name));
+    let outcome = Scratch::new()
+        .test("a", refused(""))
+        .run(&format!("--namespace {}", namespace.name));
     api.delete(&format!("{HOOKS}/{}", namespace.name));
-    explains(outcome, &["likely cause: .*webhook refuses", "images must be signed"]);
+    explains(
+        outcome,
+        &["likely cause: .*webhook refuses", "images must be signed"],
+    );
 }
 
 #[test]
@@ -121,12 +159,21 @@ fn a_lifecycles_reason_with_its_stack_frames_folded() {
         "{{group: {group}, kind: Run, state: (status.phase), reason: (status.why), states: [Done, Broken], failures: [Broken]}}"
     );
     scratch
-        .file("run.yaml", format!("{{apiVersion: kerf/v1alpha1, kind: Lifecycle, spec: {spec}}}"))
+        .file(
+            "run.yaml",
+            format!("{{apiVersion: kerf/v1alpha1, kind: Lifecycle, spec: {spec}}}"),
+        )
         .configuration("lifecycles: [run.yaml]");
-    let why = format!("java.io.IOException: disk full{}", r"\n\tat org.example.Job.run(Job.java:1)".repeat(80));
+    let why = format!(
+        "java.io.IOException: disk full{}",
+        r"\n\tat org.example.Job.run(Job.java:1)".repeat(80)
+    );
     let run = format!("{{apiVersion: {group}/v1, kind: Run, metadata: {{name: r}}, status: ");
     scratch.test("a", format!("- apply: {{resource: {run}{{phase: Broken, why: \"{why}\"}}}}}}\n- assert: {{timeout: 1ms, resource: {run}{{phase: Done}}}}}}"));
-    explains(scratch.run(""), &["likely cause: Run r", "disk full", "80 stack frames"]);
+    explains(
+        scratch.run(""),
+        &["likely cause: Run r", "disk full", "80 stack frames"],
+    );
     plane().api.delete(&definition);
 }
 
@@ -146,7 +193,13 @@ fn a_finalizer_that_blocks_deletion() {
           - script: {content: "kubectl patch configmap held -n $NAMESPACE -p '{\"metadata\": {\"finalizers\": null}}'"}
         "#,
     );
-    explains(scratch.run(""), &["likely cause: ConfigMap held.*finalizer", "example.com/hold"]);
+    explains(
+        scratch.run(""),
+        &[
+            "likely cause: ConfigMap held.*finalizer",
+            "example.com/hold",
+        ],
+    );
 }
 
 #[test]
@@ -161,19 +214,35 @@ fn a_timeout_shows_the_nearest_candidate_a_lapse_similar_labels_and_its_setting(
         labelled("name: far, ", "web", "a: z, b: z"),
         labelled("name: near, ", "web", "a: x, b: z")
     );
-    let check = |tree: String| Scratch::new().test("a", format!("{make}{tree}")).run("--assert-timeout 100ms");
+    let check = |tree: String| {
+        Scratch::new()
+            .test("a", format!("{make}{tree}"))
+            .run("--assert-timeout 100ms")
+    };
     let nearest = r#"ConfigMap near, the nearest of 2, does not match after 100ms: data.b: expected "x", found "z"\n"#;
     explains(
-        check(format!("- assert: {{{}}}", labelled("", "web", "a: x, b: x"))),
+        check(format!(
+            "- assert: {{{}}}",
+            labelled("", "web", "a: x, b: x")
+        )),
         &[nearest, "comes from --assert-timeout"],
     );
     explains(
         check(format!("- assert: {{{}}}", labelled("", "wbe", ""))),
-        &["no object has these labels, but these have similar ones", "ConfigMap far: app=web"],
+        &[
+            "no object has these labels, but these have similar ones",
+            "ConfigMap far: app=web",
+        ],
     );
-    let lapse =
-        format!("- patch: {{resource: {}}}\n- assert: {{resource: {}}}", map("near", "a: later"), map("near", "a: x"));
-    explains(check(lapse), &[r"ConfigMap near matched at \+[\d.]+s.* and stopped matching at \+[\d.]+s"]);
+    let lapse = format!(
+        "- patch: {{resource: {}}}\n- assert: {{resource: {}}}",
+        map("near", "a: later"),
+        map("near", "a: x")
+    );
+    explains(
+        check(lapse),
+        &[r"ConfigMap near matched at \+[\d.]+s.* and stopped matching at \+[\d.]+s"],
+    );
 }
 
 /// Waits until the Pod shows its trouble, and then asserts that it is ready.
@@ -198,8 +267,17 @@ fn kind_an_image_that_cannot_be_pulled() {
 #[test]
 #[ignore = "needs nodes"]
 fn kind_a_crash_loop_with_its_last_log_lines() {
-    let outcome = troubled("image: 'busybox:1.36', command: [sh, -c, 'echo no database; exit 7']", "CrashLoopBackOff");
-    explains(outcome, &["likely cause: Pod p is in a crash loop.*code 7", r"\| no database"]);
+    let outcome = troubled(
+        "image: 'busybox:1.36', command: [sh, -c, 'echo no database; exit 7']",
+        "CrashLoopBackOff",
+    );
+    explains(
+        outcome,
+        &[
+            "likely cause: Pod p is in a crash loop.*code 7",
+            r"\| no database",
+        ],
+    );
 }
 
 #[test]
@@ -216,7 +294,10 @@ fn kind_an_out_of_memory_kill() {
 #[ignore = "needs nodes"]
 fn kind_a_pod_that_cannot_be_scheduled() {
     explains(
-        troubled("image: 'busybox:1.36', resources: {requests: {cpu: '999'}}", "Unschedulable"),
+        troubled(
+            "image: 'busybox:1.36', resources: {requests: {cpu: '999'}}",
+            "Unschedulable",
+        ),
         &["likely cause: Pod p", "Insufficient cpu"],
     );
 }
@@ -224,7 +305,10 @@ fn kind_a_pod_that_cannot_be_scheduled() {
 #[test]
 #[ignore = "needs nodes and Kueue"]
 fn kind_a_workload_that_waits_for_quota() {
-    let (scratch, job) = (Scratch::new(), crate::support::in_repository("suites/kueue/job/job.yaml"));
+    let (scratch, job) = (
+        Scratch::new(),
+        crate::support::in_repository("suites/kueue/job/job.yaml"),
+    );
     scratch.spec("a", format!("
         timeouts: {{apply: 1m, assert: 2m}}
         steps:
@@ -234,5 +318,8 @@ fn kind_a_workload_that_waits_for_quota() {
           - assert: {{file: 'kerf:kueue/queued.yaml'}}
           - assert: {{timeout: 1ms, resource: {{apiVersion: batch/v1, kind: Job, metadata: {{name: ($name)}}, status: {{succeeded: 1}}}}}}
         ", job.display()));
-    explains(scratch.run(""), &["likely cause: Workload .*quota", "insufficient .*quota"]);
+    explains(
+        scratch.run(""),
+        &["likely cause: Workload .*quota", "insufficient .*quota"],
+    );
 }

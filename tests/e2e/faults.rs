@@ -17,7 +17,9 @@ fn through(scratch: &Scratch, proxy: &Proxy, namespace: &Namespace) -> Kerf {
 
 /// A script that goes round the proxy.
 fn directly(command: &str) -> String {
-    format!("- script: {{content: 'alias k=\"kubectl --kubeconfig $DIRECT -n $NAMESPACE\"; eval \"{command}\"'}}\n")
+    format!(
+        "- script: {{content: 'alias k=\"kubectl --kubeconfig $DIRECT -n $NAMESPACE\"; eval \"{command}\"'}}\n"
+    )
 }
 
 fn whole_life(scratch: &Scratch) {
@@ -28,24 +30,41 @@ fn whole_life(scratch: &Scratch) {
     );
     scratch.test(
         "life",
-        format!("{operations}{delete}\n- error: {{resource: {one}}}\n- apply: {{resource: {}}}", map("b", "")),
+        format!(
+            "{operations}{delete}\n- error: {{resource: {one}}}\n- apply: {{resource: {}}}",
+            map("b", "")
+        ),
     );
 }
 
 #[test]
 fn every_request_is_tried_again_after_a_passing_fault() {
-    let cases =
-        [Fault::Status(500), Fault::Status(503), Fault::Status(429), Fault::Reset, Fault::Hang, Fault::LoseReply];
+    let cases = [
+        Fault::Status(500),
+        Fault::Status(503),
+        Fault::Status(429),
+        Fault::Reset,
+        Fault::Hang,
+        Fault::LoseReply,
+    ];
     std::thread::scope(|scope| {
         for fault in cases {
             scope.spawn(move || {
-                let (scratch, namespace, mut tried) = (Scratch::new(), plane().api.namespace(), HashSet::new());
+                let (scratch, namespace, mut tried) =
+                    (Scratch::new(), plane().api.namespace(), HashSet::new());
                 whole_life(&scratch);
                 let rule = move |seen: &Seen| {
-                    if tried.insert((seen.method.clone(), seen.path.clone())) { fault.clone() } else { Fault::None }
+                    if tried.insert((seen.method.clone(), seen.path.clone())) {
+                        fault.clone()
+                    } else {
+                        Fault::None
+                    }
                 };
                 let proxy = Proxy::start(&scratch, rule);
-                through(&scratch, &proxy, &namespace).args(["--kube-request-timeout", "1s"]).run().passes();
+                through(&scratch, &proxy, &namespace)
+                    .args(["--kube-request-timeout", "1s"])
+                    .run()
+                    .passes();
                 assert!(plane().api.get(&namespace.path("configmaps/b")).is_none());
             });
         }
@@ -54,14 +73,28 @@ fn every_request_is_tried_again_after_a_passing_fault() {
 
 #[test]
 fn a_server_that_is_down_or_mute_from_the_start_fails_the_run_and_its_report() {
-    for (fault, reason) in
-        [(Fault::Status(503), "injected fault 503"), (Fault::Reset, "no answer from"), (Fault::Hang, "timed out")]
-    {
+    for (fault, reason) in [
+        (Fault::Status(503), "injected fault 503"),
+        (Fault::Reset, "no answer from"),
+        (Fault::Hang, "timed out"),
+    ] {
         let scratch = Scratch::new();
-        scratch.spec("absent", format!("steps: [{{try: [{{error: {{resource: {}}}}}]}}]", map("a", "")));
+        scratch.spec(
+            "absent",
+            format!(
+                "steps: [{{try: [{{error: {{resource: {}}}}}]}}]",
+                map("a", "")
+            ),
+        );
         let proxy = Proxy::start(&scratch, move |_| fault.clone());
-        let flags = "test --apply-timeout 300ms --cleanup-timeout 300ms --report-format JUNIT-TEST".split(' ');
-        scratch.kerf(flags).with_kubeconfig(&proxy.kubeconfig).run().fails().says(reason);
+        let flags = "test --apply-timeout 300ms --cleanup-timeout 300ms --report-format JUNIT-TEST"
+            .split(' ');
+        scratch
+            .kerf(flags)
+            .with_kubeconfig(&proxy.kubeconfig)
+            .run()
+            .fails()
+            .says(reason);
         assert!(scratch.read("chainsaw-report.xml").contains("<failure"));
     }
 }
@@ -69,15 +102,34 @@ fn a_server_that_is_down_or_mute_from_the_start_fails_the_run_and_its_report() {
 #[test]
 fn an_outage_that_lasts_is_named_beside_the_last_mismatch_and_proves_no_absence() {
     let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
-    plane().api.create(&namespace.path("configmaps"), &json!({"metadata": {"name": "a"}, "data": {"state": "old"}}));
-    scratch.test("present", format!("- assert: {{timeout: 1s, resource: {}}}", map("a", "state: new")));
-    scratch.test("absent", format!("- error: {{timeout: 1s, resource: {}}}", map("b", "")));
+    plane().api.create(
+        &namespace.path("configmaps"),
+        &json!({"metadata": {"name": "a"}, "data": {"state": "old"}}),
+    );
+    scratch.test(
+        "present",
+        format!(
+            "- assert: {{timeout: 1s, resource: {}}}",
+            map("a", "state: new")
+        ),
+    );
+    scratch.test(
+        "absent",
+        format!("- error: {{timeout: 1s, resource: {}}}", map("b", "")),
+    );
     let mut has_read = false;
-    let proxy = Proxy::start(&scratch, move |seen| match seen.path.contains("configmaps") {
-        true if !seen.path.ends_with("/a") || std::mem::replace(&mut has_read, true) => Fault::Status(503),
-        _ => Fault::None,
+    let proxy = Proxy::start(&scratch, move |seen| {
+        match seen.path.contains("configmaps") {
+            true if !seen.path.ends_with("/a") || std::mem::replace(&mut has_read, true) => {
+                Fault::Status(503)
+            }
+            _ => Fault::None,
+        }
     });
-    let outcome = through(&scratch, &proxy, &namespace).run().fails().says("0 passed, 2 failed");
+    let outcome = through(&scratch, &proxy, &namespace)
+        .run()
+        .fails()
+        .says("0 passed, 2 failed");
     outcome
         .matches(r#"expected "new", found "old".*injected fault 503"#)
         .says("cannot read ConfigMap b: injected fault 503");
@@ -87,13 +139,24 @@ fn an_outage_that_lasts_is_named_beside_the_last_mismatch_and_proves_no_absence(
 fn an_assertion_outlives_a_watch_that_is_cut_silent_or_expired() {
     for fault in [Fault::Cut, Fault::Silence, Fault::Expire] {
         let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
-        plane().api.create(&namespace.path("configmaps"), &json!({"metadata": {"name": "a"}}));
-        scratch.test("late", format!("- assert: {{timeout: 3s, resource: {}}}", map("a", "state: new")));
+        plane().api.create(
+            &namespace.path("configmaps"),
+            &json!({"metadata": {"name": "a"}}),
+        );
+        scratch.test(
+            "late",
+            format!(
+                "- assert: {{timeout: 3s, resource: {}}}",
+                map("a", "state: new")
+            ),
+        );
         let (path, mut first) = (namespace.path("configmaps/a"), Some(fault));
         let proxy = Proxy::start(&scratch, move |seen| {
             let fault = first.take_if(|_| seen.is_watch());
             let change = || plane().api.patch(&path, &json!({"data": {"state": "new"}}));
-            fault.iter().for_each(|_| drop(std::thread::scope(|scope| scope.spawn(change).join())));
+            fault
+                .iter()
+                .for_each(|_| drop(std::thread::scope(|scope| scope.spawn(change).join())));
             fault.unwrap_or(Fault::None)
         });
         through(&scratch, &proxy, &namespace).run().passes();
@@ -111,8 +174,11 @@ fn a_spoilt_watch_never_hides_what_breaks_an_invariant() {
     ] {
         let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
         // With no write at all, the watch would have nothing to catch up with.
-        let script =
-            directly(if is_broken { "k create configmap a && k delete configmap a" } else { "k create configmap b" });
+        let script = directly(if is_broken {
+            "k create configmap a && k delete configmap a"
+        } else {
+            "k create configmap b"
+        });
         scratch.spec(
             "held",
             format!(
@@ -132,7 +198,10 @@ fn a_spoilt_watch_never_hides_what_breaks_an_invariant() {
                 _ => Fault::None,
             }
         });
-        through(&scratch, &proxy, &namespace).run().exits(i32::from(said != "1 passed")).says(said);
+        through(&scratch, &proxy, &namespace)
+            .run()
+            .exits(i32::from(said != "1 passed"))
+            .says(said);
     }
 }
 
@@ -148,12 +217,22 @@ fn a_list_is_whole_when_it_is_paged_and_when_its_token_expires() {
         }
         let tree = "{apiVersion: v1, kind: ConfigMap, metadata: {labels: {set: it}}";
         scratch.test("paged", format!("- assert: {{count: 5, resource: {tree}}}}}\n- error: {{timeout: 100ms, resource: {tree}, data: {{name: e}}}}}}"));
-        let proxy = Proxy::start(&scratch, move |seen| match seen.path.contains("continue=") && expires {
-            true => Fault::Status(410),
-            false => Fault::Rewrite(seen.path.replace("limit=500", "limit=2")),
+        let proxy = Proxy::start(&scratch, move |seen| {
+            match seen.path.contains("continue=") && expires {
+                true => Fault::Status(410),
+                false => Fault::Rewrite(seen.path.replace("limit=500", "limit=2")),
+            }
         });
-        through(&scratch, &proxy, &namespace).run().fails().says("ConfigMap e matches");
-        assert!(proxy.seen().iter().any(|seen| seen.path.contains("continue=")));
+        through(&scratch, &proxy, &namespace)
+            .run()
+            .fails()
+            .says("ConfigMap e matches");
+        assert!(
+            proxy
+                .seen()
+                .iter()
+                .any(|seen| seen.path.contains("continue="))
+        );
     }
 }
 
@@ -161,7 +240,9 @@ fn a_list_is_whole_when_it_is_paged_and_when_its_token_expires() {
 fn with_no_right_to_list_or_watch_it_polls() {
     let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
     let held = |name| {
-        format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}, finalizers: [example.com/hold]}}}}")
+        format!(
+            "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}, finalizers: [example.com/hold]}}}}"
+        )
     };
     let operations = format!(
         "- apply: {{resource: {}}}\n- apply: {{resource: {}}}\n- assert: {{resource: {}}}\n",
@@ -169,7 +250,10 @@ fn with_no_right_to_list_or_watch_it_polls() {
         held("b"),
         map("a", "state: new")
     );
-    scratch.test("polling", operations + "- delete: {ref: {apiVersion: v1, kind: ConfigMap, name: a}}");
+    scratch.test(
+        "polling",
+        operations + "- delete: {ref: {apiVersion: v1, kind: ConfigMap, name: a}}",
+    );
     let (base, mut deleted) = (namespace.path("configmaps"), None);
     let proxy = Proxy::start(&scratch, move |seen| {
         if seen.method == "DELETE" {
@@ -183,7 +267,13 @@ fn with_no_right_to_list_or_watch_it_polls() {
             Some(path) => (path.clone(), json!({"metadata": {"finalizers": null}})),
             None => (format!("{base}/a"), json!({"data": {"state": "new"}})),
         };
-        std::thread::scope(|scope| drop(scope.spawn(|| plane().api.request("PATCH", &path, Some(&patch))).join()));
+        std::thread::scope(|scope| {
+            drop(
+                scope
+                    .spawn(|| plane().api.request("PATCH", &path, Some(&patch)))
+                    .join(),
+            )
+        });
         Fault::Status(403)
     });
     through(&scratch, &proxy, &namespace).run().passes();
@@ -193,24 +283,44 @@ fn with_no_right_to_list_or_watch_it_polls() {
 #[test]
 fn what_was_created_with_no_reply_is_cleaned_up_and_what_was_there_before_is_not() {
     let (scratch, other, name) = (Scratch::new(), plane().api.namespace(), unique("lost"));
-    plane().api.create(&other.path("configmaps"), &json!({"metadata": {"name": "old"}}));
-    let object =
-        |name| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}, namespace: {}}}}}", other.name);
+    plane().api.create(
+        &other.path("configmaps"),
+        &json!({"metadata": {"name": "old"}}),
+    );
+    let object = |name| {
+        format!(
+            "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}, namespace: {}}}}}",
+            other.name
+        )
+    };
     let expect = "expect: [{check: {\"(contains($error, 'already exists'))\": true}}]";
     let operations = format!(
         "{{create: {{resource: {}}}}}, {{apply: {{resource: {1}}}}}, {{create: {{resource: {1}, {expect}}}}}",
         object("new"),
         object("old")
     );
-    scratch.spec("lost", format!("namespace: {name}\ntimeouts: {{apply: 30s}}\nsteps: [{{try: [{operations}]}}]"));
+    scratch.spec(
+        "lost",
+        format!("namespace: {name}\ntimeouts: {{apply: 30s}}\nsteps: [{{try: [{operations}]}}]"),
+    );
     let mut loses = false;
     let proxy = Proxy::start(&scratch, move |seen| {
         loses ^= seen.method == "POST";
-        if loses && seen.method == "POST" { Fault::LoseReply } else { Fault::None }
+        if loses && seen.method == "POST" {
+            Fault::LoseReply
+        } else {
+            Fault::None
+        }
     });
-    scratch.kerf(["test", "--fast-namespace-deletion"]).with_kubeconfig(&proxy.kubeconfig).run().passes();
+    scratch
+        .kerf(["test", "--fast-namespace-deletion"])
+        .with_kubeconfig(&proxy.kubeconfig)
+        .run()
+        .passes();
     assert!(
-        plane().api.is_deleted(&format!("/api/v1/namespaces/{name}"))
+        plane()
+            .api
+            .is_deleted(&format!("/api/v1/namespaces/{name}"))
             && plane().api.is_deleted(&other.path("configmaps/new"))
     );
     assert!(!plane().api.is_deleted(&other.path("configmaps/old")));
@@ -218,16 +328,29 @@ fn what_was_created_with_no_reply_is_cleaned_up_and_what_was_there_before_is_not
 
 #[test]
 fn a_create_that_is_never_answered_fails_and_is_still_cleaned_up() {
-    let (scratch, namespace, is_down) = (Scratch::new(), plane().api.namespace(), Arc::new(AtomicBool::new(false)));
-    scratch.test("lost", format!("- create: {{timeout: 1s, resource: {}}}", map("a", "k: v")));
+    let (scratch, namespace, is_down) = (
+        Scratch::new(),
+        plane().api.namespace(),
+        Arc::new(AtomicBool::new(false)),
+    );
+    scratch.test(
+        "lost",
+        format!("- create: {{timeout: 1s, resource: {}}}", map("a", "k: v")),
+    );
     let proxy = Proxy::start(&scratch, move |seen| match seen.method.as_str() {
         "POST" if !is_down.swap(true, Ordering::Relaxed) => Fault::LoseReply,
         "POST" => Fault::Reset,
         _ => Fault::None,
     });
-    through(&scratch, &proxy, &namespace).run().fails().says("cannot create ConfigMap a");
+    through(&scratch, &proxy, &namespace)
+        .run()
+        .fails()
+        .says("cannot create ConfigMap a");
     assert!(
-        proxy.seen().iter().any(|seen| seen.is("DELETE", "configmaps/a"))
+        proxy
+            .seen()
+            .iter()
+            .any(|seen| seen.is("DELETE", "configmaps/a"))
             && plane().api.is_deleted(&namespace.path("configmaps/a"))
     );
 }
@@ -243,8 +366,17 @@ fn an_outage_is_not_the_refusal_that_a_test_expects() {
                 map("a", "")
             ),
         );
-        let proxy = Proxy::start(&scratch, move |seen| if seen.method == "POST" { fault.clone() } else { Fault::None });
-        through(&scratch, &proxy, &namespace).run().fails().says("cannot apply ConfigMap a");
+        let proxy = Proxy::start(&scratch, move |seen| {
+            if seen.method == "POST" {
+                fault.clone()
+            } else {
+                Fault::None
+            }
+        });
+        through(&scratch, &proxy, &namespace)
+            .run()
+            .fails()
+            .says("cannot apply ConfigMap a");
     }
 }
 
@@ -254,10 +386,30 @@ fn a_quick_test_that_passes_makes_no_request_for_evidence() {
     whole_life(&scratch);
     let requests = ["never", "failure"].map(|when| {
         let proxy = Proxy::start(&scratch, |_| Fault::None);
-        let flags = ["test", "--fast-namespace-deletion", "--report-format", "JSON", "--evidence", when];
-        let outcome = scratch.kerf(flags).with_kubeconfig(&proxy.kubeconfig).run().passes();
+        let flags = [
+            "test",
+            "--fast-namespace-deletion",
+            "--report-format",
+            "JSON",
+            "--evidence",
+            when,
+        ];
+        let outcome = scratch
+            .kerf(flags)
+            .with_kubeconfig(&proxy.kubeconfig)
+            .run()
+            .passes();
         // On a busy machine the test may not be quick.
-        outcome.stdout.lines().next().unwrap().ends_with("ms").then(|| proxy.seen().len())
+        outcome
+            .stdout
+            .lines()
+            .next()
+            .unwrap()
+            .ends_with("ms")
+            .then(|| proxy.seen().len())
     });
-    assert!(requests.into_iter().flatten().all(|count| count == 12), "{requests:?}");
+    assert!(
+        requests.into_iter().flatten().all(|count| count == 12),
+        "{requests:?}"
+    );
 }

@@ -8,7 +8,9 @@ fn say(word: &str) -> String {
 
 /// Logs what an expression gives.
 fn tell(expression: &str) -> String {
-    format!("{{script: {{env: [{{name: IT, value: \"(to_string({expression}))\"}}], content: 'echo $IT >> $LOG'}}}}")
+    format!(
+        "{{script: {{env: [{{name: IT, value: \"(to_string({expression}))\"}}], content: 'echo $IT >> $LOG'}}}}"
+    )
 }
 
 const FAIL: &str = "{script: {content: 'false'}}";
@@ -16,20 +18,24 @@ const FAIL: &str = "{script: {content: 'false'}}";
 #[test]
 fn a_failure_runs_every_catch_then_finally_and_cleanup_in_reverse() {
     let scratch = Scratch::new();
-    let [one, two, run, test, step, finally, first, second] =
-        ["one", "no", "run", "test", "step", "finally", "first", "second"].map(say);
-    scratch.configuration(format!("error: {{catch: [{run}, {FAIL}]}}")).spec(
-        "a",
-        format!(
-            "
+    let [one, two, run, test, step, finally, first, second] = [
+        "one", "no", "run", "test", "step", "finally", "first", "second",
+    ]
+    .map(say);
+    scratch
+        .configuration(format!("error: {{catch: [{run}, {FAIL}]}}"))
+        .spec(
+            "a",
+            format!(
+                "
         catch: [{test}]
         steps:
         - {{try: [{one}], catch: [{two}], cleanup: [{first}]}}
         - {{try: [{FAIL}, {two}], catch: [{step}], finally: [{finally}], cleanup: [{second}]}}
         - {{try: [{two}], cleanup: [{two}]}}
         "
-        ),
-    );
+            ),
+        );
     scratch.offline("test --no-cluster").fails();
     assert_eq!(scratch.logged(), "one run test step finally second first");
 }
@@ -39,8 +45,14 @@ fn continue_on_error_and_a_failing_finally_fail_the_test_and_go_on() {
     let scratch = Scratch::new();
     let [one, two, caught] = ["one", "two", "caught"].map(say);
     scratch.spec("a", format!("steps: [{{try: [{{continueOnError: true, script: {{content: 'false'}}}}, {one}]}}, {{try: [{two}], catch: [{caught}]}}]"));
-    scratch.spec("b", format!("steps: [{{try: [{one}], finally: [{FAIL}, {one}]}}, {{try: [{two}]}}]"));
-    scratch.offline("test --no-cluster --parallel 1").fails().says("2 failed");
+    scratch.spec(
+        "b",
+        format!("steps: [{{try: [{one}], finally: [{FAIL}, {one}]}}, {{try: [{two}]}}]"),
+    );
+    scratch
+        .offline("test --no-cluster --parallel 1")
+        .fails()
+        .says("2 failed");
     assert_eq!(scratch.logged(), "one two caught one one two");
 }
 
@@ -54,10 +66,12 @@ fn bindings_nest_and_outputs_last_for_their_scope() {
         tell("$b"),
         tell("$a"),
     );
-    scratch.file("values.yaml", "{deep: {file: 1, set: 1}}").spec(
-        "a",
-        format!(
-            "
+    scratch
+        .file("values.yaml", "{deep: {file: 1, set: 1}}")
+        .spec(
+            "a",
+            format!(
+                "
         scenarios: [{{bindings: [{{name: x, value: ($values.deep.file + $values.deep.set)}}]}}]
         bindings: [{{name: x, value: ($x * `10`)}}]
         steps:
@@ -74,8 +88,8 @@ fn bindings_nest_and_outputs_last_for_their_scope() {
           finally: [{both}]
         - try: [{x}, {kept}, {gone}]
         "
-        ),
-    );
+            ),
+        );
     scratch
         .offline("test --no-cluster --values values.yaml --set deep.set=2")
         .fails()
@@ -109,10 +123,30 @@ fn the_innermost_compiler_and_timeout_win_and_a_timeout_says_where_it_is_from() 
     scratch.offline("test a --no-cluster").passes();
     scratch.configuration("timeouts: {exec: 10ms}");
     for (test, step, flags, said) in [
-        ("", "", "", "10ms comes from the configuration's `timeouts.exec`"),
-        ("", "", "--exec-timeout 20ms", "20ms comes from --exec-timeout"),
-        ("exec: 30ms", "", "--exec-timeout 20ms", "30ms comes from the test's"),
-        ("exec: 30ms", "exec: 40ms", "--timeout-scale 2", "80ms, with --timeout-scale 2, comes from the step's"),
+        (
+            "",
+            "",
+            "",
+            "10ms comes from the configuration's `timeouts.exec`",
+        ),
+        (
+            "",
+            "",
+            "--exec-timeout 20ms",
+            "20ms comes from --exec-timeout",
+        ),
+        (
+            "exec: 30ms",
+            "",
+            "--exec-timeout 20ms",
+            "30ms comes from the test's",
+        ),
+        (
+            "exec: 30ms",
+            "exec: 40ms",
+            "--timeout-scale 2",
+            "80ms, with --timeout-scale 2, comes from the step's",
+        ),
     ] {
         scratch.spec(
             "a",
@@ -120,7 +154,10 @@ fn the_innermost_compiler_and_timeout_win_and_a_timeout_says_where_it_is_from() 
                 "{{timeouts: {{{test}}}, steps: [{{timeouts: {{{step}}}, try: [{{script: {{content: sleep 170}}}}]}}]}}"
             ),
         );
-        scratch.offline(&format!("test --no-cluster {flags}")).fails().says(said);
+        scratch
+            .offline(&format!("test --no-cluster {flags}"))
+            .fails()
+            .says(said);
     }
 }
 
@@ -128,31 +165,52 @@ fn the_innermost_compiler_and_timeout_win_and_a_timeout_says_where_it_is_from() 
 fn serial_tests_run_first_and_others_overlap_unless_they_share_a_lock() {
     let scratch = Scratch::new();
     let meet = |own: &str, other: &str| {
-        format!("- script: {{content: 'touch ../{own}; until [ -e ../{other} ]; do sleep 0.02; done'}}")
+        format!(
+            "- script: {{content: 'touch ../{own}; until [ -e ../{other} ]; do sleep 0.02; done'}}"
+        )
     };
-    scratch.test("a", meet("here", "there")).test("b", meet("there", "here"));
+    scratch
+        .test("a", meet("here", "there"))
+        .test("b", meet("there", "here"));
     let alone = "{script: {content: 'mkdir ../busy && sleep 0.1 && rmdir ../busy'}}";
     for name in ["c", "d", "e"] {
-        scratch.spec(name, format!("{{locks: [quota], steps: [{{try: [{alone}]}}]}}"));
+        scratch.spec(
+            name,
+            format!("{{locks: [quota], steps: [{{try: [{alone}]}}]}}"),
+        );
     }
     scratch.spec(
         "z",
         "{concurrent: false, steps: [{try: [{script: {content: '[ ! -e ../here ] && [ ! -e ../there ]'}}]}]}",
     );
-    scratch.offline("test --no-cluster --parallel 4").passes().says("6 passed");
-    ["f", "g", "h"]
-        .iter()
-        .for_each(|name| _ = scratch.spec(&format!("one/{name}"), format!("steps: [{{try: [{alone}]}}]")));
-    scratch.offline("test one --no-cluster --parallel 1").passes();
+    scratch
+        .offline("test --no-cluster --parallel 4")
+        .passes()
+        .says("6 passed");
+    ["f", "g", "h"].iter().for_each(|name| {
+        _ = scratch.spec(
+            &format!("one/{name}"),
+            format!("steps: [{{try: [{alone}]}}]"),
+        )
+    });
+    scratch
+        .offline("test one --no-cluster --parallel 1")
+        .passes();
 }
 
 #[test]
 fn fail_fast_skips_the_rest_and_rounds_give_a_pass_rate() {
     let scratch = Scratch::new();
     scratch
-        .test("a", "- script: {content: 'echo >> count; [ $(wc -l < count) != 1 ]'}")
+        .test(
+            "a",
+            "- script: {content: 'echo >> count; [ $(wc -l < count) != 1 ]'}",
+        )
         .test("b", format!("- {}", say("b")));
-    scratch.offline("test --no-cluster --parallel 1 --fail-fast").fails().says("1 failed, 1 skipped");
+    scratch
+        .offline("test --no-cluster --parallel 1 --fail-fast")
+        .fails()
+        .says("1 failed, 1 skipped");
     assert_eq!(scratch.logged(), "");
     scratch
         .file("a/count", "")
@@ -165,24 +223,61 @@ fn fail_fast_skips_the_rest_and_rounds_give_a_pass_rate() {
 #[test]
 fn a_retried_test_gets_a_fresh_namespace_and_is_flaky() {
     let scratch = Scratch::new();
-    scratch.test("a", "- script: {content: 'echo $NAMESPACE >> seen; [ $(sort -u seen | wc -l) -ge 3 ]'}");
-    scratch.run("--retries 2 --report-format JUNIT-TEST").passes().says("FLAKY a").says("passed at attempt 3");
-    assert_eq!(scratch.read("chainsaw-report.xml").matches("<flakyFailure").count(), 2);
-    assert!(scratch.has("kerf-evidence/a/index.html") && scratch.has("kerf-evidence/a-attempt-2/index.html"));
-    scratch.file("a/seen", "").run("--retries 2 --fail-on-flaky").fails().says("FLAKY");
-    scratch.file("a/seen", "").run("--retries 1").fails().says("failed all 2 attempts");
+    scratch.test(
+        "a",
+        "- script: {content: 'echo $NAMESPACE >> seen; [ $(sort -u seen | wc -l) -ge 3 ]'}",
+    );
+    scratch
+        .run("--retries 2 --report-format JUNIT-TEST")
+        .passes()
+        .says("FLAKY a")
+        .says("passed at attempt 3");
+    assert_eq!(
+        scratch
+            .read("chainsaw-report.xml")
+            .matches("<flakyFailure")
+            .count(),
+        2
+    );
+    assert!(
+        scratch.has("kerf-evidence/a/index.html")
+            && scratch.has("kerf-evidence/a-attempt-2/index.html")
+    );
+    scratch
+        .file("a/seen", "")
+        .run("--retries 2 --fail-on-flaky")
+        .fails()
+        .says("FLAKY");
+    scratch
+        .file("a/seen", "")
+        .run("--retries 1")
+        .fails()
+        .says("failed all 2 attempts");
 }
 
 #[test]
 fn rerun_failed_runs_only_what_failed() {
     let scratch = Scratch::new();
+    scratch.test("a", format!("- {}", say("a"))).test(
+        "b",
+        format!("- {}\n- script: {{content: '[ -e fixed ]'}}", say("b")),
+    );
     scratch
-        .test("a", format!("- {}", say("a")))
-        .test("b", format!("- {}\n- script: {{content: '[ -e fixed ]'}}", say("b")));
-    scratch.offline("test --no-cluster --rerun-failed").fails().says("no run was made");
-    scratch.offline("test --no-cluster --parallel 1").fails().says("rerun     kerf test b --no-cluster");
-    scratch.file("b/fixed", "").offline("test --no-cluster --rerun-failed").passes();
-    scratch.offline("test --no-cluster --rerun-failed").passes().says("none of these tests failed");
+        .offline("test --no-cluster --rerun-failed")
+        .fails()
+        .says("no run was made");
+    scratch
+        .offline("test --no-cluster --parallel 1")
+        .fails()
+        .says("rerun     kerf test b --no-cluster");
+    scratch
+        .file("b/fixed", "")
+        .offline("test --no-cluster --rerun-failed")
+        .passes();
+    scratch
+        .offline("test --no-cluster --rerun-failed")
+        .passes()
+        .says("none of these tests failed");
     assert_eq!(scratch.logged(), "a b b");
 }
 
@@ -203,16 +298,30 @@ fn retry_repeats_an_operation_and_if_skips_at_every_level() {
         "
         ),
     );
-    scratch.spec("b", format!("{{if: ($values.mode == 'kueue'), steps: [{{try: [{no}]}}]}}"));
-    scratch.offline("test --no-cluster --report-format JUNIT-TEST").passes().says("1 passed, 1 skipped");
-    assert!(scratch.logged() == "yes" && scratch.read("chainsaw-report.xml").contains("$values.mode"));
+    scratch.spec(
+        "b",
+        format!("{{if: ($values.mode == 'kueue'), steps: [{{try: [{no}]}}]}}"),
+    );
     scratch
-        .test("a", "- {retry: {interval: 10ms, timeout: 1s}, script: {content: 'false'}}")
+        .offline("test --no-cluster --report-format JUNIT-TEST")
+        .passes()
+        .says("1 passed, 1 skipped");
+    assert!(
+        scratch.logged() == "yes" && scratch.read("chainsaw-report.xml").contains("$values.mode")
+    );
+    scratch
+        .test(
+            "a",
+            "- {retry: {interval: 10ms, timeout: 1s}, script: {content: 'false'}}",
+        )
         .offline("test a --no-cluster")
         .fails()
         .says("of `retry`");
     scratch
-        .spec("b", format!("{{if: ($values.typo), steps: [{{try: [{no}]}}]}}"))
+        .spec(
+            "b",
+            format!("{{if: ($values.typo), steps: [{{try: [{no}]}}]}}"),
+        )
         .offline("test b --no-cluster")
         .fails()
         .says("needs true or false");
@@ -227,7 +336,12 @@ fn requires_skips_with_its_reason_or_fails_under_strict() {
         ("c", "nodes: true"),
         ("d", "apis: [apps/v1], kubernetes: '>=1.20'"),
     ] {
-        scratch.spec(name, format!("{{requires: {{{requires}}}, steps: [{{try: [{{sleep: {{duration: 1ms}}}}]}}]}}"));
+        scratch.spec(
+            name,
+            format!(
+                "{{requires: {{{requires}}}, steps: [{{try: [{{sleep: {{duration: 1ms}}}}]}}]}}"
+            ),
+        );
     }
     scratch
         .run("")
@@ -243,14 +357,22 @@ fn requires_skips_with_its_reason_or_fails_under_strict() {
 fn setup_and_teardown_frame_the_run_even_when_setup_fails() {
     let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
     let made = map("shared", "");
-    scratch.test("a", format!("- assert: {{resource: {made}}}\n- {}", say("test")));
+    scratch.test(
+        "a",
+        format!("- assert: {{resource: {made}}}\n- {}", say("test")),
+    );
     scratch.configuration(format!(
         "{{setup: [{{apply: {{resource: {made}}}}}, {}], teardown: [{{assert: {{resource: {made}}}}}, {}]}}",
         say("up"),
         say("down")
     ));
-    scratch.run(&format!("--namespace {} --repeat-count 2", namespace.name)).passes();
-    assert!(scratch.logged() == "up test test down" && plane().api.is_deleted(&namespace.path("configmaps/shared")));
+    scratch
+        .run(&format!("--namespace {} --repeat-count 2", namespace.name))
+        .passes();
+    assert!(
+        scratch.logged() == "up test test down"
+            && plane().api.is_deleted(&namespace.path("configmaps/shared"))
+    );
     scratch
         .configuration(format!("{{setup: [{FAIL}], teardown: [{}]}}", say("down")))
         .run("")
@@ -261,11 +383,14 @@ fn setup_and_teardown_frame_the_run_even_when_setup_fails() {
 
 #[test]
 fn each_test_has_a_namespace_that_is_gone_when_the_run_ends() {
-    let (scratch, named, shared, existing) =
-        (Scratch::new(), unique("named"), unique("shared"), plane().api.namespace());
+    let (scratch, named, shared, existing) = (
+        Scratch::new(),
+        unique("named"),
+        unique("shared"),
+        plane().api.namespace(),
+    );
     let steps = format!("steps: [{{try: [{}]}}]", say("$NAMESPACE"));
-    let labelled =
-        "{assert: {resource: {apiVersion: v1, kind: Namespace, metadata: {name: ($namespace), labels: {from: test}}}}}";
+    let labelled = "{assert: {resource: {apiVersion: v1, kind: Namespace, metadata: {name: ($namespace), labels: {from: test}}}}}";
     scratch.configuration("namespace: {template: {metadata: {labels: {from: run}}}}");
     scratch.spec(
         "a",
@@ -278,13 +403,31 @@ fn each_test_has_a_namespace_that_is_gone_when_the_run_ends() {
         .spec("b", format!("namespace: {named}\n{steps}"))
         .spec("c", format!("namespace: {}\n{steps}", existing.name));
     scratch.spec("d", format!("skip: true\n{steps}"));
-    scratch.kerf("test --parallel 4 --cleanup-timeout 2m".split(' ')).on_cluster().run().passes();
-    let (used, path) = (scratch.logged(), |name: &str| format!("/api/v1/namespaces/{name}"));
-    assert!(used.contains("chainsaw-") && used.split(' ').count() == 3, "{used}");
-    assert!(used.split(' ').all(|name| plane().api.get(&path(name)).is_some() == (name == existing.name)));
+    scratch
+        .kerf("test --parallel 4 --cleanup-timeout 2m".split(' '))
+        .on_cluster()
+        .run()
+        .passes();
+    let (used, path) = (scratch.logged(), |name: &str| {
+        format!("/api/v1/namespaces/{name}")
+    });
+    assert!(
+        used.contains("chainsaw-") && used.split(' ').count() == 3,
+        "{used}"
+    );
+    assert!(
+        used.split(' ')
+            .all(|name| plane().api.get(&path(name)).is_some() == (name == existing.name))
+    );
 
-    scratch.spec("more/e", &steps).spec("more/f", &steps).run(&format!("more --namespace {shared}")).passes();
-    assert!(scratch.logged() == format!("{shared} {shared}") && plane().api.is_deleted(&path(&shared)));
+    scratch
+        .spec("more/e", &steps)
+        .spec("more/f", &steps)
+        .run(&format!("more --namespace {shared}"))
+        .passes();
+    assert!(
+        scratch.logged() == format!("{shared} {shared}") && plane().api.is_deleted(&path(&shared))
+    );
     scratch.run("b --skip-delete").passes();
     assert!(!plane().api.is_deleted(&path(&named)));
     plane().api.delete(&path(&named));
@@ -294,14 +437,21 @@ fn each_test_has_a_namespace_that_is_gone_when_the_run_ends() {
 fn watch_runs_again_only_the_tests_whose_files_change() {
     let scratch = Scratch::new();
     scratch
-        .test("a", format!("- {}\n- script: {{content: 'date > own-output'}}", say("a")))
+        .test(
+            "a",
+            format!("- {}\n- script: {{content: 'date > own-output'}}", say("a")),
+        )
         .test("b", format!("- {}", say("b")));
-    let mut running = scratch.kerf("test --no-cluster --watch --parallel 1".split(' ')).spawn();
+    let mut running = scratch
+        .kerf("test --no-cluster --watch --parallel 1".split(' '))
+        .spawn();
     running.await_output("watching for changes");
     scratch.test("b", "- scrpt: {}");
     running.await_output("did you mean `script`?");
     scratch.test("b", format!("- {}", say("changed")));
-    crate::support::until("it has run again", || running.output().matches("watching for changes").count() == 2);
+    crate::support::until("it has run again", || {
+        running.output().matches("watching for changes").count() == 2
+    });
     running.signal(nix::sys::signal::Signal::SIGINT);
     running.wait().exits(130);
     assert_eq!(scratch.logged(), "a b changed");

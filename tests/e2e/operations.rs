@@ -27,11 +27,20 @@ fn writes_merge_replace_and_refuse_as_their_verbs_say() {
         "- assert: {resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: side}, (keys(data)): [b]}}".into(),
         format!("- apply: {{{}, template: false}}\n- assert: {{{}}}", object("raw", "a: ($x)"), object("raw", r"a: '\($x)\'")),
     ].join("\n"));
-    scratch.run(&format!("--namespace {}", namespace.name)).passes();
-    let names: Vec<_> =
-        plane().api.list(&namespace.path("configmaps")).iter().map(|it| it["metadata"]["name"].clone()).collect();
+    scratch
+        .run(&format!("--namespace {}", namespace.name))
+        .passes();
+    let names: Vec<_> = plane()
+        .api
+        .list(&namespace.path("configmaps"))
+        .iter()
+        .map(|it| it["metadata"]["name"].clone())
+        .collect();
     assert!(
-        names.contains(&json!("old")) && names.iter().all(|name| name == "old" || name == "kube-root-ca.crt"),
+        names.contains(&json!("old"))
+            && names
+                .iter()
+                .all(|name| name == "old" || name == "kube-root-ca.crt"),
         "{names:?}"
     );
 }
@@ -41,16 +50,33 @@ fn a_write_that_cannot_be_made_says_why() {
     let scratch = Scratch::new();
     let expects = "expect: [{check: {($error != null): true}}]";
     for (name, operation) in [
-        ("a", format!("patch: {{timeout: 1s, resource: {}, {expects}}}", map("absent", ""))),
-        ("b", format!("create: {{resource: {}, {expects}}}", map("accepted", ""))),
-        ("c", "create: {resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, dta: {}}}".into()),
+        (
+            "a",
+            format!(
+                "patch: {{timeout: 1s, resource: {}, {expects}}}",
+                map("absent", "")
+            ),
+        ),
+        (
+            "b",
+            format!("create: {{resource: {}, {expects}}}", map("accepted", "")),
+        ),
+        (
+            "c",
+            "create: {resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, dta: {}}}"
+                .into(),
+        ),
         (
             "d",
             format!(
                 "apply: {{timeout: 1s, resource: {{apiVersion: v1, kind: ConfigMop, metadata: {{name: a}}}}, {expects}}}"
             ),
         ),
-        ("e", "apply: {resource: {apiVersion: v1, kind: ConfigMap, metadata: {generateName: a-}}}".into()),
+        (
+            "e",
+            "apply: {resource: {apiVersion: v1, kind: ConfigMap, metadata: {generateName: a-}}}"
+                .into(),
+        ),
         ("f", "apply: {file: mising.yaml}".into()),
     ] {
         scratch.test(name, format!("- {operation}"));
@@ -72,7 +98,10 @@ fn a_write_that_cannot_be_made_says_why() {
 #[test]
 fn every_document_is_tried_and_an_expectation_covers_only_those_it_matches() {
     let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
-    scratch.file("a/one.yaml", format!("{}\n---\n{}", map("BAD", ""), map("good", "")));
+    scratch.file(
+        "a/one.yaml",
+        format!("{}\n---\n{}", map("BAD", ""), map("good", "")),
+    );
     scratch.file("a/two é.json", r#"{"apiVersion": "v1", "kind": "List", "items": [{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "listed"}}]}"#);
     scratch.test("a", "- create: {file: '[ot]*', expect: [{match: {metadata: {name: BAD}}, check: {($error != null): true}}]}\n- assert: {file: (`\"two é.json\"`)}");
     scratch.run("").passes();
@@ -81,19 +110,39 @@ fn every_document_is_tried_and_an_expectation_covers_only_those_it_matches() {
         .run(&format!("--namespace {} --skip-delete", namespace.name))
         .fails()
         .says("BAD");
-    assert!(plane().api.get(&namespace.path("configmaps/good")).is_some());
+    assert!(
+        plane()
+            .api
+            .get(&namespace.path("configmaps/good"))
+            .is_some()
+    );
 }
 
 #[test]
 fn a_file_can_be_a_url() {
-    let (scratch, server) = (Scratch::new(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let (scratch, server) = (
+        Scratch::new(),
+        std::net::TcpListener::bind("127.0.0.1:0").unwrap(),
+    );
     let url = format!("http://{}", server.local_addr().unwrap());
     std::thread::spawn(move || {
         for mut client in server.incoming().flatten() {
-            let head: Vec<_> =
-                BufReader::new(&client).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-            let code = if head[0].contains("/a.yaml") { 200 } else { 404 };
-            write!(client, "HTTP/1.0 {code} X\r\nconnection: close\r\n\r\n{}", map("fetched", "")).unwrap();
+            let head: Vec<_> = BufReader::new(&client)
+                .lines()
+                .map_while(Result::ok)
+                .take_while(|line| !line.is_empty())
+                .collect();
+            let code = if head[0].contains("/a.yaml") {
+                200
+            } else {
+                404
+            };
+            write!(
+                client,
+                "HTTP/1.0 {code} X\r\nconnection: close\r\n\r\n{}",
+                map("fetched", "")
+            )
+            .unwrap();
         }
     });
     scratch.test(
@@ -103,7 +152,10 @@ fn a_file_can_be_a_url() {
             map("fetched", "")
         ),
     );
-    scratch.run("").fails().says("b.yaml: the server answered 404");
+    scratch
+        .run("")
+        .fails()
+        .says("b.yaml: the server answered 404");
 }
 
 #[test]
@@ -139,7 +191,12 @@ fn delete_takes_labels_waits_for_the_end_and_can_orphan() {
 fn objects_go_in_reverse_before_their_steps_cleanup_unless_deletion_is_skipped() {
     let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
     let list = "{script: {content: 'kubectl get configmaps -n $NAMESPACE -o name | grep -v root | cut -d/ -f2 >> $LOG; echo / >> $LOG'}}";
-    let step = |name, extra| format!("{{{extra}try: [{{apply: {{resource: {}}}}}], cleanup: [{list}]}}", map(name, ""));
+    let step = |name, extra| {
+        format!(
+            "{{{extra}try: [{{apply: {{resource: {}}}}}], cleanup: [{list}]}}",
+            map(name, "")
+        )
+    };
     scratch.spec(
         "a",
         format!(
@@ -149,24 +206,54 @@ fn objects_go_in_reverse_before_their_steps_cleanup_unless_deletion_is_skipped()
             step("c", "")
         ),
     );
-    scratch.run(&format!("--namespace {} --cleanup-delay 1ms", namespace.name)).passes();
+    scratch
+        .run(&format!(
+            "--namespace {} --cleanup-delay 1ms",
+            namespace.name
+        ))
+        .passes();
     assert_eq!(scratch.logged(), "a b / a b / b /");
 }
 
 #[test]
 fn an_assertion_waits_for_a_kind_an_object_and_a_field() {
-    let (scratch, namespace, group) = (Scratch::new(), plane().api.namespace(), unique("late") + ".example.com");
+    let (scratch, namespace, group) = (
+        Scratch::new(),
+        plane().api.namespace(),
+        unique("late") + ".example.com",
+    );
     let tree = format!("{{apiVersion: {group}/v1, kind: Thing, (length(status.parts)): 1}}");
     scratch.test("a", format!("- script: {{content: 'echo > waiting'}}\n- assert: {{timeout: 2m, resource: {tree}}}\n- error: {{timeout: 2m, resource: {tree}}}"));
-    scratch.test("b", format!("- error: {{resource: {tree}}}")).run("b").fails().says("no matches for kind");
-    let running =
-        scratch.kerf(["test", "a", "--namespace", &namespace.name, "--events", "events"]).on_cluster().spawn();
+    scratch
+        .test("b", format!("- error: {{resource: {tree}}}"))
+        .run("b")
+        .fails()
+        .says("no matches for kind");
+    let running = scratch
+        .kerf([
+            "test",
+            "a",
+            "--namespace",
+            &namespace.name,
+            "--events",
+            "events",
+        ])
+        .on_cluster()
+        .spawn();
     scratch.await_line("a/waiting");
-    let (api, things) = (&plane().api, format!("/apis/{group}/v1/namespaces/{}/things", namespace.name));
+    let (api, things) = (
+        &plane().api,
+        format!("/apis/{group}/v1/namespaces/{}/things", namespace.name),
+    );
     let definition = api.define(&group, "Thing");
-    api.create(&things, &json!({"apiVersion": format!("{group}/v1"), "kind": "Thing", "metadata": {"name": "a"}}));
+    api.create(
+        &things,
+        &json!({"apiVersion": format!("{group}/v1"), "kind": "Thing", "metadata": {"name": "a"}}),
+    );
     api.patch(&format!("{things}/a"), &json!({"status": {"parts": [1]}}));
-    crate::support::until("the error has begun", || scratch.read("events").contains("error Thing"));
+    crate::support::until("the error has begun", || {
+        scratch.read("events").contains("error Thing")
+    });
     api.patch(&format!("{things}/a"), &json!({"status": {"parts": []}}));
     running.wait().passes();
     api.delete(&definition);
@@ -177,7 +264,9 @@ fn count_fail_when_and_an_empty_each() {
     let scratch = Scratch::new();
     let make = ["a", "b", "c"].map(|name| format!("- apply: {{resource: {{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}, labels: {{set: it}}}}, data: {{is: {name}}}}}}}\n")).concat();
     let tree = |set, more| {
-        format!("resource: {{apiVersion: v1, kind: ConfigMap, metadata: {{labels: {{set: {set}}}}}{more}}}")
+        format!(
+            "resource: {{apiVersion: v1, kind: ConfigMap, metadata: {{labels: {{set: {set}}}}}{more}}}"
+        )
     };
     let counts = ["3", "all", "{min: 1, max: 3}", "(`3`)"]
         .map(|count| format!("- assert: {{count: {count}, {}}}\n", tree("it", "")))
@@ -190,19 +279,44 @@ fn count_fail_when_and_an_empty_each() {
         ),
     );
     scratch.run("right").passes().says("met no elements");
-    scratch.test("wrong/a", format!("{make}- assert: {{timeout: 1ms, count: all, {}}}", tree("it", ", data: {is: a}")));
-    scratch.test("wrong/b", format!("- assert: {{timeout: 1ms, count: all, {}}}", tree("none", "")));
+    scratch.test(
+        "wrong/a",
+        format!(
+            "{make}- assert: {{timeout: 1ms, count: all, {}}}",
+            tree("it", ", data: {is: a}")
+        ),
+    );
+    scratch.test(
+        "wrong/b",
+        format!(
+            "- assert: {{timeout: 1ms, count: all, {}}}",
+            tree("none", "")
+        ),
+    );
     scratch.test(
         "wrong/c",
-        format!("{make}- assert: {{timeout: 10m, resource: {}, failWhen: {}}}", map("a", ""), map("b", "is: b")),
+        format!(
+            "{make}- assert: {{timeout: 10m, resource: {}, failWhen: {}}}",
+            map("a", ""),
+            map("b", "is: b")
+        ),
     );
     scratch.test(
         "wrong/d",
-        format!("{make}- assert: {{timeout: 10m, resource: {}, failWhen: {{data: {{is: a}}}}}}", map("a", "is: z")),
+        format!(
+            "{make}- assert: {{timeout: 10m, resource: {}, failWhen: {{data: {{is: a}}}}}}",
+            map("a", "is: z")
+        ),
     );
-    let outcome =
-        scratch.run("wrong --parallel 4").fails().says("0 passed, 4 failed").says("1 of 3 ConfigMap with set=it match");
-    outcome.says("0 of 0").says("ConfigMap b matches `failWhen`").says("ConfigMap a matches `failWhen`");
+    let outcome = scratch
+        .run("wrong --parallel 4")
+        .fails()
+        .says("0 passed, 4 failed")
+        .says("1 of 3 ConfigMap with set=it match");
+    outcome
+        .says("0 of 0")
+        .says("ConfigMap b matches `failWhen`")
+        .says("ConfigMap a matches `failWhen`");
 }
 
 #[test]
@@ -215,8 +329,17 @@ fn fail_early_gives_up_on_an_object_that_rests_in_a_final_state() {
         - assert: {{timeout: {timeout}, resource: {{apiVersion: v1, kind: Pod, metadata: {{name: p}}, status: {{phase: Succeeded}}}}}}
         ")
     };
-    scratch.test("a", test("10m")).run("--fail-early").fails().says("final state Failed for 5s, so the remaining");
-    scratch.test("a", test("7s")).run("").fails().says("--fail-early gives up here").says("does not match after 7s");
+    scratch
+        .test("a", test("10m"))
+        .run("--fail-early")
+        .fails()
+        .says("final state Failed for 5s, so the remaining");
+    scratch
+        .test("a", test("7s"))
+        .run("")
+        .fails()
+        .says("--fail-early gives up here")
+        .says("does not match after 7s");
 }
 
 #[test]
@@ -236,17 +359,27 @@ fn the_operations_that_stand_for_kubectl_need_none() {
         - podLogs: {selector: a=none}
         - wait: {timeout: 100ms, apiVersion: v1, kind: Pod, name: p, for: {condition: {name: Open, value: "false"}}}
         "#);
-    let kerf = || scratch.kerf(["test", "--fast-namespace-deletion"]).on_cluster();
+    let kerf = || {
+        scratch
+            .kerf(["test", "--fast-namespace-deletion"])
+            .on_cluster()
+    };
     let outcome = kerf()
         .env("PATH", "/nowhere")
         .run()
         .fails()
         .says("its condition Open is True, not false")
         .matches(r"NAME +READY +STATUS");
-    outcome.says(r#""image": "seen-by-get""#).says("- image: seen-by-get").says("seen-by-events");
+    outcome
+        .says(r#""image": "seen-by-get""#)
+        .says("- image: seen-by-get")
+        .says("seen-by-events");
     kerf().run().fails().matches("Image: +seen-by-get");
     scratch
-        .test("a", "- proxy: {timeout: 1s, apiVersion: v1, kind: Service, name: absent, port: '80'}")
+        .test(
+            "a",
+            "- proxy: {timeout: 1s, apiVersion: v1, kind: Service, name: absent, port: '80'}",
+        )
         .run("")
         .fails()
         .says("\"absent\" not found");

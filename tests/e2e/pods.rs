@@ -41,7 +41,10 @@ fn kind_logs_exec_and_http_reach_a_real_pod() {
 - assert: {resource: {($page): "hello\n"}}
 - podLogs: {name: web}
 "#);
-    scratch.run("--verbose --assert-timeout 2m").passes().says("[pod/web/main] listening on 8080");
+    scratch
+        .run("--verbose --assert-timeout 2m")
+        .passes()
+        .says("[pod/web/main] listening on 8080");
 }
 
 #[test]
@@ -60,12 +63,19 @@ fn kind_logs_exec_and_http_fail_when_they_should() {
 - {continueOnError: true, http: {timeout: 1s, pod: web, port: 9, check: {($status): {}}}}
 ",
     );
-    let outcome =
-        scratch.run("--assert-timeout 2m").fails().says("does not match after 1s").says("| listening on 8080");
+    let outcome = scratch
+        .run("--assert-timeout 2m")
+        .fails()
+        .says("does not match after 1s")
+        .says("| listening on 8080");
     outcome
         .says("failed with exit status 1")
         .says("did you mean `main`?")
         .says("was answered with 404")
         .says("at port 9 of web");
-    assert!(scratch.read("kerf-evidence/a/logs/web-main.log").contains("starting"));
+    assert!(
+        scratch
+            .read("kerf-evidence/a/logs/web-main.log")
+            .contains("starting")
+    );
 }

@@ -18,11 +18,26 @@ fn a_script_runs_in_its_folder_with_its_environment_and_only_its_last_status_cou
             check: {($stdout): "out\n", ($stderr): err, ($error): exit status 3}
         "#);
     scratch.offline("test --no-cluster").passes();
-    assert_eq!(scratch.logged(), "a x-y [] none ($values) bash own! $UNKNOWN");
-    scratch.test("a", "- script: {content: 'true', env: [{name: COUNT, value: 3}]}");
-    scratch.offline("test --no-cluster").fails().says("COUNT must be a string");
-    scratch.test("a", "- script: {content: 'true', check: {($error != null): true}}");
-    scratch.offline("test --no-cluster").fails().says("the check does not hold");
+    assert_eq!(
+        scratch.logged(),
+        "a x-y [] none ($values) bash own! $UNKNOWN"
+    );
+    scratch.test(
+        "a",
+        "- script: {content: 'true', env: [{name: COUNT, value: 3}]}",
+    );
+    scratch
+        .offline("test --no-cluster")
+        .fails()
+        .says("COUNT must be a string");
+    scratch.test(
+        "a",
+        "- script: {content: 'true', check: {($error != null): true}}",
+    );
+    scratch
+        .offline("test --no-cluster")
+        .fails()
+        .says("the check does not hold");
 }
 
 #[test]
@@ -39,9 +54,15 @@ fn a_timeout_sends_term_and_then_kill_to_the_whole_group() {
               sleep 170 & wait
         "#,
     );
-    scratch.offline("test --no-cluster").fails().says("timed out after 2s").says("the operation's `timeout`");
+    scratch
+        .offline("test --no-cluster")
+        .fails()
+        .says("timed out after 2s")
+        .says("the operation's `timeout`");
     assert_eq!(scratch.logged(), "term");
-    until("the child has ended", || !is_running(&scratch.await_line("a/stubborn")));
+    until("the child has ended", || {
+        !is_running(&scratch.await_line("a/stubborn"))
+    });
 }
 
 #[test]
@@ -82,16 +103,29 @@ fn vast_output_is_cut_and_never_checked_as_if_whole() {
         "checked",
         "- script: {content: 'head -c 20000000 /dev/zero', check: {\"(contains($stdout, 'bad'))\": false}}",
     );
-    scratch.offline("test plain --no-cluster --verbose").passes().says("truncated");
-    let peak = scratch.read("plain/peak").split_whitespace().nth(1).map(|kilobytes| kilobytes.parse::<u64>().unwrap());
+    scratch
+        .offline("test plain --no-cluster --verbose")
+        .passes()
+        .says("truncated");
+    let peak = scratch
+        .read("plain/peak")
+        .split_whitespace()
+        .nth(1)
+        .map(|kilobytes| kilobytes.parse::<u64>().unwrap());
     assert!(peak.is_none_or(|kilobytes| kilobytes < 120_000), "{peak:?}");
-    scratch.offline("test checked --no-cluster").fails().says("truncated by");
+    scratch
+        .offline("test checked --no-cluster")
+        .fails()
+        .says("truncated by");
 }
 
 #[test]
 fn hostile_output_stays_text_on_the_terminal_and_in_every_report() {
     let scratch = Scratch::new();
-    scratch.test("a", r#"- script: {content: "printf '\\377\\033[2J\\001]]><script>x</script>\\000'; exit 1"}"#);
+    scratch.test(
+        "a",
+        r#"- script: {content: "printf '\\377\\033[2J\\001]]><script>x</script>\\000'; exit 1"}"#,
+    );
     scratch
         .offline("test --no-cluster --report-format JUNIT-TEST,JUNIT-OPERATION,JSON --events events.jsonl")
         .fails()
@@ -99,10 +133,23 @@ fn hostile_output_stays_text_on_the_terminal_and_in_every_report() {
         .says("]]>");
     for file in ["chainsaw-report.xml", "chainsaw-report-operation.xml"] {
         let text = scratch.read(file);
-        assert!(roxmltree::Document::parse(&text).unwrap().descendants().all(|node| !node.has_tag_name("script")));
+        assert!(
+            roxmltree::Document::parse(&text)
+                .unwrap()
+                .descendants()
+                .all(|node| !node.has_tag_name("script"))
+        );
     }
-    for json in scratch.read("events.jsonl").lines().chain([scratch.read("chainsaw-report.json").as_str()]) {
+    for json in scratch
+        .read("events.jsonl")
+        .lines()
+        .chain([scratch.read("chainsaw-report.json").as_str()])
+    {
         serde_json::from_str::<serde_json::Value>(json).unwrap();
     }
-    assert!(!scratch.read("kerf-evidence/a/index.html").contains("<script>x"));
+    assert!(
+        !scratch
+            .read("kerf-evidence/a/index.html")
+            .contains("<script>x")
+    );
 }

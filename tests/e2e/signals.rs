@@ -21,26 +21,43 @@ fn hanging(scratch: &Scratch, folder: &str, finally: &str) -> String {
 }
 
 fn namespace_of(scratch: &Scratch, folder: &str) -> String {
-    format!("/api/v1/namespaces/{}", scratch.await_line(&format!("{folder}/namespace")))
+    format!(
+        "/api/v1/namespaces/{}",
+        scratch.await_line(&format!("{folder}/namespace"))
+    )
 }
 
 #[test]
 fn a_signal_stops_scripts_runs_finally_cleans_up_and_reports() {
-    for (signal, code) in [(Signal::SIGINT, 130), (Signal::SIGTERM, 143), (Signal::SIGHUP, 129)] {
+    for (signal, code) in [
+        (Signal::SIGINT, 130),
+        (Signal::SIGTERM, 143),
+        (Signal::SIGHUP, 129),
+    ] {
         let scratch = Scratch::new();
         let role = hanging(&scratch, "a", "echo finally >> $LOG");
         scratch.test("b", "- script: {content: 'echo started >> $LOG'}");
         let running = scratch
-            .kerf("test --parallel 1 --fast-namespace-deletion --report-format JUNIT-TEST".split(' '))
+            .kerf(
+                "test --parallel 1 --fast-namespace-deletion --report-format JUNIT-TEST".split(' '),
+            )
             .on_cluster()
             .spawn();
         let child = scratch.await_line("a/child");
         running.signal(signal);
         running.wait().exits(code).says("interrupted");
-        assert_eq!((scratch.logged().as_str(), is_running(&child)), ("finally", false));
-        assert!(plane().api.is_deleted(&role) && plane().api.is_deleted(&namespace_of(&scratch, "a")));
+        assert_eq!(
+            (scratch.logged().as_str(), is_running(&child)),
+            ("finally", false)
+        );
+        assert!(
+            plane().api.is_deleted(&role) && plane().api.is_deleted(&namespace_of(&scratch, "a"))
+        );
         let report = scratch.read("chainsaw-report.xml");
-        assert!(report.contains("<failure") && report.contains("<skipped"), "{report}");
+        assert!(
+            report.contains("<failure") && report.contains("<skipped"),
+            "{report}"
+        );
         assert_eq!(std::fs::read_dir(scratch.beside("tmp")).unwrap().count(), 0);
     }
 }
@@ -48,11 +65,20 @@ fn a_signal_stops_scripts_runs_finally_cleans_up_and_reports() {
 #[test]
 fn a_hangup_stops_neither_a_run_under_nohup_nor_one_that_is_cleaning_up() {
     let scratch = Scratch::new();
-    scratch.test("a", "- script: {content: 'kill -s HUP $PPID'}\n- script: {content: 'true'}");
-    Kerf::shell(&scratch, "nohup \"$KERF\" test a --fast-namespace-deletion").on_cluster().run().passes();
+    scratch.test(
+        "a",
+        "- script: {content: 'kill -s HUP $PPID'}\n- script: {content: 'true'}",
+    );
+    Kerf::shell(&scratch, "nohup \"$KERF\" test a --fast-namespace-deletion")
+        .on_cluster()
+        .run()
+        .passes();
 
     let role = hanging(&scratch, "b", "kill -s HUP $PPID; echo finally >> $LOG");
-    let running = scratch.kerf("test b --fast-namespace-deletion".split(' ')).on_cluster().spawn();
+    let running = scratch
+        .kerf("test b --fast-namespace-deletion".split(' '))
+        .on_cluster()
+        .spawn();
     scratch.await_line("b/child");
     running.signal(Signal::SIGHUP);
     running.wait().exits(129);
@@ -83,26 +109,56 @@ fn a_second_signal_exits_at_once_and_says_what_is_left() {
 fn sweep_removes_what_a_dead_run_made_and_nothing_else() {
     let scratch = Scratch::new();
     let roles = ["dead", "replaced", "live"].map(|folder| hanging(&scratch, folder, "true"));
-    let dead = scratch.kerf("test dead replaced --parallel 2".split(' ')).on_cluster().spawn();
-    let live = scratch.kerf("test live --fast-namespace-deletion".split(' ')).on_cluster().spawn();
-    let children = ["dead", "replaced", "live"].map(|folder| scratch.await_line(&format!("{folder}/child")));
+    let dead = scratch
+        .kerf("test dead replaced --parallel 2".split(' '))
+        .on_cluster()
+        .spawn();
+    let live = scratch
+        .kerf("test live --fast-namespace-deletion".split(' '))
+        .on_cluster()
+        .spawn();
+    let children =
+        ["dead", "replaced", "live"].map(|folder| scratch.await_line(&format!("{folder}/child")));
     dead.signal(Signal::SIGKILL);
     dead.wait().was_killed();
-    until("the dead run's scripts have ended", || !is_running(&children[0]) && !is_running(&children[1]));
+    until("the dead run's scripts have ended", || {
+        !is_running(&children[0]) && !is_running(&children[1])
+    });
     let (api, (collection, name)) = (&plane().api, roles[1].rsplit_once('/').unwrap());
-    assert!(api.get(&roles[0]).unwrap()["metadata"].get("labels").is_none());
+    assert!(
+        api.get(&roles[0]).unwrap()["metadata"]
+            .get("labels")
+            .is_none()
+    );
     api.delete(&roles[1]);
     api.create(collection, &json!({"metadata": {"name": name}}));
 
-    scratch.kerf(["sweep", "--dry-run"]).on_cluster().run().passes().says("Would remove ClusterRole");
+    scratch
+        .kerf(["sweep", "--dry-run"])
+        .on_cluster()
+        .run()
+        .passes()
+        .says("Would remove ClusterRole");
     assert!(!api.is_deleted(&roles[0]));
-    scratch.kerf(["sweep"]).on_cluster().run().passes().says("Removed Namespace");
+    scratch
+        .kerf(["sweep"])
+        .on_cluster()
+        .run()
+        .passes()
+        .says("Removed Namespace");
     assert!(api.get(&roles[0]).is_none() && api.get(&namespace_of(&scratch, "dead")).is_none());
     assert!(
-        !api.is_deleted(&roles[1]) && !api.is_deleted(&roles[2]) && !api.is_deleted(&namespace_of(&scratch, "live"))
+        !api.is_deleted(&roles[1])
+            && !api.is_deleted(&roles[2])
+            && !api.is_deleted(&namespace_of(&scratch, "live"))
     );
     assert!(!std::path::Path::new(&scratch.await_line("dead/kubeconfig")).exists());
-    scratch.kerf(["sweep"]).on_cluster().run().passes().says("Nothing was left");
+    scratch
+        .kerf(["sweep"])
+        .on_cluster()
+        .run()
+        .passes()
+        .says("Nothing was left");
     live.signal(Signal::SIGTERM);
     live.wait().exits(143);
     api.delete(&roles[1]);
@@ -112,10 +168,22 @@ fn sweep_removes_what_a_dead_run_made_and_nothing_else() {
 fn a_closed_output_or_a_lost_report_stops_neither_cleanup_nor_the_other_reports() {
     let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
     for name in ["a", "b", "c"] {
-        scratch.test(name, format!("- apply: {{resource: {}}}\n- script: {{content: 'true'}}", map(name, "")));
+        scratch.test(
+            name,
+            format!(
+                "- apply: {{resource: {}}}\n- script: {{content: 'true'}}",
+                map(name, "")
+            ),
+        );
     }
-    let command = format!("$KERF test --parallel 1 --namespace {} --report-format JSON,JUNIT-TEST", namespace.name);
-    Kerf::shell(&scratch, &format!("({command}; echo $? > status) | true")).on_cluster().run().passes();
+    let command = format!(
+        "$KERF test --parallel 1 --namespace {} --report-format JSON,JUNIT-TEST",
+        namespace.name
+    );
+    Kerf::shell(&scratch, &format!("({command}; echo $? > status) | true"))
+        .on_cluster()
+        .run()
+        .passes();
     assert_eq!(scratch.await_line("status"), "0");
     assert!(
         scratch.read("chainsaw-report.xml").contains(r#"tests="3""#)
@@ -134,18 +202,37 @@ fn a_closed_output_or_a_lost_report_stops_neither_cleanup_nor_the_other_reports(
 #[test]
 fn a_finalizer_that_blocks_cleanup_is_named() {
     let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
-    let held = "{apiVersion: v1, kind: ConfigMap, metadata: {name: held, finalizers: [example.com/hold]}}";
-    scratch.test("stuck", format!("- apply: {{resource: {}}}\n- apply: {{resource: {held}}}", map("free", "")));
-    let outcome =
-        scratch.run(&format!("--namespace {} --cleanup-timeout 1s --report-format JUNIT-TEST", namespace.name)).fails();
+    let held =
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: held, finalizers: [example.com/hold]}}";
+    scratch.test(
+        "stuck",
+        format!(
+            "- apply: {{resource: {}}}\n- apply: {{resource: {held}}}",
+            map("free", "")
+        ),
+    );
+    let outcome = scratch
+        .run(&format!(
+            "--namespace {} --cleanup-timeout 1s --report-format JUNIT-TEST",
+            namespace.name
+        ))
+        .fails();
     outcome
         .says("cleanup failed")
         .says("ConfigMap held is still there after 1s: the finalizer example.com/hold holds it");
     assert!(
-        scratch.read("chainsaw-report.xml").contains("cleanup failed")
-            && plane().api.get(&namespace.path("configmaps/free")).is_none()
+        scratch
+            .read("chainsaw-report.xml")
+            .contains("cleanup failed")
+            && plane()
+                .api
+                .get(&namespace.path("configmaps/free"))
+                .is_none()
     );
-    plane().api.patch(&namespace.path("configmaps/held"), &json!({"metadata": {"finalizers": null}}));
+    plane().api.patch(
+        &namespace.path("configmaps/held"),
+        &json!({"metadata": {"finalizers": null}}),
+    );
 }
 
 #[test]
@@ -154,10 +241,19 @@ fn a_panic_fails_one_test_which_is_still_cleaned_up() {
     let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
     scratch.test(
         "a",
-        format!("- apply: {{resource: {}}}\n- {{description: here, sleep: {{duration: 1ms}}}}", map("a", "")),
+        format!(
+            "- apply: {{resource: {}}}\n- {{description: here, sleep: {{duration: 1ms}}}}",
+            map("a", "")
+        ),
     );
     scratch.test("b", "- sleep: {duration: 1ms}");
-    let kerf = scratch.kerf(["test", "--parallel", "1", "--namespace", &namespace.name]).env("KERF_PANIC_AT", "here");
-    kerf.on_cluster().run().exits(1).says("a bug in kerf stopped this test").says("1 passed, 1 failed");
+    let kerf = scratch
+        .kerf(["test", "--parallel", "1", "--namespace", &namespace.name])
+        .env("KERF_PANIC_AT", "here");
+    kerf.on_cluster()
+        .run()
+        .exits(1)
+        .says("a bug in kerf stopped this test")
+        .says("1 passed, 1 failed");
     assert!(plane().api.get(&namespace.path("configmaps/a")).is_none());
 }

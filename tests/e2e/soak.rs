@@ -11,7 +11,9 @@ use crate::support::{Fault, Proxy, Scratch, map, plane, unique};
 fn write_test(scratch: &Scratch, number: usize, mark: &str, shared: &str) {
     let name = format!("{mark}-{number}");
     let [one, two] = ["state: one", "state: two"].map(|data| map(&name, data));
-    let role = format!("{{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {{name: {name}}}}}");
+    let role = format!(
+        "{{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {{name: {name}}}}}"
+    );
     let last = match number % 30 {
         0 => format!("assert: {{timeout: 3s, resource: {one}}}"),
         10 => format!("error: {{timeout: 3s, resource: {two}}}"),
@@ -33,13 +35,21 @@ fn write_test(scratch: &Scratch, number: usize, mark: &str, shared: &str) {
     } else {
         format!("namespace: {shared}")
     };
-    scratch.spec(&name, format!("{{{namespace}, steps: [{{try: [{operations}, {{{last}}}]}}]}}"));
+    scratch.spec(
+        &name,
+        format!("{{{namespace}, steps: [{{try: [{operations}, {{{last}}}]}}]}}"),
+    );
 }
 
 #[test]
 #[ignore = "takes minutes"]
 fn soak_a_tenth_of_requests_failing_changes_no_verdict_and_leaves_nothing() {
-    let (scratch, shared, mark, api) = (Scratch::new(), plane().api.namespace(), unique("soak"), &plane().api);
+    let (scratch, shared, mark, api) = (
+        Scratch::new(),
+        plane().api.namespace(),
+        unique("soak"),
+        &plane().api,
+    );
     (0..1_000).for_each(|number| write_test(&scratch, number, &mark, &shared.name));
     let verdicts = [0.0, 0.1].map(|rate| {
         let (mut random, began) = (fastrand::Rng::with_seed(1), Instant::now());
@@ -56,8 +66,17 @@ fn soak_a_tenth_of_requests_failing_changes_no_verdict_and_leaves_nothing() {
         let report: Value = serde_json::from_str(&scratch.read("chainsaw-report.json")).unwrap();
         report["tests"].as_array().unwrap().iter().map(|test| (test["name"].to_string(), test["status"] == "passed")).collect::<BTreeMap<_, _>>()
     });
-    let differing: Vec<_> = verdicts[0].iter().filter(|(name, passed)| verdicts[1][*name] != **passed).collect();
-    assert_eq!((verdicts[0].values().filter(|passed| **passed).count(), differing), (900, vec![]));
+    let differing: Vec<_> = verdicts[0]
+        .iter()
+        .filter(|(name, passed)| verdicts[1][*name] != **passed)
+        .collect();
+    assert_eq!(
+        (
+            verdicts[0].values().filter(|passed| **passed).count(),
+            differing
+        ),
+        (900, vec![])
+    );
 }
 
 #[test]
@@ -65,7 +84,8 @@ fn soak_a_tenth_of_requests_failing_changes_no_verdict_and_leaves_nothing() {
 #[cfg(target_os = "linux")]
 fn soak_memory_stays_bounded_while_an_object_changes_100_times_a_second() {
     let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
-    let wait = "{script: {timeout: 1h, content: 'echo > waiting; until [ -e done ]; do sleep 1; done'}}";
+    let wait =
+        "{script: {timeout: 1h, content: 'echo > waiting; until [ -e done ]; do sleep 1; done'}}";
     let last = format!(
         "{{transition: {{timeout: 5m, resource: {}, state: (data.minute), through: ['0', '5', '9']}}}}",
         map("a", "")
@@ -77,7 +97,10 @@ fn soak_memory_stays_bounded_while_an_object_changes_100_times_a_second() {
             map("a", "minute: none")
         ),
     );
-    let running = scratch.kerf(["test", "--namespace", &namespace.name]).on_cluster().spawn();
+    let running = scratch
+        .kerf(["test", "--namespace", &namespace.name])
+        .on_cluster()
+        .spawn();
     scratch.await_line("a/waiting");
     plane().api.create(
         &namespace.path("configmaps"),
@@ -91,14 +114,26 @@ fn soak_memory_stays_bounded_while_an_object_changes_100_times_a_second() {
             &json!({"data": {"minute": (change / 6_000).to_string(), "change": change.to_string()}}),
         );
         if change % 6_000 == 5_999 {
-            let status = std::fs::read_to_string(format!("/proc/{}/status", running.child.id())).unwrap();
+            let status =
+                std::fs::read_to_string(format!("/proc/{}/status", running.child.id())).unwrap();
             peaks.push(
-                status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse::<u64>().unwrap()
+                status
+                    .split("VmHWM:")
+                    .nth(1)
+                    .unwrap()
+                    .split_whitespace()
+                    .next()
+                    .unwrap()
+                    .parse::<u64>()
+                    .unwrap()
                     / 1_024,
             );
         }
     }
-    println!("peak MB after each tenth of {:.0?}: {peaks:?}", began.elapsed());
+    println!(
+        "peak MB after each tenth of {:.0?}: {peaks:?}",
+        began.elapsed()
+    );
     scratch.file("a/done", "");
     running.wait().passes();
     assert!(peaks[9] <= peaks[0] + 8, "{peaks:?}");

@@ -35,7 +35,10 @@ impl EvidenceFlags {
             WhenFlag::Failure => When::Failure,
             WhenFlag::Never => When::Never,
         };
-        Policy { when, store: self.directory.store() }
+        Policy {
+            when,
+            store: self.directory.store(),
+        }
     }
 }
 

@@ -72,7 +72,10 @@ pub struct KubeFlags {
 
 /// A bare number is seconds, as for kubectl.
 fn request_timeout(text: &str) -> Result<Duration, DurationError> {
-    text.parse::<u32>().map_or_else(|_| parse_duration(text), |seconds| Ok(Duration::from_secs(seconds.into())))
+    text.parse::<u32>().map_or_else(
+        |_| parse_duration(text),
+        |seconds| Ok(Duration::from_secs(seconds.into())),
+    )
 }
 
 impl KubeFlags {
@@ -97,13 +100,21 @@ impl KubeFlags {
             impersonate: given(&self.kube_as),
             impersonate_uid: given(&self.kube_as_uid),
             impersonate_groups: self.kube_as_group.clone(),
-            request_timeout: self.kube_request_timeout.filter(|timeout| !timeout.is_zero()),
+            request_timeout: self
+                .kube_request_timeout
+                .filter(|timeout| !timeout.is_zero()),
         };
-        kubeconfig.map_or_else(|| Access::current(&overrides), |file| Access::read(&[file.to_owned()], &overrides))
+        kubeconfig.map_or_else(
+            || Access::current(&overrides),
+            |file| Access::read(&[file.to_owned()], &overrides),
+        )
     }
 
     pub fn warning(&self) -> Option<Diagnostic> {
-        let warning = Diagnostic::warning("--kube-namespace has no effect on tests, as in Chainsaw");
-        self.kube_namespace.as_ref().map(|_| warning.help("to run them in one namespace, use --namespace"))
+        let warning =
+            Diagnostic::warning("--kube-namespace has no effect on tests, as in Chainsaw");
+        self.kube_namespace
+            .as_ref()
+            .map(|_| warning.help("to run them in one namespace, use --namespace"))
     }
 }

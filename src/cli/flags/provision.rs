@@ -44,7 +44,8 @@ pub struct KindFlags {
 
 impl ProvisionFlags {
     pub fn request(&self) -> Result<Request, Diagnostic> {
-        self.kind.request(self.on, self.keep_cluster.unwrap_or(false))
+        self.kind
+            .request(self.on, self.keep_cluster.unwrap_or(false))
     }
 }
 
@@ -57,19 +58,35 @@ impl KindFlags {
         ];
         match (on, given.into_iter().find(|&(_, is_given)| is_given)) {
             (On::Kind, _) => {
-                let images = [self.kind_image.clone(), std::env::var("KIND_NODE_IMAGE").ok()];
+                let images = [
+                    self.kind_image.clone(),
+                    std::env::var("KIND_NODE_IMAGE").ok(),
+                ];
                 let image = images.into_iter().flatten().find(|image| !image.is_empty());
-                let load = self.kind_load.iter().filter(|image| !image.is_empty()).cloned().collect();
-                Ok(Request::Kind { options: KindOptions { image, config: self.kind_config.clone(), load }, keep })
+                let load = self
+                    .kind_load
+                    .iter()
+                    .filter(|image| !image.is_empty())
+                    .cloned()
+                    .collect();
+                Ok(Request::Kind {
+                    options: KindOptions {
+                        image,
+                        config: self.kind_config.clone(),
+                        load,
+                    },
+                    keep,
+                })
             }
-            (_, Some((flag, _))) => {
-                Err(Diagnostic::error(format!("{flag} is only for a kind cluster")).help("add --on kind"))
-            }
+            (_, Some((flag, _))) => Err(Diagnostic::error(format!(
+                "{flag} is only for a kind cluster"
+            ))
+            .help("add --on kind")),
             (On::Local, None) => Ok(Request::Local { keep }),
-            (On::Current, None) if keep => {
-                Err(Diagnostic::error("--keep-cluster is only for a cluster that kerf makes")
-                    .help("add --on kind or --on local"))
-            }
+            (On::Current, None) if keep => Err(Diagnostic::error(
+                "--keep-cluster is only for a cluster that kerf makes",
+            )
+            .help("add --on kind or --on local")),
             (On::Current, None) => Ok(Request::Current),
         }
     }

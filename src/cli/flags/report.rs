@@ -69,14 +69,32 @@ impl ReportFlags {
     }
 
     fn files(&self, settings: &Settings) -> Result<Vec<Destination>, Diagnostic> {
-        let folder = self.report_path.as_deref().or(settings.report_path.as_deref());
-        let name = self.report_name.as_deref().or(settings.report_name.as_deref());
+        let folder = self
+            .report_path
+            .as_deref()
+            .or(settings.report_path.as_deref());
+        let name = self
+            .report_name
+            .as_deref()
+            .or(settings.report_name.as_deref());
         let mut formats: Vec<&str> = self.report_format.iter().map(String::as_str).collect();
         if formats.is_empty() {
-            formats.extend(settings.report_format.as_deref().or(folder.or(name).map(|_| "JSON")));
+            formats.extend(
+                settings
+                    .report_format
+                    .as_deref()
+                    .or(folder.or(name).map(|_| "JSON")),
+            );
         }
-        let formats = formats.into_iter().filter(|format| !format.is_empty()).map(Format::named);
+        let formats = formats
+            .into_iter()
+            .filter(|format| !format.is_empty())
+            .map(Format::named);
         let formats = formats.collect::<Result<Vec<_>, _>>()?;
-        Ok(Destination::plan(&formats, Path::new(folder.unwrap_or_default()), name.unwrap_or("chainsaw-report")))
+        Ok(Destination::plan(
+            &formats,
+            Path::new(folder.unwrap_or_default()),
+            name.unwrap_or("chainsaw-report"),
+        ))
     }
 }

@@ -37,16 +37,23 @@ fn words_of(mut command: Command, line: Vec<OsString>) -> Option<Words> {
     let arguments = command.find_subcommand(name)?.get_arguments();
     let mut given: Vec<_> = arguments
         .filter(|argument| !matches!(argument.get_long(), Some("help")))
-        .filter(|argument| matches.value_source(argument.get_id().as_str()) == Some(ValueSource::CommandLine))
+        .filter(|argument| {
+            matches.value_source(argument.get_id().as_str()) == Some(ValueSource::CommandLine)
+        })
         .collect();
     given.sort_by_key(|argument| matches.index_of(argument.get_id().as_str()));
     let mut words = Words::default();
     for argument in given {
-        let values = matches.get_raw(argument.get_id().as_str()).into_iter().flatten();
+        let values = matches
+            .get_raw(argument.get_id().as_str())
+            .into_iter()
+            .flatten();
         let values = values.map(|value| value.to_string_lossy().into_owned());
         match argument.get_long() {
             Some(flag) if DROPPED.contains(&flag) => {}
-            Some(flag) if flag != "test-dir" => words.flags.extend(values.map(|value| spell(argument, flag, &value))),
+            Some(flag) if flag != "test-dir" => words
+                .flags
+                .extend(values.map(|value| spell(argument, flag, &value))),
             _ => words.roots.extend(values),
         }
     }
@@ -69,7 +76,10 @@ fn without_credentials(flag: &str, value: &str) -> String {
     }
     let pairs = value.split(',').map(|pair| match pair.split_once('=') {
         Some((key, _)) if names_a_credential(key) => format!("{key}=..."),
-        _ => match pair.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?.1))) {
+        _ => match pair
+            .split_once("://")
+            .and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?.1)))
+        {
             Some((scheme, host)) => format!("{scheme}://...@{host}"),
             None => pair.to_owned(),
         },
@@ -84,7 +94,13 @@ mod tests {
     #[test]
     fn credentials_are_left_out() {
         assert_eq!(without_credentials("kube-token", "abc"), "...");
-        assert_eq!(without_credentials("set", "db.Password=abc,size=3"), "db.Password=...,size=3");
-        assert_eq!(without_credentials("kube-proxy-url", "http://me:abc@proxy:80"), "http://...@proxy:80");
+        assert_eq!(
+            without_credentials("set", "db.Password=abc,size=3"),
+            "db.Password=...,size=3"
+        );
+        assert_eq!(
+            without_credentials("kube-proxy-url", "http://me:abc@proxy:80"),
+            "http://...@proxy:80"
+        );
     }
 }

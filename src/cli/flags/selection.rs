@@ -74,8 +74,12 @@ impl SelectionFlags {
         match (shard, self.timings()?) {
             (Some(Shard { index, count }), Some(timings)) => {
                 let all = keys(&suite);
-                let shard =
-                    timings.balance(&all, count).into_iter().nth(index).map(|shard| shard.tests).unwrap_or_default();
+                let shard = timings
+                    .balance(&all, count)
+                    .into_iter()
+                    .nth(index)
+                    .map(|shard| shard.tests)
+                    .unwrap_or_default();
                 suite.cases.retain(|case| shard.contains(&key(&case.test)));
             }
             (Some(shard), None) => suite.keep_shard(shard),
@@ -85,19 +89,31 @@ impl SelectionFlags {
     }
 
     pub fn timings(&self) -> Result<Option<Timings>, Vec<Diagnostic>> {
-        (!self.timings.is_empty()).then(|| Timings::read(&self.timings)).transpose().map_err(|problem| vec![problem])
+        (!self.timings.is_empty())
+            .then(|| Timings::read(&self.timings))
+            .transpose()
+            .map_err(|problem| vec![problem])
     }
 
     fn narrow(&self, suite: &mut Suite) -> Result<(), Diagnostic> {
         let names = |test: &Test, word: &String| {
             *word == test.name || *word == format!("{}:{}", test.folder.display(), test.name)
         };
-        if let Some(stray) = self.only.iter().find(|word| !suite.cases.iter().any(|case| names(&case.test, word))) {
+        if let Some(stray) = self
+            .only
+            .iter()
+            .find(|word| !suite.cases.iter().any(|case| names(&case.test, word)))
+        {
             return Err(Diagnostic::error(format!("no test is called `{stray}`"))
                 .help("`kerf list` shows the tests that there are")
-                .suggest(stray, suite.cases.iter().map(|case| case.test.name.as_str())));
+                .suggest(
+                    stray,
+                    suite.cases.iter().map(|case| case.test.name.as_str()),
+                ));
         }
-        suite.cases.retain(|case| self.only.is_empty() || self.only.iter().any(|word| names(&case.test, word)));
+        suite.cases.retain(|case| {
+            self.only.is_empty() || self.only.iter().any(|word| names(&case.test, word))
+        });
         if self.rerun_failed == Some(true) {
             let outstanding = Outstanding::read().map_err(|error| {
                 let reason = if error.kind() == ErrorKind::NotFound {
@@ -108,27 +124,40 @@ impl SelectionFlags {
                 Diagnostic::error(format!("cannot tell which tests failed: {reason}"))
                     .help("run once without --rerun-failed")
             })?;
-            suite.cases.retain(|case| outstanding.contains(&key(&case.test)));
             suite
-                .warnings
-                .extend(suite.cases.is_empty().then(|| Diagnostic::note("none of these tests failed in its last run")));
+                .cases
+                .retain(|case| outstanding.contains(&key(&case.test)));
+            suite.warnings.extend(
+                suite
+                    .cases
+                    .is_empty()
+                    .then(|| Diagnostic::note("none of these tests failed in its last run")),
+            );
         }
         Ok(())
     }
 
     pub fn load_unsharded(&self, flags: &SettingsFlags) -> Result<Suite, Vec<Diagnostic>> {
-        let search = Search { values: flags.values(), ..self.search().map_err(|problem| vec![problem])? };
+        let search = Search {
+            values: flags.values(),
+            ..self.search().map_err(|problem| vec![problem])?
+        };
         let mut suite = Suite::load(&search, |settings| self.overlay(flags, settings))?;
-        self.narrow(&mut suite).map(|()| suite).map_err(|problem| vec![problem])
+        self.narrow(&mut suite)
+            .map(|()| suite)
+            .map_err(|problem| vec![problem])
     }
 
     pub fn shard(&self) -> Result<Option<Shard>, Diagnostic> {
         match (self.shard_index.unwrap_or(0), self.shard_count.unwrap_or(0)) {
             (0, 0) => Ok(None),
-            (_, 0) => Err(Diagnostic::error("--shard-index needs --shard-count").help("say how many shards there are")),
+            (_, 0) => Err(Diagnostic::error("--shard-index needs --shard-count")
+                .help("say how many shards there are")),
             (index, count) if index < count => Ok(Some(Shard { index, count })),
-            (index, count) => Err(Diagnostic::error(format!("there is no shard {index} among {count}"))
-                .help(format!("--shard-index counts from 0 to {}", count - 1))),
+            (index, count) => Err(Diagnostic::error(format!(
+                "there is no shard {index} among {count}"
+            ))
+            .help(format!("--shard-index counts from 0 to {}", count - 1))),
         }
     }
 
@@ -138,10 +167,19 @@ impl SelectionFlags {
     }
 
     pub fn search(&self) -> Result<Search, Diagnostic> {
-        let terms: Vec<_> = self.selector.iter().map(String::as_str).filter(|terms| !terms.is_empty()).collect();
+        let terms: Vec<_> = self
+            .selector
+            .iter()
+            .map(String::as_str)
+            .filter(|terms| !terms.is_empty())
+            .collect();
         Ok(Search {
             paths: self.all_paths(),
-            configuration: self.config.as_ref().filter(|file| !file.is_empty()).map(PathBuf::from),
+            configuration: self
+                .config
+                .as_ref()
+                .filter(|file| !file.is_empty())
+                .map(PathBuf::from),
             selector: Selector::parse(&terms.join(","))?,
             remarshal: self.remarshal == Some(true),
             values: Default::default(),

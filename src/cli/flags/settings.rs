@@ -100,7 +100,11 @@ pub struct SettingsFlags {
 
 impl SettingsFlags {
     pub fn values(&self) -> ValueSources {
-        ValueSources { files: self.values.clone(), set: self.set.clone(), set_string: self.set_string.clone() }
+        ValueSources {
+            files: self.values.clone(),
+            set: self.set.clone(),
+            set_string: self.set_string.clone(),
+        }
     }
 
     pub fn overlay(&self, settings: &mut Settings) {
@@ -118,15 +122,22 @@ impl SettingsFlags {
         if let Some(namespace) = &self.namespace {
             settings.namespace = Some(namespace.clone()).filter(|namespace| !namespace.is_empty());
         }
-        settings.repeat_count = self.repeat_count.map_or(settings.repeat_count, |count| count as usize);
+        settings.repeat_count = self
+            .repeat_count
+            .map_or(settings.repeat_count, |count| count as usize);
         settings.retries = self.retries.unwrap_or(settings.retries);
         settings.fail_fast = self.fail_fast.unwrap_or(settings.fail_fast);
-        settings.fast_namespace_deletion = self.fast_namespace_deletion.unwrap_or(settings.fast_namespace_deletion);
+        settings.fast_namespace_deletion = self
+            .fast_namespace_deletion
+            .unwrap_or(settings.fast_namespace_deletion);
         settings.skip_delete = self.skip_delete.unwrap_or(settings.skip_delete);
         settings.delay_before_cleanup = self.cleanup_delay.or(settings.delay_before_cleanup);
-        settings.propagation = self.deletion_propagation_policy.unwrap_or(settings.propagation);
-        settings.force_termination_grace_period =
-            self.force_termination_grace_period.or(settings.force_termination_grace_period);
+        settings.propagation = self
+            .deletion_propagation_policy
+            .unwrap_or(settings.propagation);
+        settings.force_termination_grace_period = self
+            .force_termination_grace_period
+            .or(settings.force_termination_grace_period);
         settings.template = self.template.unwrap_or(settings.template);
         settings.compiler = self.default_compiler.unwrap_or(settings.compiler);
         settings.clusters.extend(self.cluster.iter().cloned());
@@ -134,15 +145,23 @@ impl SettingsFlags {
 }
 
 fn propagation() -> impl TypedValueParser<Value = Propagation> {
-    PossibleValuesParser::new(["Background", "Foreground", "Orphan"]).map(|word| match word.as_str() {
-        "Foreground" => Propagation::Foreground,
-        "Orphan" => Propagation::Orphan,
-        _ => Propagation::Background,
+    PossibleValuesParser::new(["Background", "Foreground", "Orphan"]).map(|word| {
+        match word.as_str() {
+            "Foreground" => Propagation::Foreground,
+            "Orphan" => Propagation::Orphan,
+            _ => Propagation::Background,
+        }
     })
 }
 
 fn language() -> impl TypedValueParser<Value = Language> {
-    PossibleValuesParser::new(["jp", "cel"]).map(|word| if word == "cel" { Language::Cel } else { Language::JmesPath })
+    PossibleValuesParser::new(["jp", "cel"]).map(|word| {
+        if word == "cel" {
+            Language::Cel
+        } else {
+            Language::JmesPath
+        }
+    })
 }
 
 /// The context is all that follows the first colon, since the names of EKS contexts have colons of their own.
@@ -155,5 +174,14 @@ fn cluster(text: &str) -> Result<(String, Cluster), &'static str> {
     let start = name.len() + 1;
     let span = Span::new(&Source::new("--cluster", text), start..start + path.len());
     let context = Some(context.to_owned()).filter(|context| !context.is_empty());
-    Ok((name.to_owned(), Cluster { kubeconfig: Text { value: path.to_owned(), span }, context }))
+    Ok((
+        name.to_owned(),
+        Cluster {
+            kubeconfig: Text {
+                value: path.to_owned(),
+                span,
+            },
+            context,
+        },
+    ))
 }

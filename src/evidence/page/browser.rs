@@ -25,25 +25,60 @@ impl Browser {
         std::fs::write(&page, html).unwrap();
         // Chromium reads commands from descriptor 3 and answers on 4.
         let mut child = Command::new("sh")
-            .args(["-c", r#"exec "${CHROMIUM:-chromium}" "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#, "sh"])
-            .args(["--headless", "--remote-debugging-pipe", "--disable-gpu", "--disable-quic", "--no-first-run"])
-            .args(["--disable-background-networking", "--disable-component-update", "--disable-sync"])
-            .args(["--window-size=1440,1000", &format!("--user-data-dir={}/profile", folder.path().display())])
+            .args([
+                "-c",
+                r#"exec "${CHROMIUM:-chromium}" "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#,
+                "sh",
+            ])
+            .args([
+                "--headless",
+                "--remote-debugging-pipe",
+                "--disable-gpu",
+                "--disable-quic",
+                "--no-first-run",
+            ])
+            .args([
+                "--disable-background-networking",
+                "--disable-component-update",
+                "--disable-sync",
+            ])
+            .args([
+                "--window-size=1440,1000",
+                &format!("--user-data-dir={}/profile", folder.path().display()),
+            ])
             .args(nix::unistd::geteuid().is_root().then_some("--no-sandbox"))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        let (requests, replies) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
-        let mut browser = Self { child, requests, replies, session: Value::Null, sent: 0, heard: Vec::new(), folder };
-        let target = browser.call("Target.createTarget", json!({"url": "about:blank"}))["targetId"].take();
-        browser.session =
-            browser.call("Target.attachToTarget", json!({"targetId": target, "flatten": true}))["sessionId"].take();
+        let (requests, replies) = (
+            child.stdin.take().unwrap(),
+            BufReader::new(child.stdout.take().unwrap()),
+        );
+        let mut browser = Self {
+            child,
+            requests,
+            replies,
+            session: Value::Null,
+            sent: 0,
+            heard: Vec::new(),
+            folder,
+        };
+        let target =
+            browser.call("Target.createTarget", json!({"url": "about:blank"}))["targetId"].take();
+        browser.session = browser.call(
+            "Target.attachToTarget",
+            json!({"targetId": target, "flatten": true}),
+        )["sessionId"]
+            .take();
         for domain in ["Page", "Runtime", "Network", "Log"] {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
         browser.heard.clear();
-        browser.call("Page.navigate", json!({"url": format!("file://{}", page.display())}));
+        browser.call(
+            "Page.navigate",
+            json!({"url": format!("file://{}", page.display())}),
+        );
         while browser.notifications("Page.loadEventFired").is_empty() {
             let message = browser.receive();
             browser.heard.push(message);
@@ -57,7 +92,9 @@ impl Browser {
         if !self.session.is_null() {
             request["sessionId"] = self.session.clone();
         }
-        self.requests.write_all(format!("{request}\0").as_bytes()).expect("Chromium is running");
+        self.requests
+            .write_all(format!("{request}\0").as_bytes())
+            .expect("Chromium is running");
         loop {
             let mut message = self.receive();
             if message["id"] == self.sent {
@@ -71,26 +108,42 @@ impl Browser {
     fn receive(&mut self) -> Value {
         let mut bytes = Vec::new();
         self.replies.read_until(0, &mut bytes).unwrap();
-        assert_eq!(bytes.pop(), Some(0), "Chromium has ended: install it, or name it in CHROMIUM");
+        assert_eq!(
+            bytes.pop(),
+            Some(0),
+            "Chromium has ended: install it, or name it in CHROMIUM"
+        );
         serde_json::from_slice(&bytes).unwrap()
     }
 
     fn notifications(&self, method: &str) -> Vec<&Value> {
-        self.heard.iter().filter(|message| message["method"] == method).map(|message| &message["params"]).collect()
+        self.heard
+            .iter()
+            .filter(|message| message["method"] == method)
+            .map(|message| &message["params"])
+            .collect()
     }
 
     pub fn evaluate(&mut self, expression: &str) -> Value {
-        let mut reply = self.call("Runtime.evaluate", json!({"expression": expression, "returnByValue": true}));
+        let mut reply = self.call(
+            "Runtime.evaluate",
+            json!({"expression": expression, "returnByValue": true}),
+        );
         assert_eq!(reply["exceptionDetails"], Value::Null, "{expression}");
         reply["result"]["value"].take()
     }
 
     pub fn text(&mut self, selector: &str) -> String {
-        self.evaluate(&format!("document.querySelector({selector:?}).innerText")).as_str().unwrap().to_owned()
+        self.evaluate(&format!("document.querySelector({selector:?}).innerText"))
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 
     pub fn count(&mut self, selector: &str) -> u64 {
-        self.evaluate(&format!("document.querySelectorAll({selector:?}).length")).as_u64().unwrap()
+        self.evaluate(&format!("document.querySelectorAll({selector:?}).length"))
+            .as_u64()
+            .unwrap()
     }
 
     pub fn click(&mut self, selector: &str) {
@@ -98,7 +151,9 @@ impl Browser {
             "{{ const it = document.querySelector({selector:?}); it.scrollIntoView({{block: 'nearest'}});
                 it.getBoundingClientRect().toJSON() }}"
         ));
-        let middle = |start: &str, size: &str| place[start].as_f64().unwrap() + place[size].as_f64().unwrap() / 2.0;
+        let middle = |start: &str, size: &str| {
+            place[start].as_f64().unwrap() + place[size].as_f64().unwrap() / 2.0
+        };
         for kind in ["mousePressed", "mouseReleased"] {
             let (x, y) = (middle("x", "width"), middle("y", "height"));
             self.call(
@@ -124,20 +179,29 @@ impl Browser {
     /// No script failed, the browser complained of nothing, and only the page itself was loaded.
     pub fn assert_quiet(&mut self) {
         self.evaluate("0");
-        for method in ["Runtime.exceptionThrown", "Log.entryAdded", "Page.javascriptDialogOpening"] {
+        for method in [
+            "Runtime.exceptionThrown",
+            "Log.entryAdded",
+            "Page.javascriptDialogOpening",
+        ] {
             assert_eq!(self.notifications(method), Vec::<&Value>::new(), "{method}");
         }
         let page = format!("file://{}/index.html", self.folder.path().display());
         for sent in self.notifications("Network.requestWillBeSent") {
             let url = sent["request"]["url"].as_str().unwrap();
-            assert!(url == page || url.starts_with("data:"), "the page loaded {url}");
+            assert!(
+                url == page || url.starts_with("data:"),
+                "the page loaded {url}"
+            );
         }
     }
 }
 
 impl Drop for Browser {
     fn drop(&mut self) {
-        let _ = self.requests.write_all(b"{\"id\":0,\"method\":\"Browser.close\"}\0");
+        let _ = self
+            .requests
+            .write_all(b"{\"id\":0,\"method\":\"Browser.close\"}\0");
         let _ = self.child.wait();
     }
 }

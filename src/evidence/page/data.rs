@@ -98,7 +98,11 @@ pub fn recording(evidence: &Evidence, lifecycles: &Lifecycles) -> Recording {
     let lanes = ordered.iter().map(|(life, depth)| Lane {
         kind: printable(&life.scope.kind),
         name: printable(life.last().name()),
-        place: format!("{} {}", life.scope.cluster, life.last().namespace().unwrap_or_default()),
+        place: format!(
+            "{} {}",
+            life.scope.cluster,
+            life.last().namespace().unwrap_or_default()
+        ),
         depth: *depth,
         blamed: relevance.get(life.uid()) == Some(&Relevance::Blamed),
         versions: versions(life, &axis, lifecycles, &mut states),
@@ -111,7 +115,10 @@ pub fn recording(evidence: &Evidence, lifecycles: &Lifecycles) -> Recording {
     Recording {
         duration: axis.seconds(attempt.ended),
         until: axis.seconds(about.until),
-        failed_at: attempt.failures.first().map(|failure| axis.seconds(failure.at)),
+        failed_at: attempt
+            .failures
+            .first()
+            .map(|failure| axis.seconds(failure.at)),
         steps: attempt.steps.iter().map(|each| step(each, &axis)).collect(),
         operations: operations().map(|each| operation(each, &axis)).collect(),
         states: states.into_iter().map(|(state, _)| state).collect(),
@@ -122,15 +129,32 @@ pub fn recording(evidence: &Evidence, lifecycles: &Lifecycles) -> Recording {
 }
 
 /// Each object under its owner, with its depth. Those that the failure is about come first.
-fn in_order<'l, 'a>(lives: &'l Lives<'a>, relevance: &HashMap<&str, Relevance>) -> Vec<(&'l Life<'a>, usize)> {
+fn in_order<'l, 'a>(
+    lives: &'l Lives<'a>,
+    relevance: &HashMap<&str, Relevance>,
+) -> Vec<(&'l Life<'a>, usize)> {
     let mut objects: Vec<_> = lives.iter().filter(|life| !life.is_event()).collect();
     objects.sort_by_cached_key(|life| {
-        let level = relevance.get(life.uid()).copied().unwrap_or(Relevance::Nearby);
-        (level, life.versions.first().and_then(|first| first.object.revision()))
+        let level = relevance
+            .get(life.uid())
+            .copied()
+            .unwrap_or(Relevance::Nearby);
+        (
+            level,
+            life.versions
+                .first()
+                .and_then(|first| first.object.revision()),
+        )
     });
-    let owner = |life: &Life<'a>| life.last().owner_uids().find(|owner| lives.get(owner).is_some());
+    let owner = |life: &Life<'a>| {
+        life.last()
+            .owner_uids()
+            .find(|owner| lives.get(owner).is_some())
+    };
     let mut owned: HashMap<Option<&str>, Vec<&Life<'a>>> = HashMap::new();
-    objects.iter().for_each(|life| owned.entry(owner(life)).or_default().push(life));
+    objects
+        .iter()
+        .for_each(|life| owned.entry(owner(life)).or_default().push(life));
     // Objects that own one another in a circle have no root, so every object is tried after the roots.
     let roots = owned.get(&None).into_iter().flatten().chain(&objects);
     let mut pending: Vec<_> = roots.rev().map(|life| (*life, 0)).collect();
@@ -138,7 +162,14 @@ fn in_order<'l, 'a>(lives: &'l Lives<'a>, relevance: &HashMap<&str, Relevance>) 
     while let Some((life, depth)) = pending.pop() {
         if seen.insert(life.uid()) {
             ordered.push((life, depth));
-            pending.extend(owned.get(&Some(life.uid())).into_iter().flatten().rev().map(|life| (*life, depth + 1)));
+            pending.extend(
+                owned
+                    .get(&Some(life.uid()))
+                    .into_iter()
+                    .flatten()
+                    .rev()
+                    .map(|life| (*life, depth + 1)),
+            );
         }
     }
     ordered
@@ -160,47 +191,81 @@ fn versions(
         let edits = edits::between(&before, &object);
         before = object;
         let state = *states.entry((printable(&label), tone)).or_insert(next);
-        Version { place, change: version.change, state, writer: version.object.last_writer().map(printable), edits }
+        Version {
+            place,
+            change: version.change,
+            state,
+            writer: version.object.last_writer().map(printable),
+            edits,
+        }
     });
     versions.collect()
 }
 
 fn gaps<'a>(evidence: &'a Evidence, axis: &Axis) -> HashMap<&'a StreamScope, Vec<Gap>> {
     let gap = |entry: &Entry| match entry {
-        Entry::Gap(gap) => {
-            Some(Gap { from: axis.seconds(gap.from), to: axis.seconds(gap.until), reason: printable(&gap.reason) })
-        }
+        Entry::Gap(gap) => Some(Gap {
+            from: axis.seconds(gap.from),
+            to: axis.seconds(gap.until),
+            reason: printable(&gap.reason),
+        }),
         Entry::Version(_) => None,
     };
-    evidence.streams.iter().map(|stream| (&stream.scope, stream.entries.iter().filter_map(gap).collect())).collect()
+    evidence
+        .streams
+        .iter()
+        .map(|stream| {
+            (
+                &stream.scope,
+                stream.entries.iter().filter_map(gap).collect(),
+            )
+        })
+        .collect()
 }
 
 fn events<'a>(lives: &Lives<'a>, ordered: &[(&Life<'a>, usize)], axis: &Axis) -> Vec<Event> {
-    let lanes = ordered
-        .iter()
-        .enumerate()
-        .flat_map(|(lane, (life, _))| lives.events_about(life).into_iter().map(move |event| (event.uid(), lane)));
-    let lanes: HashMap<&str, usize> = lanes.collect();
-    let versions = lives.iter().filter(|life| life.is_event()).flat_map(|life| &life.versions);
-    let events = versions.filter(|version| version.change != Change::Deleted).map(|version| {
-        let (event, about) = (&version.object, &version.object["involvedObject"]);
-        Event {
-            place: axis.place(version),
-            lane: lanes.get(event.uid()).copied(),
-            about: printable(&format!("{} {}", about["kind"].text(), about["name"].text())),
-            warning: event["type"].text() == "Warning",
-            reason: printable(event["reason"].text()),
-            message: printable(event["message"].text()),
-            count: event["series"]["count"].as_i64().or(event["count"].as_i64()).unwrap_or(1),
-        }
+    let lanes = ordered.iter().enumerate().flat_map(|(lane, (life, _))| {
+        lives
+            .events_about(life)
+            .into_iter()
+            .map(move |event| (event.uid(), lane))
     });
+    let lanes: HashMap<&str, usize> = lanes.collect();
+    let versions = lives
+        .iter()
+        .filter(|life| life.is_event())
+        .flat_map(|life| &life.versions);
+    let events = versions
+        .filter(|version| version.change != Change::Deleted)
+        .map(|version| {
+            let (event, about) = (&version.object, &version.object["involvedObject"]);
+            Event {
+                place: axis.place(version),
+                lane: lanes.get(event.uid()).copied(),
+                about: printable(&format!(
+                    "{} {}",
+                    about["kind"].text(),
+                    about["name"].text()
+                )),
+                warning: event["type"].text() == "Warning",
+                reason: printable(event["reason"].text()),
+                message: printable(event["message"].text()),
+                count: event["series"]["count"]
+                    .as_i64()
+                    .or(event["count"].as_i64())
+                    .unwrap_or(1),
+            }
+        });
     let mut events: Vec<_> = events.collect();
     events.sort_by(|a, b| a.place.at.total_cmp(&b.place.at));
     events
 }
 
 fn step(step: &StepResult, axis: &Axis) -> Work {
-    let failed = step.operations.iter().any(|operation| matches!(operation.outcome, Outcome::Failed(_)));
+    let failed = step
+        .operations
+        .iter()
+        .any(|operation| matches!(operation.outcome, Outcome::Failed(_)));
     let (tone, note) = match &step.skip_reason {
         Some(_) => (Tone::Plain, "skipped"),
         None if failed => (Tone::Bad, "failed"),
@@ -223,9 +288,21 @@ fn operation(operation: &OperationResult, axis: &Axis) -> Work {
         Outcome::Failed(diagnostic) => (Tone::Bad, "failed", diagnostic.render(false)),
         Outcome::Skipped(reason) => (Tone::Plain, "skipped", printable(reason)),
     };
-    let text = format!("{told}\n\n{}", plain(&operation.output)).trim_matches('\n').to_owned();
-    let (at, to) = (axis.seconds(operation.started), axis.seconds(operation.ended));
-    Work { title: title(operation), at, to, tone, note, text }
+    let text = format!("{told}\n\n{}", plain(&operation.output))
+        .trim_matches('\n')
+        .to_owned();
+    let (at, to) = (
+        axis.seconds(operation.started),
+        axis.seconds(operation.ended),
+    );
+    Work {
+        title: title(operation),
+        at,
+        to,
+        tone,
+        note,
+        text,
+    }
 }
 
 fn title(operation: &OperationResult) -> String {
@@ -241,14 +318,41 @@ fn title(operation: &OperationResult) -> String {
 fn logs(evidence: &Evidence) -> Vec<Log> {
     let attempt = &evidence.about.attempt;
     let of_containers = evidence.logs.iter().map(|log| {
-        let run = if log.source.previous { ", before its last restart" } else { "" };
-        (printable(&format!("Pod {}, container {}{run}", log.source.pod, log.source.container)), &log.text)
+        let run = if log.source.previous {
+            ", before its last restart"
+        } else {
+            ""
+        };
+        (
+            printable(&format!(
+                "Pod {}, container {}{run}",
+                log.source.pod, log.source.container
+            )),
+            &log.text,
+        )
     });
-    let of_operations = attempt.steps.iter().flat_map(|step| &step.operations).map(|operation| {
-        (format!("{} at {}", title(operation), operation.started.offset(attempt.started)), &operation.output)
-    });
-    let logs = of_containers.chain(of_operations).filter(|(_, text)| !text.trim().is_empty());
-    logs.map(|(title, text)| Log { title, text: plain(text) }).collect()
+    let of_operations = attempt
+        .steps
+        .iter()
+        .flat_map(|step| &step.operations)
+        .map(|operation| {
+            (
+                format!(
+                    "{} at {}",
+                    title(operation),
+                    operation.started.offset(attempt.started)
+                ),
+                &operation.output,
+            )
+        });
+    let logs = of_containers
+        .chain(of_operations)
+        .filter(|(_, text)| !text.trim().is_empty());
+    logs.map(|(title, text)| Log {
+        title,
+        text: plain(text),
+    })
+    .collect()
 }
 
 fn plain(output: &str) -> String {

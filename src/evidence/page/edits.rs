@@ -9,7 +9,12 @@ pub fn between(old: &Value, new: &Value) -> Vec<Value> {
     edits
 }
 
-fn compare(old: Option<&Value>, new: Option<&Value>, path: &mut Vec<Value>, edits: &mut Vec<Value>) {
+fn compare(
+    old: Option<&Value>,
+    new: Option<&Value>,
+    path: &mut Vec<Value>,
+    edits: &mut Vec<Value>,
+) {
     if old == new {
         return;
     }
@@ -32,13 +37,22 @@ fn compare(old: Option<&Value>, new: Option<&Value>, path: &mut Vec<Value>, edit
                 descend(index.into(), old.get(index), Some(item));
             }
         }
-        _ => edits.push([Value::from(path.clone())].into_iter().chain(new.cloned()).collect()),
+        _ => edits.push(
+            [Value::from(path.clone())]
+                .into_iter()
+                .chain(new.cloned())
+                .collect(),
+        ),
     }
 }
 
 /// Whether each old element still stands at its index. Conditions and containers that moved read better as a whole.
 fn grew_in_place(old: &[Value], new: &[Value]) -> bool {
-    old.len() <= new.len() && old.iter().zip(new).all(|(a, b)| a["type"] == b["type"] && a["name"] == b["name"])
+    old.len() <= new.len()
+        && old
+            .iter()
+            .zip(new)
+            .all(|(a, b)| a["type"] == b["type"] && a["name"] == b["name"])
 }
 
 #[cfg(test)]
@@ -48,10 +62,19 @@ mod tests {
 
     #[test]
     fn only_what_changed_is_an_edit() {
-        let old = value!({"a": {"same": 1, "gone": 2, "nulled": 3}, "grown": [1], "shrunk": [1, 2]});
+        let old =
+            value!({"a": {"same": 1, "gone": 2, "nulled": 3}, "grown": [1], "shrunk": [1, 2]});
         let new = value!({"a": {"same": 1, "nulled": null}, "grown": [1, 2], "shrunk": [1]});
-        let expected = value!([[["a", "nulled"], null], [["a", "gone"]], [["grown", 1], 2], [["shrunk"], [1]]]);
+        let expected = value!([
+            [["a", "nulled"], null],
+            [["a", "gone"]],
+            [["grown", 1], 2],
+            [["shrunk"], [1]]
+        ]);
         assert_eq!(Value::from(between(&old, &new)), expected);
-        assert_eq!(Value::from(between(&Value::Null, &old)), value!([[[], old]]));
+        assert_eq!(
+            Value::from(between(&Value::Null, &old)),
+            value!([[[], old]])
+        );
     }
 }

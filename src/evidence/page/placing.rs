@@ -22,10 +22,13 @@ pub struct Axis {
 
 impl Axis {
     pub fn new(start: Moment, streams: &[Stream]) -> Self {
-        let late = streams.iter().flat_map(|stream| &stream.entries).filter_map(|entry| match entry {
-            Entry::Version(version) => Some((version.earliest?, version.object.revision())),
-            Entry::Gap(_) => None,
-        });
+        let late = streams
+            .iter()
+            .flat_map(|stream| &stream.entries)
+            .filter_map(|entry| match entry {
+                Entry::Version(version) => Some((version.earliest?, version.object.revision())),
+                Entry::Gap(_) => None,
+            });
         let mut late: Vec<_> = late.collect();
         late.sort();
         Self { start, late }
@@ -38,12 +41,23 @@ impl Axis {
     /// Versions that were replayed late all arrive at once. They are spread, in order, over the time they may be from.
     pub fn place(&self, version: &Version) -> Place {
         let arrival = self.seconds(version.at);
-        let Some(earliest) = version.earliest else { return Place { at: arrival, between: None } };
+        let Some(earliest) = version.earliest else {
+            return Place {
+                at: arrival,
+                between: None,
+            };
+        };
         let first = self.late.partition_point(|(moment, _)| *moment < earliest);
         let peers = self.late.partition_point(|(moment, _)| *moment <= earliest) - first;
-        let rank = self.late.partition_point(|other| *other < (earliest, version.object.revision())) - first;
+        let rank = self
+            .late
+            .partition_point(|other| *other < (earliest, version.object.revision()))
+            - first;
         let from = self.seconds(earliest);
         let at = from + (arrival - from) * (rank + 1) as f64 / (peers + 1) as f64;
-        Place { at, between: Some([from, arrival]) }
+        Place {
+            at,
+            between: Some([from, arrival]),
+        }
     }
 }

@@ -17,13 +17,21 @@ fn page(evidence: &Evidence) -> String {
 fn hostile() -> Evidence {
     let mut evidence = sample();
     let about = &mut evidence.about;
-    for text in [&mut about.test.name, &mut about.attempt.causes[0].summary, &mut about.omissions[0]] {
+    for text in [
+        &mut about.test.name,
+        &mut about.attempt.causes[0].summary,
+        &mut about.omissions[0],
+    ] {
         *text = HOSTILE.to_owned();
     }
     about.attempt.steps[0].name = HOSTILE.to_owned();
     about.attempt.failures[0].diagnostic = Diagnostic::error(HOSTILE).detail(HOSTILE);
     evidence.logs[0].text = format!("\x1b[31m{HOSTILE}\u{202e}");
-    for entry in evidence.streams.iter_mut().flat_map(|stream| &mut stream.entries) {
+    for entry in evidence
+        .streams
+        .iter_mut()
+        .flat_map(|stream| &mut stream.entries)
+    {
         if let Entry::Version(version) = entry {
             let fields = value!({"metadata": {"name": HOSTILE}, "message": HOSTILE, "__proto__": {HOSTILE: HOSTILE}});
             version.object = version.object.merged(&fields);
@@ -36,8 +44,13 @@ fn hostile() -> Evidence {
 fn the_failure_comes_first_and_needs_no_script() {
     let page = page(&sample());
     let body = page.split_once("<body>").unwrap().1;
-    let places =
-        ["Pod web is not ready", "is in a crash loop", "Timeline", "<script"].map(|text| body.find(text).unwrap());
+    let places = [
+        "Pod web is not ready",
+        "is in a crash loop",
+        "Timeline",
+        "<script",
+    ]
+    .map(|text| body.find(text).unwrap());
     assert!(places.is_sorted());
 }
 
@@ -45,7 +58,11 @@ fn the_failure_comes_first_and_needs_no_script() {
 fn no_text_becomes_markup() {
     let (plain, hostile) = (page(&sample()), page(&hostile()));
     for tag in ["<script", "</script", "<img", "<!--"] {
-        assert_eq!(hostile.matches(tag).count(), plain.matches(tag).count(), "{tag}");
+        assert_eq!(
+            hostile.matches(tag).count(),
+            plain.matches(tag).count(),
+            "{tag}"
+        );
     }
 }
 
@@ -57,19 +74,33 @@ fn objects_that_own_one_another_are_all_shown() {
         version(0, Change::Added, value!({"metadata": metadata}))
     });
     evidence.streams[0].entries.extend(circle);
-    assert!(["circle-a", "circle-b"].iter().all(|name| page(&evidence).contains(name)));
+    assert!(
+        ["circle-a", "circle-b"]
+            .iter()
+            .all(|name| page(&evidence).contains(name))
+    );
 }
 
 #[test]
 #[ignore = "needs Chromium"]
 fn browser_shows_what_a_version_changed_by_mouse_and_by_keyboard() {
     let mut browser = Browser::showing(&page(&sample()));
-    assert!(browser.text("#inspector").contains("CrashLoopBackOff"), "it starts at what went wrong");
+    assert!(
+        browser.text("#inspector").contains("CrashLoopBackOff"),
+        "it starts at what went wrong"
+    );
     browser.click(".blamed .span.good");
     let shown = browser.text("#inspector");
-    assert!(shown.contains("Version 2 of 3") && shown.contains("status.phase\n− Pending\n+ Running"), "{shown}");
+    assert!(
+        shown.contains("Version 2 of 3") && shown.contains("status.phase\n− Pending\n+ Running"),
+        "{shown}"
+    );
     browser.press("Home");
-    assert!(browser.text("#inspector").contains("Version 1 of 3, created between +0.00s and +0.10s"));
+    assert!(
+        browser
+            .text("#inspector")
+            .contains("Version 1 of 3, created between +0.00s and +0.10s")
+    );
     browser.press("End");
     assert!(browser.text("#inspector").contains("Back-off restarting"));
     browser.press("ArrowUp");
@@ -84,7 +115,10 @@ fn browser_shows_what_a_version_changed_by_mouse_and_by_keyboard() {
     assert_eq!(browser.text("#times"), times);
 
     browser.press("/ D B ( 1");
-    assert_eq!((browser.text("#log-tally"), browser.text("#logs mark")), ("1 line found".into(), "db(1".into()));
+    assert_eq!(
+        (browser.text("#log-tally"), browser.text("#logs mark")),
+        ("1 line found".into(), "db(1".into())
+    );
     browser.assert_quiet();
 }
 
@@ -94,7 +128,8 @@ fn browser_follows_the_system_s_colours_and_the_button() {
     let mut browser = Browser::showing(&page(&sample()));
     let background = "getComputedStyle(document.body).backgroundColor";
     let [light, dark] = ["light", "dark"].map(|scheme| {
-        let features = serde_json::json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]});
+        let features =
+            serde_json::json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]});
         browser.call("Emulation.setEmulatedMedia", features);
         browser.evaluate(background)
     });
@@ -102,7 +137,11 @@ fn browser_follows_the_system_s_colours_and_the_button() {
     browser.click("#theme");
     assert_eq!(browser.evaluate(background), light);
     browser.press("Tab Tab Tab Tab Tab");
-    assert_eq!(browser.evaluate("document.activeElement.id"), "rows", "the timeline is reached with Tab");
+    assert_eq!(
+        browser.evaluate("document.activeElement.id"),
+        "rows",
+        "the timeline is reached with Tab"
+    );
 }
 
 #[test]
@@ -111,8 +150,20 @@ fn browser_keeps_hostile_text_as_text() {
     let mut browser = Browser::showing(&page(&hostile()));
     browser.click(".row:last-child .label");
     browser.press("Home ArrowUp Home");
-    for part in ["h1", ".failures", ".causes", "#rows", "#inspector h2", "#logs", "#events"] {
-        assert!(browser.text(part).contains(HOSTILE), "{part}: {}", browser.text(part));
+    for part in [
+        "h1",
+        ".failures",
+        ".causes",
+        "#rows",
+        "#inspector h2",
+        "#logs",
+        "#events",
+    ] {
+        assert!(
+            browser.text(part).contains(HOSTILE),
+            "{part}: {}",
+            browser.text(part)
+        );
     }
     assert_eq!((browser.count("img"), browser.count("script")), (0, 2));
     browser.assert_quiet();
@@ -132,7 +183,11 @@ fn browser_draws_ten_thousand_versions_with_few_elements() {
         evidence.streams[0].entries = versions.collect();
         let mut browser = Browser::showing(&page(&evidence));
         assert!(browser.text("#tally").ends_with("10,000 versions"));
-        assert!(browser.count("*") < 2_000, "{} elements", browser.count("*"));
+        assert!(
+            browser.count("*") < 2_000,
+            "{} elements",
+            browser.count("*")
+        );
         browser.click("#filter");
         browser.press(if objects == 1 { "n 0" } else { "n 9 9 9 9" });
         browser.click(".row:nth-child(3) .label");

@@ -44,8 +44,14 @@ pub const NAMES: &[&str] = &[
 
 /// An absolute URL, or an absolute path.
 pub fn read_url(written: &str) -> Option<Url> {
-    let whole = if written.starts_with('/') { format!("path://host{written}") } else { written.to_owned() };
-    Url::parse(&whole).ok().filter(|_| !written.starts_with(' '))
+    let whole = if written.starts_with('/') {
+        format!("path://host{written}")
+    } else {
+        written.to_owned()
+    };
+    Url::parse(&whole)
+        .ok()
+        .filter(|_| !written.starts_with(' '))
 }
 
 /// Kubernetes refuses an IPv4 address that is written as an IPv6 one.
@@ -54,31 +60,41 @@ fn is_plain(address: &IpAddr) -> bool {
 }
 
 fn read_ip(written: &str) -> Result<IpAddr> {
-    written.parse().ok().filter(is_plain).ok_or_else(|| ExprError::new("this is not an IP address"))
+    written
+        .parse()
+        .ok()
+        .filter(is_plain)
+        .ok_or_else(|| ExprError::new("this is not an IP address"))
 }
 
 fn read_cidr(written: &str) -> Result<IpNet> {
-    let range = written
-        .split_once('/')
-        .and_then(|(address, length)| IpNet::new(read_ip(address).ok()?, length.parse().ok()?).ok());
+    let range = written.split_once('/').and_then(|(address, length)| {
+        IpNet::new(read_ip(address).ok()?, length.parse().ok()?).ok()
+    });
     range.ok_or_else(|| ExprError::new("this is not a CIDR range"))
 }
 
 fn text_of<'a>(name: &str, value: &'a Cel) -> Option<&'a str> {
-    as_typed(value).filter(|typed| typed.name == name).map(|typed| typed.text.as_str())
+    as_typed(value)
+        .filter(|typed| typed.name == name)
+        .map(|typed| typed.text.as_str())
 }
 
 fn or_text<'a>(name: &str, value: &'a Cel) -> Option<&'a str> {
-    if let Cel::String(text) = value { Some(text) } else { text_of(name, value) }
+    if let Cel::String(text) = value {
+        Some(text)
+    } else {
+        text_of(name, value)
+    }
 }
 
 /// `None` if no function here takes these arguments.
 pub fn call(name: &str, arguments: &[Cel]) -> Option<Result<Cel>> {
     let range = |value| read_cidr(text_of(CIDR, value)?).ok();
     Some(match (name, arguments) {
-        ("url", [Cel::String(written)]) => {
-            read_url(written).map(|_| typed(URL, written)).ok_or_else(|| ExprError::new("this is not a URL"))
-        }
+        ("url", [Cel::String(written)]) => read_url(written)
+            .map(|_| typed(URL, written))
+            .ok_or_else(|| ExprError::new("this is not a URL")),
         ("isURL", [Cel::String(written)]) => Ok(read_url(written).is_some().into()),
         ("ip", [Cel::String(written)]) => read_ip(written).map(|address| typed(IP, address)),
         ("isIP", [Cel::String(written)]) => Ok(read_ip(written).is_ok().into()),
@@ -96,19 +112,32 @@ pub fn call(name: &str, arguments: &[Cel]) -> Option<Result<Cel>> {
         (".ip", [value]) => Ok(typed(IP, range(value)?.addr())),
         (".masked", [value]) => Ok(typed(CIDR, range(value)?.trunc())),
         (".prefixLength", [value]) => Ok(Cel::Int(range(value)?.prefix_len().into())),
-        (_, [value]) => Ok(text_of(URL, value)
-            .map_or_else(|| of_address(name, read_ip(text_of(IP, value)?).ok()?), |url| of_url(name, url))?),
+        (_, [value]) => Ok(text_of(URL, value).map_or_else(
+            || of_address(name, read_ip(text_of(IP, value)?).ok()?),
+            |url| of_url(name, url),
+        )?),
         _ => return None,
     })
 }
 
 fn of_address(name: &str, address: IpAddr) -> Option<Cel> {
     let (is_link_local, is_local_multicast, is_broadcast) = match address {
-        IpAddr::V4(v4) => (v4.is_link_local(), v4.octets()[..3] == [224, 0, 0], v4.is_broadcast()),
-        IpAddr::V6(v6) => (v6.is_unicast_link_local(), v6.segments()[0] & 0xff0f == 0xff02, false),
+        IpAddr::V4(v4) => (
+            v4.is_link_local(),
+            v4.octets()[..3] == [224, 0, 0],
+            v4.is_broadcast(),
+        ),
+        IpAddr::V6(v6) => (
+            v6.is_unicast_link_local(),
+            v6.segments()[0] & 0xff0f == 0xff02,
+            false,
+        ),
     };
-    let is_special =
-        address.is_unspecified() || address.is_loopback() || address.is_multicast() || is_link_local || is_broadcast;
+    let is_special = address.is_unspecified()
+        || address.is_loopback()
+        || address.is_multicast()
+        || is_link_local
+        || is_broadcast;
     Some(match name {
         ".family" => Cel::Int(if address.is_ipv4() { 4 } else { 6 }),
         ".isUnspecified" => address.is_unspecified().into(),
@@ -123,19 +152,39 @@ fn of_address(name: &str, address: IpAddr) -> Option<Cel> {
 /// Host and path are taken as written, since the `url` crate drops a usual port and adds a slash.
 fn of_url(name: &str, written: &str) -> Option<Cel> {
     let url = read_url(written)?;
-    let after_scheme = written.split_once("://").filter(|_| !written.starts_with('/')).map_or("", |(_, rest)| rest);
-    let (authority, path) = after_scheme.split_at(after_scheme.find(['/', '?', '#']).unwrap_or(after_scheme.len()));
+    let after_scheme = written
+        .split_once("://")
+        .filter(|_| !written.starts_with('/'))
+        .map_or("", |(_, rest)| rest);
+    let (authority, path) = after_scheme.split_at(
+        after_scheme
+            .find(['/', '?', '#'])
+            .unwrap_or(after_scheme.len()),
+    );
     let host = authority.rsplit('@').next().unwrap_or_default();
-    let (hostname, port) = host.rsplit_once(':').filter(|(_, port)| !port.contains(']')).unwrap_or((host, ""));
+    let (hostname, port) = host
+        .rsplit_once(':')
+        .filter(|(_, port)| !port.contains(']'))
+        .unwrap_or((host, ""));
     Some(match name {
-        ".getScheme" => text(if written.starts_with('/') { "" } else { url.scheme() }),
+        ".getScheme" => text(if written.starts_with('/') {
+            ""
+        } else {
+            url.scheme()
+        }),
         ".getHost" => text(host),
         ".getHostname" => text(hostname.trim_matches(['[', ']'])),
         ".getPort" => text(port),
-        ".getEscapedPath" => text(if written.starts_with('/') || path.starts_with('/') { url.path() } else { "" }),
+        ".getEscapedPath" => text(if written.starts_with('/') || path.starts_with('/') {
+            url.path()
+        } else {
+            ""
+        }),
         ".getQuery" => {
             let mut query: BTreeMap<String, Vec<Cel>> = BTreeMap::new();
-            url.query_pairs().for_each(|(key, value)| query.entry(key.into_owned()).or_default().push(text(value)));
+            url.query_pairs().for_each(|(key, value)| {
+                query.entry(key.into_owned()).or_default().push(text(value))
+            });
             map(query.into_iter().map(|(key, values)| (key, list(values))))
         }
         _ => return None,

@@ -36,15 +36,25 @@ impl Opaque for Typed {
 }
 
 pub fn typed(name: &'static str, text: impl ToString) -> Cel {
-    Cel::Opaque(Arc::new(Typed { name, text: text.to_string(), identity: text.to_string() }))
+    Cel::Opaque(Arc::new(Typed {
+        name,
+        text: text.to_string(),
+        identity: text.to_string(),
+    }))
 }
 
 pub fn as_typed(value: &Cel) -> Option<&Typed> {
-    if let Cel::Opaque(opaque) = value { opaque.downcast_ref() } else { None }
+    if let Cel::Opaque(opaque) = value {
+        opaque.downcast_ref()
+    } else {
+        None
+    }
 }
 
 pub fn optional(value: Option<Cel>) -> Cel {
-    Cel::Opaque(Arc::new(value.map_or_else(OptionalValue::none, OptionalValue::of)))
+    Cel::Opaque(Arc::new(
+        value.map_or_else(OptionalValue::none, OptionalValue::of),
+    ))
 }
 
 pub fn list(items: impl IntoIterator<Item = Cel>) -> Cel {
@@ -52,8 +62,13 @@ pub fn list(items: impl IntoIterator<Item = Cel>) -> Cel {
 }
 
 pub fn map(entries: impl IntoIterator<Item = (String, Cel)>) -> Cel {
-    let entries: HashMap<Key, Cel> = entries.into_iter().map(|(key, value)| (Key::String(key.into()), value)).collect();
-    Cel::Map(Map { map: entries.into() })
+    let entries: HashMap<Key, Cel> = entries
+        .into_iter()
+        .map(|(key, value)| (Key::String(key.into()), value))
+        .collect();
+    Cel::Map(Map {
+        map: entries.into(),
+    })
 }
 
 pub fn to_cel(value: &Value) -> Cel {
@@ -64,7 +79,9 @@ pub fn to_cel(value: &Value) -> Cel {
         Value::Float(number) => Cel::Float(*number),
         Value::Text(text) => super::text(&**text),
         Value::List(items) => list(items.iter().map(to_cel)),
-        Value::Map(entries) => map(entries.iter().map(|(key, value)| (key.to_owned(), to_cel(value)))),
+        Value::Map(entries) => map(entries
+            .iter()
+            .map(|(key, value)| (key.to_owned(), to_cel(value)))),
     }
 }
 
@@ -74,19 +91,37 @@ pub fn from_cel(value: &Cel, budget: &Budget) -> Result<Value> {
         Cel::Null => Value::Null,
         Cel::Bool(flag) => (*flag).into(),
         Cel::Int(number) => (*number).into(),
-        Cel::UInt(number) => i64::try_from(*number).map_or(Value::Float(*number as f64), Value::Int),
+        Cel::UInt(number) => {
+            i64::try_from(*number).map_or(Value::Float(*number as f64), Value::Int)
+        }
         Cel::Float(number) if number.is_finite() => (*number).into(),
         Cel::String(text) => text.as_str().into(),
-        Cel::Bytes(bytes) => base64::engine::general_purpose::STANDARD.encode(&**bytes).into(),
-        Cel::Duration(duration) => format_duration(duration.num_nanoseconds().unwrap_or(i64::MAX)).into(),
-        Cel::Timestamp(time) => time.to_rfc3339_opts(chrono::SecondsFormat::AutoSi, true).into(),
-        Cel::List(items) => items.iter().map(|item| from_cel(item, budget)).collect::<Result<_>>()?,
+        Cel::Bytes(bytes) => base64::engine::general_purpose::STANDARD
+            .encode(&**bytes)
+            .into(),
+        Cel::Duration(duration) => {
+            format_duration(duration.num_nanoseconds().unwrap_or(i64::MAX)).into()
+        }
+        Cel::Timestamp(time) => time
+            .to_rfc3339_opts(chrono::SecondsFormat::AutoSi, true)
+            .into(),
+        Cel::List(items) => items
+            .iter()
+            .map(|item| from_cel(item, budget))
+            .collect::<Result<_>>()?,
         Cel::Map(entries) => {
-            let entries = entries.map.iter().map(|(key, value)| Ok((key.to_string(), from_cel(value, budget)?)));
+            let entries = entries
+                .map
+                .iter()
+                .map(|(key, value)| Ok((key.to_string(), from_cel(value, budget)?)));
             Value::Map(entries.collect::<Result<_>>()?)
         }
         Cel::Opaque(opaque) => match (opaque.downcast_ref::<OptionalValue>(), as_typed(value)) {
-            (Some(optional), _) => return optional.value().map_or(Ok(Value::Null), |value| from_cel(value, budget)),
+            (Some(optional), _) => {
+                return optional
+                    .value()
+                    .map_or(Ok(Value::Null), |value| from_cel(value, budget));
+            }
             (_, Some(typed)) => typed.text.as_str().into(),
             _ => opaque.runtime_type_name().into(),
         },

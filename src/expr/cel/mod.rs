@@ -25,9 +25,12 @@ const MAX_OPERATORS: usize = 2_000;
 static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut env = Env::stdlib().with_optional_support(true);
     // Only a name that is declared twice can fail, and the tests would show it.
-    for extension in
-        [cel::extensions::strings, cel::extensions::lists, cel::extensions::math, cel::extensions::encoders]
-    {
+    for extension in [
+        cel::extensions::strings,
+        cel::extensions::lists,
+        cel::extensions::math,
+        cel::extensions::encoders,
+    ] {
         let _ = env.add_extension(extension);
     }
     Arc::new(env)
@@ -52,35 +55,64 @@ impl Program {
         check_size(text)?;
         let program = ENV.compile(text).map_err(|errors| {
             let first = errors.errors.first();
-            let message = first.map_or("it is not CEL", |error| error.msg.lines().next().unwrap_or_default());
-            ExprError::new(format!("{}, at character {}", shortened(message), first.map_or(1, |error| error.pos.1)))
+            let message = first.map_or("it is not CEL", |error| {
+                error.msg.lines().next().unwrap_or_default()
+            });
+            ExprError::new(format!(
+                "{}, at character {}",
+                shortened(message),
+                first.map_or(1, |error| error.pos.1)
+            ))
         })?;
-        let (mut root, mut survey) = (program.expression().clone(), rewrite::Survey { reads_object: false });
+        let (mut root, mut survey) = (
+            program.expression().clone(),
+            rewrite::Survey {
+                reads_object: false,
+            },
+        );
         survey.rewrite(&mut root, 0)?;
-        Ok(Self { root, reads_object: survey.reads_object })
+        Ok(Self {
+            root,
+            reads_object: survey.reads_object,
+        })
     }
 
     pub fn evaluate(&self, current: &Value, bindings: &Bindings) -> Result<Value> {
-        let evaluation =
-            Arc::new(Mutex::new(Evaluation { bindings: bindings.clone(), budget: Budget::default(), error: None }));
+        let evaluation = Arc::new(Mutex::new(Evaluation {
+            bindings: bindings.clone(),
+            budget: Budget::default(),
+            error: None,
+        }));
         let (mut context, shared) = (Context::with_env(ENV.clone()), evaluation.clone());
         let call = move |function: &FunctionContext, Arguments(arguments): Arguments| {
             let mut evaluation = shared.lock().unwrap_or_else(PoisonError::into_inner);
             library::call(&mut evaluation, function.ptx, &arguments).map_err(|error| {
                 let told = ExecutionError::function_error(rewrite::LIBRARY, &error);
-                evaluation.error = evaluation.error.take().filter(ExprError::is_undecided).or(Some(error));
+                evaluation.error = evaluation
+                    .error
+                    .take()
+                    .filter(ExprError::is_undecided)
+                    .or(Some(error));
                 told
             })
         };
-        context.add_function(rewrite::LIBRARY, call).map_err(|error| ExprError::undecided(error.to_string()))?;
+        context
+            .add_function(rewrite::LIBRARY, call)
+            .map_err(|error| ExprError::undecided(error.to_string()))?;
         if self.reads_object {
             context.add_variable_from_value("object", convert::to_cel(current));
         }
         let result = context.resolve(&self.root);
-        let own = evaluation.lock().unwrap_or_else(PoisonError::into_inner).error.take();
+        let own = evaluation
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .error
+            .take();
         match (result, own) {
             (_, Some(error)) if error.is_undecided() => Err(error),
-            (Err(ExecutionError::FunctionError { function, .. }), Some(error)) if function == rewrite::LIBRARY => {
+            (Err(ExecutionError::FunctionError { function, .. }), Some(error))
+                if function == rewrite::LIBRARY =>
+            {
                 Err(error)
             }
             (Err(error), _) => Err(explain(&error)),
@@ -124,13 +156,25 @@ fn explain(error: &ExecutionError) -> ExprError {
         }
         E::UndeclaredReference(name) => {
             let error = ExprError::new(format!("undeclared reference to `{}`", shortened(name)));
-            return error.with_help("the current value is `object`, and a binding is `bindings.resolve('name')`");
+            return error.with_help(
+                "the current value is `object`, and a binding is `bindings.resolve('name')`",
+            );
         }
-        E::NoSuchOverload(_) | E::InvalidArgumentCount { .. } | E::UnexpectedType { .. } => error.to_string(),
+        E::NoSuchOverload(_) | E::InvalidArgumentCount { .. } | E::UnexpectedType { .. } => {
+            error.to_string()
+        }
         E::FunctionError { function, .. } => format!("{function}() cannot take these arguments"),
-        E::ValuesNotComparable(left, right) => format!("{} cannot be compared to {}", left.type_of(), right.type_of()),
+        E::ValuesNotComparable(left, right) => format!(
+            "{} cannot be compared to {}",
+            left.type_of(),
+            right.type_of()
+        ),
         E::UnsupportedBinaryOperator(operator, left, right) => {
-            format!("no `{operator}` for {} and {}", left.type_of(), right.type_of())
+            format!(
+                "no `{operator}` for {} and {}",
+                left.type_of(),
+                right.type_of()
+            )
         }
         E::DivisionByZero(_) | E::RemainderByZero(_) => "division by zero".to_owned(),
         E::Overflow(..) => "the result overflows".to_owned(),

@@ -15,8 +15,15 @@ pub struct Survey {
 }
 
 fn routed(name: &str, arguments: Vec<IdedExpr>) -> Expr {
-    let name = IdedExpr { id: 0, expr: Expr::Literal(LiteralValue::String(name.to_owned().into())) };
-    Expr::Call(CallExpr { func_name: LIBRARY.to_owned(), target: None, args: [vec![name], arguments].concat() })
+    let name = IdedExpr {
+        id: 0,
+        expr: Expr::Literal(LiteralValue::String(name.to_owned().into())),
+    };
+    Expr::Call(CallExpr {
+        func_name: LIBRARY.to_owned(),
+        target: None,
+        args: [vec![name], arguments].concat(),
+    })
 }
 
 impl Survey {
@@ -26,17 +33,33 @@ impl Survey {
             return Err(too_deep(2 * MAX_DEPTH));
         }
         let children: Vec<&mut IdedExpr> = match &mut node.expr {
-            Expr::Call(call) => call.target.as_deref_mut().into_iter().chain(&mut call.args).collect(),
+            Expr::Call(call) => call
+                .target
+                .as_deref_mut()
+                .into_iter()
+                .chain(&mut call.args)
+                .collect(),
             Expr::Comprehension(it) => {
-                vec![&mut it.iter_range, &mut it.accu_init, &mut it.loop_cond, &mut it.loop_step, &mut it.result]
+                vec![
+                    &mut it.iter_range,
+                    &mut it.accu_init,
+                    &mut it.loop_cond,
+                    &mut it.loop_step,
+                    &mut it.result,
+                ]
             }
             Expr::List(list) => list.elements.iter_mut().collect(),
             Expr::Map(map) => {
-                let entries = map
-                    .entries
-                    .iter_mut()
-                    .filter_map(|entry| if let EntryExpr::MapEntry(it) = &mut entry.expr { Some(it) } else { None });
-                entries.flat_map(|entry| [&mut entry.key, &mut entry.value]).collect()
+                let entries = map.entries.iter_mut().filter_map(|entry| {
+                    if let EntryExpr::MapEntry(it) = &mut entry.expr {
+                        Some(it)
+                    } else {
+                        None
+                    }
+                });
+                entries
+                    .flat_map(|entry| [&mut entry.key, &mut entry.value])
+                    .collect()
             }
             Expr::Select(select) => vec![&mut select.operand],
             Expr::Ident(name) => {
@@ -45,10 +68,16 @@ impl Survey {
             }
             _ => Vec::new(),
         };
-        children.into_iter().try_for_each(|child| self.rewrite(child, depth + 1))?;
+        children
+            .into_iter()
+            .try_for_each(|child| self.rewrite(child, depth + 1))?;
         match &mut node.expr {
-            Expr::Comprehension(it) => it.iter_range.expr = routed(LOOP, vec![std::mem::take(&mut it.iter_range)]),
-            Expr::Call(call) => node.expr = Self::route(call).unwrap_or_else(|| std::mem::take(&mut node.expr)),
+            Expr::Comprehension(it) => {
+                it.iter_range.expr = routed(LOOP, vec![std::mem::take(&mut it.iter_range)])
+            }
+            Expr::Call(call) => {
+                node.expr = Self::route(call).unwrap_or_else(|| std::mem::take(&mut node.expr))
+            }
             _ => {}
         }
         Ok(())
@@ -66,7 +95,17 @@ impl Survey {
         if !library::has(&name) {
             return None;
         }
-        let target = call.target.take().filter(|_| name.starts_with('.')).map(|target| *target);
-        Some(routed(&name, target.into_iter().chain(std::mem::take(&mut call.args)).collect()))
+        let target = call
+            .target
+            .take()
+            .filter(|_| name.starts_with('.'))
+            .map(|target| *target);
+        Some(routed(
+            &name,
+            target
+                .into_iter()
+                .chain(std::mem::take(&mut call.args))
+                .collect(),
+        ))
     }
 }

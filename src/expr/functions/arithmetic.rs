@@ -31,9 +31,14 @@ impl Operand {
     fn read(value: &Value) -> Result<Self> {
         let number = value.as_f64().map(Self::Number);
         let operand = number.or_else(|| Quantity::parse(value.text()).map(Self::Quantity));
-        operand.or_else(|| parse_nanos(value.text()).map(Self::Duration)).ok_or_else(|| {
-            ExprError::new(format!("expected a number, a quantity or a duration, found another {}", value.type_name()))
-        })
+        operand
+            .or_else(|| parse_nanos(value.text()).map(Self::Duration))
+            .ok_or_else(|| {
+                ExprError::new(format!(
+                    "expected a number, a quantity or a duration, found another {}",
+                    value.type_name()
+                ))
+            })
     }
 
     fn name(self) -> &'static str {
@@ -59,13 +64,22 @@ fn operands(left: &Value, right: &Value) -> Result<(Operand, Operand)> {
 
 fn division_operands(call: &Call) -> Result<(Operand, Operand)> {
     let (dividend, divisor) = operands(call.value(0), call.value(1))?;
-    if divisor.is_zero() { Err(ExprError::new("division by zero")) } else { Ok((dividend, divisor)) }
+    if divisor.is_zero() {
+        Err(ExprError::new("division by zero"))
+    } else {
+        Ok((dividend, divisor))
+    }
 }
 
 fn mismatch((left, right): (Operand, Operand)) -> ExprError {
-    let error = ExprError::new(format!("it does not take {} and {}", left.name(), right.name()));
+    let error = ExprError::new(format!(
+        "it does not take {} and {}",
+        left.name(),
+        right.name()
+    ));
     match (left, right) {
-        (Operand::Quantity(_), Operand::Duration(_)) | (Operand::Duration(_), Operand::Quantity(_)) => {
+        (Operand::Quantity(_), Operand::Duration(_))
+        | (Operand::Duration(_), Operand::Quantity(_)) => {
             error.with_help("'30m' is a quantity: write '30m0s' for a duration")
         }
         _ => error,
@@ -73,8 +87,17 @@ fn mismatch((left, right): (Operand, Operand)) -> ExprError {
 }
 
 /// The exact result where both are integers and it fits, or else the approximate one.
-fn number(left: &Value, right: &Value, exact: fn(i64, i64) -> Option<i64>, approximate: f64) -> Result<Value> {
-    Ok(left.as_i64().zip(right.as_i64()).and_then(|(a, b)| exact(a, b)).map_or(Value::Float(approximate), Value::Int))
+fn number(
+    left: &Value,
+    right: &Value,
+    exact: fn(i64, i64) -> Option<i64>,
+    approximate: f64,
+) -> Result<Value> {
+    Ok(left
+        .as_i64()
+        .zip(right.as_i64())
+        .and_then(|(a, b)| exact(a, b))
+        .map_or(Value::Float(approximate), Value::Int))
 }
 
 fn quantity(result: Result<Quantity>) -> Result<Value> {
@@ -94,7 +117,8 @@ fn from_seconds(seconds: f64) -> Result<Value> {
 }
 
 fn factor(number: f64) -> Result<Quantity> {
-    Quantity::parse(&number.to_string()).ok_or_else(|| ExprError::new("the number is too large for a quantity"))
+    Quantity::parse(&number.to_string())
+        .ok_or_else(|| ExprError::new("the number is too large for a quantity"))
 }
 
 fn add(left: &Value, right: &Value) -> Result<Value> {
@@ -110,7 +134,8 @@ fn sum(call: &Call) -> Result<Value> {
     let Some((first, rest)) = call.items(0).split_first() else {
         return Err(call.invalid(0, "an array with at least one element"));
     };
-    rest.iter().try_fold(first.clone(), |total, next| add(&total, next))
+    rest.iter()
+        .try_fold(first.clone(), |total, next| add(&total, next))
 }
 
 fn subtract(call: &Call) -> Result<Value> {
@@ -150,10 +175,13 @@ fn divide(call: &Call) -> Result<Value> {
 
 fn modulo(call: &Call) -> Result<Value> {
     match division_operands(call)? {
-        (Operand::Number(_), Operand::Number(_)) => Ok(call.integer(0)?.wrapping_rem(call.integer(1)?).into()),
-        (Operand::Quantity(a), Operand::Quantity(b)) => {
-            quantity(a.remainder(b).ok_or_else(|| ExprError::new("both quantities must be whole numbers")))
+        (Operand::Number(_), Operand::Number(_)) => {
+            Ok(call.integer(0)?.wrapping_rem(call.integer(1)?).into())
         }
+        (Operand::Quantity(a), Operand::Quantity(b)) => quantity(
+            a.remainder(b)
+                .ok_or_else(|| ExprError::new("both quantities must be whole numbers")),
+        ),
         (Operand::Duration(a), Operand::Duration(b)) => duration(a.checked_rem(b)),
         other => Err(mismatch(other)),
     }

@@ -16,7 +16,11 @@ static NULL: Value = Value::Null;
 
 impl Argument<'_> {
     pub fn value(&self) -> &Value {
-        if let Self::Value(value) = self { value } else { &NULL }
+        if let Self::Value(value) = self {
+            value
+        } else {
+            &NULL
+        }
     }
 }
 
@@ -49,7 +53,9 @@ impl Call<'_> {
     }
 
     pub fn integer(&self, index: usize) -> Result<i64> {
-        self.value(index).as_i64().ok_or_else(|| self.invalid(index, "a whole number"))
+        self.value(index)
+            .as_i64()
+            .ok_or_else(|| self.invalid(index, "a whole number"))
     }
 
     pub fn count(&self, index: usize) -> Result<usize> {

@@ -16,7 +16,11 @@ use crate::value::Value;
 
 pub const FUNCTIONS: &[Function] = &[function("x509_decode", &[Text], decode)];
 
-const KEY_ALGORITHMS: [(&str, u8); 3] = [("1.2.840.113549.1.1.1", 1), ("1.2.840.10045.2.1", 3), ("1.3.101.112", 4)];
+const KEY_ALGORITHMS: [(&str, u8); 3] = [
+    ("1.2.840.113549.1.1.1", 1),
+    ("1.2.840.10045.2.1", 3),
+    ("1.3.101.112", 4),
+];
 const SIGNATURE_ALGORITHMS: [(&str, u8); 8] = [
     ("1.2.840.113549.1.1.5", 3),
     ("1.2.840.113549.1.1.11", 4),
@@ -32,15 +36,24 @@ fn decode(call: &Call) -> Result<Value> {
     let invalid = || call.invalid(0, "a certificate or a certificate request in PEM form");
     let (_, block) = parse_x509_pem(call.text(0).as_bytes()).map_err(|_| invalid())?;
     let fields = match block.label.ends_with("REQUEST") {
-        true => X509CertificationRequest::from_der(&block.contents).ok().map(|(_, request)| of_request(&request)),
-        false => block.parse_x509().ok().map(|certificate| of_certificate(&certificate)),
+        true => X509CertificationRequest::from_der(&block.contents)
+            .ok()
+            .map(|(_, request)| of_request(&request)),
+        false => block
+            .parse_x509()
+            .ok()
+            .map(|certificate| of_certificate(&certificate)),
     };
-    Ok(fields.ok_or_else(invalid)?.with(&["Raw"], BASE64.encode(&block.contents)))
+    Ok(fields
+        .ok_or_else(invalid)?
+        .with(&["Raw"], BASE64.encode(&block.contents)))
 }
 
 /// Go writes an empty list as null.
 fn list(items: impl IntoIterator<Item = impl Into<Json>>) -> Json {
-    Some(items.into_iter().map(Into::into).collect::<Vec<Json>>()).filter(|items| !items.is_empty()).into()
+    Some(items.into_iter().map(Into::into).collect::<Vec<Json>>())
+        .filter(|items| !items.is_empty())
+        .into()
 }
 
 fn numbers(oid: &Oid) -> Json {
@@ -48,16 +61,22 @@ fn numbers(oid: &Oid) -> Json {
 }
 
 fn code(table: &[(&str, u8)], algorithm: &AlgorithmIdentifier) -> u8 {
-    table.iter().find(|(oid, _)| *oid == algorithm.algorithm.to_id_string()).map_or(0, |(_, code)| *code)
+    table
+        .iter()
+        .find(|(oid, _)| *oid == algorithm.algorithm.to_id_string())
+        .map_or(0, |(_, code)| *code)
 }
 
 fn name(name: &X509Name) -> Json {
     let all = |last: u8| {
-        let wanted =
-            name.iter_attributes().filter(move |attribute| attribute.attr_type().as_bytes() == [0x55, 4, last]);
+        let wanted = name
+            .iter_attributes()
+            .filter(move |attribute| attribute.attr_type().as_bytes() == [0x55, 4, last]);
         wanted.filter_map(|attribute| attribute.as_str().ok())
     };
-    let names = name.iter_attributes().map(|it| json!({"Type": numbers(it.attr_type()), "Value": it.as_str().ok()}));
+    let names = name
+        .iter_attributes()
+        .map(|it| json!({"Type": numbers(it.attr_type()), "Value": it.as_str().ok()}));
     json!({
         "CommonName": all(3).last().unwrap_or_default(), "SerialNumber": all(5).last().unwrap_or_default(),
         "Country": list(all(6)), "Locality": list(all(7)), "Province": list(all(8)), "StreetAddress": list(all(9)),
@@ -75,7 +94,11 @@ fn common(
 ) -> Value {
     let alternatives = || {
         let lists = extensions.iter().filter_map(|it| {
-            if let ParsedExtension::SubjectAlternativeName(names) = it.parsed_extension() { Some(names) } else { None }
+            if let ParsedExtension::SubjectAlternativeName(names) = it.parsed_extension() {
+                Some(names)
+            } else {
+                None
+            }
         });
         lists.flat_map(|names| &names.general_names)
     };
@@ -104,13 +127,25 @@ fn common(
 
 fn address(bytes: &[u8]) -> Option<Json> {
     let short = <[u8; 4]>::try_from(bytes).map(std::net::IpAddr::from);
-    Some(json!(short.or_else(|_| <[u8; 16]>::try_from(bytes).map(Into::into)).ok()?.to_string()))
+    Some(json!(
+        short
+            .or_else(|_| <[u8; 16]>::try_from(bytes).map(Into::into))
+            .ok()?
+            .to_string()
+    ))
 }
 
 fn uri(written: &str) -> Option<Json> {
     let url = url::Url::parse(written).ok()?;
-    let (path, opaque) = if url.cannot_be_a_base() { ("", url.path()) } else { (url.path(), "") };
-    let (query, fragment) = (url.query().unwrap_or_default(), url.fragment().unwrap_or_default());
+    let (path, opaque) = if url.cannot_be_a_base() {
+        ("", url.path())
+    } else {
+        (url.path(), "")
+    };
+    let (query, fragment) = (
+        url.query().unwrap_or_default(),
+        url.fragment().unwrap_or_default(),
+    );
     Some(json!({
         "Scheme": url.scheme(), "Host": url.authority(), "Path": path, "Opaque": opaque,
         "RawQuery": query, "Fragment": fragment,
@@ -120,16 +155,30 @@ fn uri(written: &str) -> Option<Json> {
 fn of_request(request: &X509CertificationRequest) -> Value {
     let info = &request.certification_request_info;
     let asked = info.iter_attributes().filter_map(|it| {
-        if let ParsedCriAttribute::ExtensionRequest(asked) = it.parsed_attribute() { Some(asked) } else { None }
+        if let ParsedCriAttribute::ExtensionRequest(asked) = it.parsed_attribute() {
+            Some(asked)
+        } else {
+            None
+        }
     });
     let extensions: Vec<X509Extension> = asked.flat_map(|asked| asked.extensions.clone()).collect();
-    let own = json!({"Version": info.version.0, "RawTBSCertificateRequest": BASE64.encode(info.raw)});
-    common(&info.subject, &info.subject_pki, &extensions, (&request.signature_algorithm, &request.signature_value.data))
-        .merged(&own.into())
+    let own =
+        json!({"Version": info.version.0, "RawTBSCertificateRequest": BASE64.encode(info.raw)});
+    common(
+        &info.subject,
+        &info.subject_pki,
+        &extensions,
+        (&request.signature_algorithm, &request.signature_value.data),
+    )
+    .merged(&own.into())
 }
 
 fn of_certificate(certificate: &X509Certificate) -> Value {
-    let time = |time: ASN1Time| jiff::Timestamp::from_second(time.timestamp()).ok().map(|time| time.to_string());
+    let time = |time: ASN1Time| {
+        jiff::Timestamp::from_second(time.timestamp())
+            .ok()
+            .map(|time| time.to_string())
+    };
     let mut own = json!({
         "Version": certificate.version.0 + 1,
         "SerialNumber": serde_json::from_str::<Json>(&certificate.serial.to_string()).ok(),
@@ -157,15 +206,32 @@ fn of_certificate(certificate: &X509Certificate) -> Value {
                     (it.time_stamping, 8),
                     (it.ocsp_signing, 9),
                 ];
-                own["ExtKeyUsage"] = list(usages.into_iter().filter(|(is_set, _)| *is_set).map(|(_, code)| code));
+                own["ExtKeyUsage"] = list(
+                    usages
+                        .into_iter()
+                        .filter(|(is_set, _)| *is_set)
+                        .map(|(_, code)| code),
+                );
             }
-            ParsedExtension::SubjectKeyIdentifier(id) => own["SubjectKeyId"] = json!(BASE64.encode(id.0)),
+            ParsedExtension::SubjectKeyIdentifier(id) => {
+                own["SubjectKeyId"] = json!(BASE64.encode(id.0))
+            }
             ParsedExtension::AuthorityKeyIdentifier(it) => {
-                own["AuthorityKeyId"] = json!(it.key_identifier.as_ref().map(|id| BASE64.encode(id.0)))
+                own["AuthorityKeyId"] =
+                    json!(it.key_identifier.as_ref().map(|id| BASE64.encode(id.0)))
             }
             _ => {}
         }
     }
-    let signature = (&certificate.signature_algorithm, &*certificate.signature_value.data);
-    common(&certificate.subject, &certificate.subject_pki, certificate.extensions(), signature).merged(&own.into())
+    let signature = (
+        &certificate.signature_algorithm,
+        &*certificate.signature_value.data,
+    );
+    common(
+        &certificate.subject,
+        &certificate.subject_pki,
+        certificate.extensions(),
+        signature,
+    )
+    .merged(&own.into())
 }

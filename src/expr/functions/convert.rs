@@ -13,7 +13,9 @@ use crate::expr::limits::check_text;
 use crate::value::Value;
 
 pub const FUNCTIONS: &[Function] = &[
-    function("as_string", &[Any], |call| Ok(call.value(0).as_str().into())),
+    function("as_string", &[Any], |call| {
+        Ok(call.value(0).as_str().into())
+    }),
     function("base64_decode", &[Text], base64_decode),
     function("base64_encode", &[Text], base64_encode),
     function("env", &[Text], env),
@@ -27,8 +29,10 @@ pub const FUNCTIONS: &[Function] = &[
     function("type", &[Any], |call| Ok(call.value(0).type_name().into())).in_constant_time(),
 ];
 
-pub const BASE64: GeneralPurpose =
-    GeneralPurpose::new(&base64::alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
+pub const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
+);
 
 /// A decoded byte that is not UTF-8 becomes the private-use character this far above it. Replacing them all with one
 /// character would make different binary secrets equal.
@@ -46,11 +50,18 @@ pub fn scalar_text(value: &Value) -> Option<Cow<'_, str>> {
 }
 
 fn base64_decode(call: &Call) -> Result<Value> {
-    let bytes = BASE64.decode(call.text(0).replace(['\r', '\n'], "")).map_err(|_| call.invalid(0, "padded base64"))?;
+    let bytes = BASE64
+        .decode(call.text(0).replace(['\r', '\n'], ""))
+        .map_err(|_| call.invalid(0, "padded base64"))?;
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         text.push_str(chunk.valid());
-        text.extend(chunk.invalid().iter().filter_map(|byte| char::from_u32(RAW_BYTES + u32::from(*byte))));
+        text.extend(
+            chunk
+                .invalid()
+                .iter()
+                .filter_map(|byte| char::from_u32(RAW_BYTES + u32::from(*byte))),
+        );
     }
     Ok(text.into())
 }
@@ -68,18 +79,26 @@ fn base64_encode(call: &Call) -> Result<Value> {
 }
 
 fn env(call: &Call) -> Result<Value> {
-    Ok(std::env::var_os(call.text(0)).unwrap_or_default().to_string_lossy().as_ref().into())
+    Ok(std::env::var_os(call.text(0))
+        .unwrap_or_default()
+        .to_string_lossy()
+        .as_ref()
+        .into())
 }
 
 fn parse_json(call: &Call) -> Result<Value> {
     call.budget.spend(call.text(0).len() / 8)?;
-    serde_json::from_str(call.text(0)).map_err(|error| ExprError::new(format!("the text is not JSON: {error}")))
+    serde_json::from_str(call.text(0))
+        .map_err(|error| ExprError::new(format!("the text is not JSON: {error}")))
 }
 
 fn parse_yaml(call: &Call) -> Result<Value> {
     crate::yaml::parse_value(call.text(0)).map_err(|problem| {
-        let line =
-            problem.excerpt.as_ref().map(|place| format!(", but line {} is not", place.line)).unwrap_or_default();
+        let line = problem
+            .excerpt
+            .as_ref()
+            .map(|place| format!(", but line {} is not", place.line))
+            .unwrap_or_default();
         call.invalid(0, &format!("valid YAML{line}"))
     })
 }
@@ -93,7 +112,8 @@ fn to_array(call: &Call) -> Result<Value> {
 
 fn to_boolean(call: &Call) -> Result<Value> {
     let flag = call.text(0).to_ascii_lowercase().parse();
-    flag.map(Value::Bool).map_err(|_| call.invalid(0, "'true' or 'false', in any case"))
+    flag.map(Value::Bool)
+        .map_err(|_| call.invalid(0, "'true' or 'false', in any case"))
 }
 
 fn to_number(call: &Call) -> Result<Value> {
@@ -105,8 +125,15 @@ fn to_number(call: &Call) -> Result<Value> {
 
 /// Infinity counts only where it is spelt out, and not where digits overflow.
 pub fn parse_number(text: &str) -> Option<Value> {
-    let float = || text.parse::<f64>().ok().filter(|number| number.is_finite() || !text.contains(char::is_numeric));
-    text.parse().map(Value::Int).ok().or_else(|| float().map(Value::Float))
+    let float = || {
+        text.parse::<f64>()
+            .ok()
+            .filter(|number| number.is_finite() || !text.contains(char::is_numeric))
+    };
+    text.parse()
+        .map(Value::Int)
+        .ok()
+        .or_else(|| float().map(Value::Float))
 }
 
 fn to_string(call: &Call) -> Result<Value> {
@@ -122,9 +149,15 @@ fn to_string(call: &Call) -> Result<Value> {
 /// JSON as Go writes it, which is what suites compare with: keys in byte order, and HTML's characters escaped.
 fn write_json(value: &Value, json: &mut String) -> Result<()> {
     match value {
-        Value::Float(number) if !number.is_finite() => return Err(ExprError::new("JSON has no infinity and no NaN")),
-        Value::Float(number) if number.abs() >= 1e21 => json.push_str(&format!("{number:e}").replace('e', "e+")),
-        Value::Float(number) if number.abs() < 1e-6 && *number != 0.0 => json.push_str(&format!("{number:e}")),
+        Value::Float(number) if !number.is_finite() => {
+            return Err(ExprError::new("JSON has no infinity and no NaN"));
+        }
+        Value::Float(number) if number.abs() >= 1e21 => {
+            json.push_str(&format!("{number:e}").replace('e', "e+"))
+        }
+        Value::Float(number) if number.abs() < 1e-6 && *number != 0.0 => {
+            json.push_str(&format!("{number:e}"))
+        }
         Value::Text(text) => write_json_text(text, json),
         Value::List(items) => {
             json.push('[');
@@ -154,7 +187,9 @@ fn write_json(value: &Value, json: &mut String) -> Result<()> {
 fn write_json_text(text: &str, json: &mut String) {
     for character in Value::from(text).to_string().chars() {
         match character {
-            '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => json.push_str(&format!("\\u{:04x}", u32::from(character))),
+            '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => {
+                json.push_str(&format!("\\u{:04x}", u32::from(character)))
+            }
             _ => json.push(character),
         }
     }

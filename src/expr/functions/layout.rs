@@ -20,7 +20,15 @@ const MONTHS: [&str; 12] = [
     "November",
     "December",
 ];
-const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+const WEEKDAYS: [&str; 7] = [
+    "Monday",
+    "Tuesday",
+    "Wednesday",
+    "Thursday",
+    "Friday",
+    "Saturday",
+    "Sunday",
+];
 
 /// What a layout can hold besides literal text and fractions. Where one starts with another, the longer comes first.
 const ELEMENTS: [&str; 33] = [
@@ -61,7 +69,12 @@ const ELEMENTS: [&str; 33] = [
 
 /// A time with no offset is in UTC.
 pub fn parse(mut layout: &str, text: &str) -> Option<Time> {
-    let mut reader = Reader { rest: text, month: 1, day: 1, ..Reader::default() };
+    let mut reader = Reader {
+        rest: text,
+        month: 1,
+        day: 1,
+        ..Reader::default()
+    };
     while let Some(first) = layout.chars().next() {
         let length = if let Some(element) = element_at(layout) {
             reader.element(element)?;
@@ -85,7 +98,9 @@ pub fn parse(mut layout: &str, text: &str) -> Option<Time> {
 }
 
 fn element_at(layout: &str) -> Option<&'static str> {
-    let element = ELEMENTS.into_iter().find(|element| layout.starts_with(element))?;
+    let element = ELEMENTS
+        .into_iter()
+        .find(|element| layout.starts_with(element))?;
     let after = &layout[element.len()..];
     let starts_a_word = matches!(element, "Jan" | "Mon") && after.starts_with(char::is_lowercase);
     let starts_the_year = element == "_2" && after.starts_with("006");
@@ -95,7 +110,9 @@ fn element_at(layout: &str) -> Option<&'static str> {
 /// `.000` for exactly so many digits, or `.999` for any number.
 fn fraction_at(layout: &str) -> Option<&str> {
     let digits = leading_digits(layout.strip_prefix(['.', ','])?);
-    let uniform = ['0', '9'].into_iter().any(|digit| digits.chars().all(|other| other == digit));
+    let uniform = ['0', '9']
+        .into_iter()
+        .any(|digit| digits.chars().all(|other| other == digit));
     (uniform && !digits.is_empty()).then(|| &layout[..=digits.len()])
 }
 
@@ -128,7 +145,11 @@ impl Reader<'_> {
             "January" | "Jan" => self.month = self.name(&MONTHS, width == 3)? + 1,
             "Monday" | "Mon" => _ = self.name(&WEEKDAYS, width == 3)?,
             "2006" => self.year = self.number(4, 4)?,
-            "06" => self.year = self.number(2, 2).map(|year| year + if year < 69 { 2000 } else { 1900 })?,
+            "06" => {
+                self.year = self
+                    .number(2, 2)
+                    .map(|year| year + if year < 69 { 2000 } else { 1900 })?
+            }
             "01" | "1" => self.month = self.number(width, 2)?,
             "02" => self.day = self.number(2, 2)?,
             "2" | "_2" => self.day = self.number(1, 2)?,
@@ -146,7 +167,9 @@ impl Reader<'_> {
     }
 
     fn number(&mut self, least: usize, most: usize) -> Option<u32> {
-        let (digits, rest) = self.rest.split_at(leading_digits(self.rest).len().min(most));
+        let (digits, rest) = self
+            .rest
+            .split_at(leading_digits(self.rest).len().min(most));
         self.rest = rest;
         digits.parse().ok().filter(|_| digits.len() >= least)
     }
@@ -155,13 +178,18 @@ impl Reader<'_> {
         names.iter().zip(0..).find_map(|(name, index)| {
             let name = if short { &name[..3] } else { name };
             let (word, rest) = self.rest.split_at_checked(name.len())?;
-            word.eq_ignore_ascii_case(name).then(|| self.rest = rest).map(|()| index)
+            word.eq_ignore_ascii_case(name)
+                .then(|| self.rest = rest)
+                .map(|()| index)
         })
     }
 
     /// Reads a fraction of a second if there is one, and gives its length with the point.
     fn fraction(&mut self) -> usize {
-        let digits = self.rest.strip_prefix(['.', ',']).map_or("", leading_digits);
+        let digits = self
+            .rest
+            .strip_prefix(['.', ','])
+            .map_or("", leading_digits);
         if digits.is_empty() {
             return 0;
         }
@@ -207,7 +235,10 @@ impl Reader<'_> {
             (_, hour) => hour,
         };
         let local = date?.and_hms_nano_opt(hour, self.minute, self.second, self.nanos)?;
-        local.and_local_timezone(FixedOffset::east_opt(self.offset)?).single().filter(|_| self.rest.is_empty())
+        local
+            .and_local_timezone(FixedOffset::east_opt(self.offset)?)
+            .single()
+            .filter(|_| self.rest.is_empty())
     }
 }
 
@@ -216,7 +247,10 @@ pub fn format_duration(nanos: i64) -> String {
     let (sign, nanos) = (if nanos < 0 { "-" } else { "" }, nanos.unsigned_abs());
     let decimal = |amount: u64, places: u32| {
         let (unit, width) = (10_u64.pow(places), places as usize);
-        format!("{}.{:0width$}", amount / unit, amount % unit).trim_end_matches('0').trim_end_matches('.').to_owned()
+        format!("{}.{:0width$}", amount / unit, amount % unit)
+            .trim_end_matches('0')
+            .trim_end_matches('.')
+            .to_owned()
     };
     let (minutes, seconds) = (nanos / 60_000_000_000, decimal(nanos % 60_000_000_000, 9));
     match nanos {

@@ -27,8 +27,11 @@ fn decode(call: &Call) -> Result<Value> {
             }
         } else if !line.is_empty() {
             samples.push(sample(line, &types, now).ok_or_else(|| {
-                ExprError::new(format!("line {} is not a sample in Prometheus's text format", index + 1))
-                    .with_help("a sample reads: name{label=\"text\"} 1.5")
+                ExprError::new(format!(
+                    "line {} is not a sample in Prometheus's text format",
+                    index + 1
+                ))
+                .with_help("a sample reads: name{label=\"text\"} 1.5")
             })?);
         }
     }
@@ -49,15 +52,28 @@ fn sample(mut line: &str, types: &BTreeMap<&str, &str>, now: i64) -> Option<Valu
         [value, timestamp] => (value, timestamp.parse().ok()?),
         _ => return None,
     };
-    let metric = Value::Map(labels.into_iter().map(|(name, text)| (name, text.into())).collect());
-    let fields = [("metric", metric), ("timestamp", timestamp.into()), ("value", parse_number(value)?.as_f64().into())];
+    let metric = Value::Map(
+        labels
+            .into_iter()
+            .map(|(name, text)| (name, text.into()))
+            .collect(),
+    );
+    let fields = [
+        ("metric", metric),
+        ("timestamp", timestamp.into()),
+        ("value", parse_number(value)?.as_f64().into()),
+    ];
     Some(Value::Map(fields.into_iter().collect()))
 }
 
 fn read_labels(line: &mut &str, labels: &mut Labels) -> Option<()> {
     while !take(line, '}') {
         let word = name(line)?;
-        let (label, text) = if take(line, '=') { (word, quoted(line)?) } else { (NAME_LABEL.to_owned(), word) };
+        let (label, text) = if take(line, '=') {
+            (word, quoted(line)?)
+        } else {
+            (NAME_LABEL.to_owned(), word)
+        };
         if labels.insert(label, text).is_some() || !(take(line, ',') || line.starts_with('}')) {
             return None;
         }
@@ -82,8 +98,13 @@ fn normalise_bound(labels: &mut Labels, types: &BTreeMap<&str, &str>) -> Option<
 /// As Go's `%v` prints a float.
 fn shortest(number: f64) -> String {
     let scientific = format!("{number:e}");
-    match scientific.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
-        Some((digits, exponent)) if !(-4..6).contains(&exponent) => format!("{digits}e{exponent:+03}"),
+    match scientific
+        .split_once('e')
+        .and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?)))
+    {
+        Some((digits, exponent)) if !(-4..6).contains(&exponent) => {
+            format!("{digits}e{exponent:+03}")
+        }
         _ if number.is_infinite() => format!("{number:+}").replace("inf", "Inf"),
         _ => number.to_string(),
     }
@@ -91,17 +112,23 @@ fn shortest(number: f64) -> String {
 
 fn take(line: &mut &str, mark: char) -> bool {
     *line = line.trim_start();
-    line.strip_prefix(mark).map(|rest| *line = rest.trim_start()).is_some()
+    line.strip_prefix(mark)
+        .map(|rest| *line = rest.trim_start())
+        .is_some()
 }
 
 fn name(line: &mut &str) -> Option<String> {
     if line.starts_with('"') {
         return quoted(line);
     }
-    let length = line.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b':')).count();
+    let length = line
+        .bytes()
+        .take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b':'))
+        .count();
     let (name, rest) = line.split_at(length);
     *line = rest;
-    name.starts_with(|first: char| !first.is_ascii_digit()).then(|| name.to_owned())
+    name.starts_with(|first: char| !first.is_ascii_digit())
+        .then(|| name.to_owned())
 }
 
 fn quoted(line: &mut &str) -> Option<String> {

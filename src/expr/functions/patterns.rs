@@ -15,11 +15,17 @@ const SUBJECT: Type = OneOf(&[Text, Number]);
 
 pub const FUNCTIONS: &[Function] = &[
     function("pattern_match", &[Text, SUBJECT], wildcard),
-    function("regex_match", &[Text, SUBJECT], |call| Ok(re2::compile(call.text(0))?.is_match(&text(call, 1)).into())),
-    function("regex_replace_all", &[Text, SUBJECT, SUBJECT], |call| replace(call, &text(call, 2))),
-    function("regex_replace_all_literal", &[Text, SUBJECT, SUBJECT], |call| {
-        replace(call, &text(call, 2).replace('$', "$$"))
+    function("regex_match", &[Text, SUBJECT], |call| {
+        Ok(re2::compile(call.text(0))?.is_match(&text(call, 1)).into())
     }),
+    function("regex_replace_all", &[Text, SUBJECT, SUBJECT], |call| {
+        replace(call, &text(call, 2))
+    }),
+    function(
+        "regex_replace_all_literal",
+        &[Text, SUBJECT, SUBJECT],
+        |call| replace(call, &text(call, 2).replace('$', "$$")),
+    ),
     function("wildcard", &[Text, Text], wildcard),
 ];
 

@@ -20,7 +20,8 @@ fn random(call: &Call) -> Result<Value> {
         return Err(call.invalid(0, "a regular expression that is not empty"));
     }
     re2::compile(call.text(0))?;
-    let tree = regex_syntax::parse(&re2::translate(call.text(0))?).map_err(|_| re2::invalid("it cannot be parsed"))?;
+    let tree = regex_syntax::parse(&re2::translate(call.text(0))?)
+        .map_err(|_| re2::invalid("it cannot be parsed"))?;
     let mut text = String::new();
     draw(&tree, &mut text, call.budget)?;
     Ok(text.into())
@@ -31,26 +32,39 @@ fn draw(tree: &Hir, text: &mut String, budget: &Budget) -> Result<()> {
     match tree.kind() {
         HirKind::Empty | HirKind::Look(_) => {}
         HirKind::Literal(literal) => text.push_str(&String::from_utf8_lossy(&literal.0)),
-        HirKind::Class(class) => text.push(member(class).ok_or_else(|| ExprError::new("no text fits the pattern"))?),
+        HirKind::Class(class) => {
+            text.push(member(class).ok_or_else(|| ExprError::new("no text fits the pattern"))?)
+        }
         HirKind::Repetition(repeat) => {
-            for _ in 0..fastrand::u32(repeat.min..=repeat.max.unwrap_or(repeat.min + OPEN_REPEATS)) {
+            for _ in 0..fastrand::u32(repeat.min..=repeat.max.unwrap_or(repeat.min + OPEN_REPEATS))
+            {
                 draw(&repeat.sub, text, budget)?;
             }
         }
         HirKind::Capture(group) => draw(&group.sub, text, budget)?,
         HirKind::Concat(parts) => parts.iter().try_for_each(|part| draw(part, text, budget))?,
-        HirKind::Alternation(choices) => draw(&choices[fastrand::usize(..choices.len())], text, budget)?,
+        HirKind::Alternation(choices) => {
+            draw(&choices[fastrand::usize(..choices.len())], text, budget)?
+        }
     }
     check_text(text.len())
 }
 
 /// From a class as wide as `.` or `[^a]`, a printable ASCII character, since the text often ends up in an object.
 fn member(class: &Class) -> Option<char> {
-    let Class::Unicode(class) = class else { return None };
+    let Class::Unicode(class) = class else {
+        return None;
+    };
     let size = |class: &ClassUnicode| class.iter().map(ClassUnicodeRange::len).sum::<usize>();
     let mut printable = ClassUnicode::new([ClassUnicodeRange::new('!', '~')]);
     printable.intersect(class);
-    let class = if size(class) > 256 && size(&printable) > 0 { &printable } else { class };
+    let class = if size(class) > 256 && size(&printable) > 0 {
+        &printable
+    } else {
+        class
+    };
     let members = || class.iter().flat_map(|range| range.start()..=range.end());
-    members().nth(fastrand::usize(..size(class).max(1))).or_else(|| members().next())
+    members()
+        .nth(fastrand::usize(..size(class).max(1)))
+        .or_else(|| members().next())
 }

@@ -46,7 +46,15 @@ pub struct Function {
 
 pub const fn function(name: &'static str, parameters: &'static [Type], body: Body) -> Function {
     let required = parameters.len();
-    Function { name, reads: Reads::Nothing, parameters, required, repeats: false, constant_time: false, body }
+    Function {
+        name,
+        reads: Reads::Nothing,
+        parameters,
+        required,
+        repeats: false,
+        constant_time: false,
+        body,
+    }
 }
 
 impl Function {
@@ -55,11 +63,17 @@ impl Function {
     }
 
     pub(super) const fn repeating(self) -> Self {
-        Self { repeats: true, ..self }
+        Self {
+            repeats: true,
+            ..self
+        }
     }
 
     pub(super) const fn in_constant_time(self) -> Self {
-        Self { constant_time: true, ..self }
+        Self {
+            constant_time: true,
+            ..self
+        }
     }
 
     pub(super) const fn reading(self, reads: Reads) -> Self {
@@ -77,21 +91,39 @@ impl Function {
             1 => "1 argument".to_owned(),
             _ => format!("{least} arguments"),
         };
-        Err(ExprError::new(format!("{}() takes {wanted}, not {given}", self.name)).with_help(format!("write {self}")))
+        Err(
+            ExprError::new(format!("{}() takes {wanted}, not {given}", self.name))
+                .with_help(format!("write {self}")),
+        )
     }
 
-    pub fn call(&self, arguments: &[Argument], bindings: &Bindings, budget: &Budget) -> Result<Value> {
+    pub fn call(
+        &self,
+        arguments: &[Argument],
+        bindings: &Bindings,
+        budget: &Budget,
+    ) -> Result<Value> {
         self.check_types(arguments)?;
-        let result = (self.body)(&Call { arguments, bindings, budget }).map_err(|error| error.within(self.name))?;
+        let result = (self.body)(&Call {
+            arguments,
+            bindings,
+            budget,
+        })
+        .map_err(|error| error.within(self.name))?;
         if !self.constant_time {
-            arguments.iter().try_for_each(|argument| budget.read(argument.value()))?;
+            arguments
+                .iter()
+                .try_for_each(|argument| budget.read(argument.value()))?;
             budget.build(&result)?;
         }
         Ok(result)
     }
 
     fn check_types(&self, arguments: &[Argument]) -> Result<()> {
-        let parameters = self.parameters.iter().chain(self.parameters.last().into_iter().cycle());
+        let parameters = self
+            .parameters
+            .iter()
+            .chain(self.parameters.last().into_iter().cycle());
         for (index, (argument, wanted)) in arguments.iter().zip(parameters).enumerate() {
             let found = match (argument, wanted) {
                 (Argument::Reference(_), Type::Reference) => continue,
@@ -99,11 +131,16 @@ impl Function {
                 (Argument::Value(value), _) if wanted.admits(value) => continue,
                 (Argument::Value(value), _) => describe(value),
             };
-            let message = format!("invalid type for argument {}: expected {wanted}, found {found}", index + 1);
+            let message = format!(
+                "invalid type for argument {}: expected {wanted}, found {found}",
+                index + 1
+            );
             let error = ExprError::new(message).within(self.name);
             return Err(match wanted {
                 Type::Reference => error.with_help("put `&` before the expression"),
-                _ if found == "null" => error.with_help("a missing field is null: give a default with `||`"),
+                _ if found == "null" => {
+                    error.with_help("a missing field is null: give a default with `||`")
+                }
                 _ => error.with_help(format!("write {self}")),
             });
         }
@@ -115,7 +152,11 @@ fn describe(value: &Value) -> String {
     let mut inside: Vec<_> = value.items().iter().map(Value::type_name).collect();
     inside.sort_unstable();
     inside.dedup();
-    if inside.is_empty() { value.type_name().to_owned() } else { format!("array of {}", inside.join(" and ")) }
+    if inside.is_empty() {
+        value.type_name().to_owned()
+    } else {
+        format!("array of {}", inside.join(" and "))
+    }
 }
 
 impl Type {
@@ -126,7 +167,9 @@ impl Type {
             | (Self::Text, Value::Text(_))
             | (Self::List, Value::List(_))
             | (Self::Object, Value::Map(_)) => true,
-            (Self::ListOf(inner), Value::List(items)) => items.iter().all(|item| inner.admits(item)),
+            (Self::ListOf(inner), Value::List(items)) => {
+                items.iter().all(|item| inner.admits(item))
+            }
             (Self::OneOf(types), _) => types.iter().any(|one| one.admits(value)),
             _ => false,
         }
@@ -142,7 +185,11 @@ impl fmt::Display for Type {
             Self::List => "array".to_owned(),
             Self::Object => "object".to_owned(),
             Self::ListOf(inner) => format!("array of {inner}"),
-            Self::OneOf(types) => types.iter().map(Self::to_string).collect::<Vec<_>>().join(" or "),
+            Self::OneOf(types) => types
+                .iter()
+                .map(Self::to_string)
+                .collect::<Vec<_>>()
+                .join(" or "),
             Self::Reference => "&expression".to_owned(),
         })
     }

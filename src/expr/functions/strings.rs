@@ -8,28 +8,64 @@ use crate::expr::limits::check_text;
 use crate::value::Value;
 
 pub const FUNCTIONS: &[Function] = &[
-    function("compare", &[Text, Text], |call| Ok((call.text(0).cmp(call.text(1)) as i64).into())),
-    function("concat", &[Text, Text], |call| concat(call.text(0), call.text(1))),
-    function("ends_with", &[Text, Text], |call| Ok(call.text(0).ends_with(call.text(1)).into())),
-    function("equal_fold", &[Text, Text], |call| Ok(folded(call.text(0)).eq(folded(call.text(1))).into())),
-    function("find_first", &[Text, Text, Number, Number], |call| find(call, |text, part| text.find(part))).requiring(2),
-    function("find_last", &[Text, Text, Number, Number], |call| find(call, |text, part| text.rfind(part))).requiring(2),
+    function("compare", &[Text, Text], |call| {
+        Ok((call.text(0).cmp(call.text(1)) as i64).into())
+    }),
+    function("concat", &[Text, Text], |call| {
+        concat(call.text(0), call.text(1))
+    }),
+    function("ends_with", &[Text, Text], |call| {
+        Ok(call.text(0).ends_with(call.text(1)).into())
+    }),
+    function("equal_fold", &[Text, Text], |call| {
+        Ok(folded(call.text(0)).eq(folded(call.text(1))).into())
+    }),
+    function("find_first", &[Text, Text, Number, Number], |call| {
+        find(call, |text, part| text.find(part))
+    })
+    .requiring(2),
+    function("find_last", &[Text, Text, Number, Number], |call| {
+        find(call, |text, part| text.rfind(part))
+    })
+    .requiring(2),
     function("lower", &[Text], |call| recase(call, lower)),
-    function("pad_left", &[Text, Number, Text], |call| concat(&padding(call)?, call.text(0))).requiring(2),
-    function("pad_right", &[Text, Number, Text], |call| concat(call.text(0), &padding(call)?)).requiring(2),
-    function("path_canonicalize", &[Text], |call| Ok(canonical_path(call.text(0)).into())),
-    function("replace", &[Text, Text, Text, Number], |call| replace(call, call.number(3) as i64)),
+    function("pad_left", &[Text, Number, Text], |call| {
+        concat(&padding(call)?, call.text(0))
+    })
+    .requiring(2),
+    function("pad_right", &[Text, Number, Text], |call| {
+        concat(call.text(0), &padding(call)?)
+    })
+    .requiring(2),
+    function("path_canonicalize", &[Text], |call| {
+        Ok(canonical_path(call.text(0)).into())
+    }),
+    function("replace", &[Text, Text, Text, Number], |call| {
+        replace(call, call.number(3) as i64)
+    }),
     function("replace_all", &[Text, Text, Text], |call| replace(call, -1)),
     function("split", &[Text, Text], split),
-    function("starts_with", &[Text, Text], |call| Ok(call.text(0).starts_with(call.text(1)).into())),
+    function("starts_with", &[Text, Text], |call| {
+        Ok(call.text(0).starts_with(call.text(1)).into())
+    }),
     function("to_lower", &[Text], |call| recase(call, lower)),
     function("to_upper", &[Text], |call| recase(call, upper)),
-    function("trim", &[Text, Text], |call| Ok(call.text(0).trim_matches(one_of(call.text(1))).into())),
-    function("trim_left", &[Text, Text], |call| Ok(call.text(0).trim_start_matches(trimmed(call)).into())).requiring(1),
+    function("trim", &[Text, Text], |call| {
+        Ok(call.text(0).trim_matches(one_of(call.text(1))).into())
+    }),
+    function("trim_left", &[Text, Text], |call| {
+        Ok(call.text(0).trim_start_matches(trimmed(call)).into())
+    })
+    .requiring(1),
     function("trim_prefix", &[Text, Text], trim_prefix),
-    function("trim_right", &[Text, Text], |call| Ok(call.text(0).trim_end_matches(trimmed(call)).into())).requiring(1),
+    function("trim_right", &[Text, Text], |call| {
+        Ok(call.text(0).trim_end_matches(trimmed(call)).into())
+    })
+    .requiring(1),
     function("trim_space", &[Text], |call| Ok(call.text(0).trim().into())),
-    function("truncate", &[Text, Number], |call| Ok(first_characters(call.text(0), call.number(1) as usize).into())),
+    function("truncate", &[Text, Number], |call| {
+        Ok(first_characters(call.text(0), call.number(1) as usize).into())
+    }),
     function("upper", &[Text], |call| recase(call, upper)),
 ];
 
@@ -45,7 +81,11 @@ fn lower(character: char) -> char {
 /// A letter whose capital is two letters, such as ß, stays as it is.
 fn upper(character: char) -> char {
     let mut capital = character.to_uppercase();
-    if capital.len() == 1 { capital.next().unwrap_or(character) } else { character }
+    if capital.len() == 1 {
+        capital.next().unwrap_or(character)
+    } else {
+        character
+    }
 }
 
 fn recase(call: &Call, change: fn(char) -> char) -> Result<Value> {
@@ -57,7 +97,9 @@ fn folded(text: &str) -> impl Iterator<Item = char> {
 }
 
 fn first_characters(text: &str, count: usize) -> &str {
-    text.char_indices().nth(count).map_or(text, |(end, _)| &text[..end])
+    text.char_indices()
+        .nth(count)
+        .map_or(text, |(end, _)| &text[..end])
 }
 
 fn find(call: &Call, search: fn(&str, &str) -> Option<usize>) -> Result<Value> {
@@ -69,7 +111,10 @@ fn find(call: &Call, search: fn(&str, &str) -> Option<usize>) -> Result<Value> {
         Ok(first_characters(text, usize::try_from(call.integer(index)?).unwrap_or(0)).len())
     };
     let (start, end) = (offset(2, 0)?, offset(3, text.len())?);
-    let found = text.get(start..end).filter(|_| !part.is_empty()).and_then(|window| search(window, part));
+    let found = text
+        .get(start..end)
+        .filter(|_| !part.is_empty())
+        .and_then(|window| search(window, part));
     Ok(found.map(|at| text[..start + at].chars().count()).into())
 }
 
@@ -89,7 +134,9 @@ fn canonical_path(path: &str) -> String {
     for part in path.split('/') {
         match part {
             "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => parts.truncate(parts.len() - 1),
+            ".." if parts.last().is_some_and(|last| *last != "..") => {
+                parts.truncate(parts.len() - 1)
+            }
             ".." if rooted => {}
             _ => parts.push(part),
         }
@@ -104,7 +151,10 @@ fn canonical_path(path: &str) -> String {
 /// A negative `limit` replaces all.
 fn replace(call: &Call, limit: i64) -> Result<Value> {
     let (text, old, new) = (call.text(0), call.text(1), call.text(2));
-    let count = text.matches(old).take(usize::try_from(limit).unwrap_or(usize::MAX)).count();
+    let count = text
+        .matches(old)
+        .take(usize::try_from(limit).unwrap_or(usize::MAX))
+        .count();
     call.budget.spend(count)?;
     check_text((text.len() - count * old.len()).saturating_add(count.saturating_mul(new.len())))?;
     Ok(text.replacen(old, new, count).into())
@@ -114,7 +164,11 @@ fn split(call: &Call) -> Result<Value> {
     let (text, separator) = (call.text(0), call.text(1));
     call.budget.build_text(text.len())?;
     call.budget.spend(2 * text.matches(separator).count())?;
-    Ok(text.split(separator).filter(|part| !(separator.is_empty() && part.is_empty())).map(Value::from).collect())
+    Ok(text
+        .split(separator)
+        .filter(|part| !(separator.is_empty() && part.is_empty()))
+        .map(Value::from)
+        .collect())
 }
 
 fn one_of(characters: &str) -> impl Fn(char) -> bool + use<> {
@@ -125,9 +179,19 @@ fn one_of(characters: &str) -> impl Fn(char) -> bool + use<> {
 /// The characters of the second argument, or white space if there are none.
 fn trimmed(call: &Call) -> impl Fn(char) -> bool + use<> {
     let (spaces, listed) = (call.text(1).is_empty(), one_of(call.text(1)));
-    move |character| if spaces { character.is_whitespace() } else { listed(character) }
+    move |character| {
+        if spaces {
+            character.is_whitespace()
+        } else {
+            listed(character)
+        }
+    }
 }
 
 fn trim_prefix(call: &Call) -> Result<Value> {
-    Ok(call.text(0).strip_prefix(call.text(1)).unwrap_or(call.text(0)).into())
+    Ok(call
+        .text(0)
+        .strip_prefix(call.text(1))
+        .unwrap_or(call.text(0))
+        .into())
 }

@@ -14,9 +14,12 @@ const OPERATOR_CHARACTERS: [char; 4] = ['<', '>', '=', '!'];
 
 fn semver_compare(call: &Call) -> Result<Value> {
     let version = Version::parse(call.text(0)).unwrap_or(Version::new(0, 0, 0));
-    let any = call.text(1).split("||").try_fold(false, |any, bounds| Some(any | meets_all(&version, bounds)?));
+    let any = call.text(1).split("||").try_fold(false, |any, bounds| {
+        Some(any | meets_all(&version, bounds)?)
+    });
     any.map(Value::Bool).ok_or_else(|| {
-        call.invalid(1, "a range of versions").with_help("write full versions, as in '>=1.4.0 <2.0.0 || 3.x'")
+        call.invalid(1, "a range of versions")
+            .with_help("write full versions, as in '>=1.4.0 <2.0.0 || 3.x'")
     })
 }
 
@@ -25,8 +28,12 @@ fn meets_all(version: &Version, bounds: &str) -> Option<bool> {
     let mut rest = Some(bounds.trim()).filter(|rest| !rest.is_empty())?;
     let mut all = true;
     while !rest.is_empty() {
-        let (operator, after) = rest.split_at(rest.find(|character| !OPERATOR_CHARACTERS.contains(&character))?);
-        let (bound, after) = after.trim_start().split_once(' ').unwrap_or((after.trim_start(), ""));
+        let (operator, after) =
+            rest.split_at(rest.find(|character| !OPERATOR_CHARACTERS.contains(&character))?);
+        let (bound, after) = after
+            .trim_start()
+            .split_once(' ')
+            .unwrap_or((after.trim_start(), ""));
         all &= meets(version, operator, bound)?;
         rest = after.trim_start();
     }
@@ -35,7 +42,10 @@ fn meets_all(version: &Version, bounds: &str) -> Option<bool> {
 
 fn meets(version: &Version, operator: &str, bound: &str) -> Option<bool> {
     let (below, above) = match wildcard_span(bound) {
-        Some((first, beyond)) => (version.cmp_precedence(&first).is_lt(), version.cmp_precedence(&beyond).is_ge()),
+        Some((first, beyond)) => (
+            version.cmp_precedence(&first).is_lt(),
+            version.cmp_precedence(&beyond).is_ge(),
+        ),
         None => {
             let order = version.cmp_precedence(&Version::parse(bound).ok()?);
             (order.is_lt(), order.is_gt())
@@ -56,12 +66,16 @@ fn meets(version: &Version, operator: &str, bound: &str) -> Option<bool> {
 fn wildcard_span(bound: &str) -> Option<(Version, Version)> {
     let number = |text: &str| text.parse::<u32>().ok().map(u64::from);
     Some(match bound.split('.').collect::<Vec<_>>()[..] {
-        [major, "x"] | [major, "x", "x"] => {
-            (Version::new(number(major)?, 0, 0), Version::new(number(major)? + 1, 0, 0))
-        }
+        [major, "x"] | [major, "x", "x"] => (
+            Version::new(number(major)?, 0, 0),
+            Version::new(number(major)? + 1, 0, 0),
+        ),
         [major, minor, "x"] => {
             let (major, minor) = (number(major)?, number(minor)?);
-            (Version::new(major, minor, 0), Version::new(major, minor + 1, 0))
+            (
+                Version::new(major, minor, 0),
+                Version::new(major, minor + 1, 0),
+            )
         }
         _ => return None,
     })

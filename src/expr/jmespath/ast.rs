@@ -63,9 +63,14 @@ impl Node {
     /// Whether it only picks out a part of a value that exists.
     pub fn is_path(&self) -> bool {
         match self {
-            Self::Current | Self::Root | Self::Literal(_) | Self::Field(_) | Self::Variable(_) => true,
+            Self::Current | Self::Root | Self::Literal(_) | Self::Field(_) | Self::Variable(_) => {
+                true
+            }
             Self::Chain(first, links) => {
-                first.is_path() && links.iter().all(|link| matches!(link, Link::Dot(Self::Field(_)) | Link::Index(_)))
+                first.is_path()
+                    && links
+                        .iter()
+                        .all(|link| matches!(link, Link::Dot(Self::Field(_)) | Link::Index(_)))
             }
             _ => false,
         }

@@ -27,12 +27,16 @@ impl Variables<'_> {
             Node::Variable(name) => self.bindings.resolve(name).cloned(),
             Node::List(items) => self.list(items, current),
             Node::Map(entries) => self.map(entries, current),
-            Node::Not(inner) => self.evaluate(inner, current).map(|value| (!is_true(&value)).into()),
-            Node::Sign(factor, inner) => {
-                self.evaluate(inner, current).map(|value| Arithmetic::Multiply.apply(&value, &Value::Int(*factor)))
-            }
+            Node::Not(inner) => self
+                .evaluate(inner, current)
+                .map(|value| (!is_true(&value)).into()),
+            Node::Sign(factor, inner) => self
+                .evaluate(inner, current)
+                .map(|value| Arithmetic::Multiply.apply(&value, &Value::Int(*factor))),
             Node::Call(function, arguments) => self.call(function, arguments, current),
-            Node::Reference(_) => Err(ExprError::new("an `&expression` can only be the argument of a function")),
+            Node::Reference(_) => Err(ExprError::new(
+                "an `&expression` can only be the argument of a function",
+            )),
             Node::Let(bindings, body) => self.bind(bindings, body, current),
             Node::Chain(first, links) => self.chain(first, links, current),
         }
@@ -58,7 +62,9 @@ impl Variables<'_> {
         let mut arguments = Vec::with_capacity(nodes.len());
         for node in nodes {
             arguments.push(match node {
-                Node::Reference(inner) => Argument::Reference(Box::new(move |value| self.evaluate(inner, value))),
+                Node::Reference(inner) => {
+                    Argument::Reference(Box::new(move |value| self.evaluate(inner, value)))
+                }
                 _ => Argument::Value(self.evaluate(node, current)?),
             });
         }
@@ -70,7 +76,11 @@ impl Variables<'_> {
         for (name, node) in names {
             bindings = bindings.with(name, self.evaluate(node, current)?);
         }
-        Variables { bindings: &bindings, ..*self }.evaluate(body, current)
+        Variables {
+            bindings: &bindings,
+            ..*self
+        }
+        .evaluate(body, current)
     }
 
     fn chain(&self, first: &Node, links: &[Link], current: &Value) -> Result<Value> {
@@ -95,24 +105,32 @@ impl Variables<'_> {
             Link::Or(_) if is_true(&left) => Ok(left),
             Link::And(_) if !is_true(&left) => Ok(left),
             Link::Or(right) | Link::And(right) => self.evaluate(right, current),
-            Link::Compare(comparison, right) => {
-                self.evaluate(right, current).and_then(|right| comparison.apply(&left, &right, self.budget))
-            }
-            Link::Calculate(arithmetic, right) => {
-                self.evaluate(right, current).map(|right| arithmetic.apply(&left, &right))
-            }
+            Link::Compare(comparison, right) => self
+                .evaluate(right, current)
+                .and_then(|right| comparison.apply(&left, &right, self.budget)),
+            Link::Calculate(arithmetic, right) => self
+                .evaluate(right, current)
+                .map(|right| arithmetic.apply(&left, &right)),
         }
     }
 
     fn project(&self, selection: &Selection, each: &Node, left: &Value) -> Result<Value> {
         let elements: Box<dyn Iterator<Item = &Value>> = match (selection, left) {
             (Selection::Values, Value::Map(map)) => Box::new(map.iter().map(|(_, value)| value)),
-            (Selection::Elements | Selection::Filtered(_), Value::List(items)) => Box::new(items.iter()),
+            (Selection::Elements | Selection::Filtered(_), Value::List(items)) => {
+                Box::new(items.iter())
+            }
             (Selection::Flattened, Value::List(items)) => {
                 self.budget.read(left)?;
-                Box::new(items.iter().flat_map(|item| item.as_list().unwrap_or(std::slice::from_ref(item))))
+                Box::new(
+                    items
+                        .iter()
+                        .flat_map(|item| item.as_list().unwrap_or(std::slice::from_ref(item))),
+                )
             }
-            (Selection::Slice(slice), Value::List(items)) => Box::new(slice.indices(items.len())?.map(|at| &items[at])),
+            (Selection::Slice(slice), Value::List(items)) => {
+                Box::new(slice.indices(items.len())?.map(|at| &items[at]))
+            }
             (Selection::Slice(slice), Value::Text(text)) => {
                 self.budget.spend(text.len() / 8)?;
                 return self.evaluate(each, &slice.of_text(text)?);
@@ -137,12 +155,26 @@ impl Variables<'_> {
 
 /// Chainsaw takes an error to the left of these as null, and suites lean on it, as in `keys(labels)[?@ == 'a']`.
 fn forgives_errors(link: &Link) -> bool {
-    matches!(link, Link::Project(Selection::Filtered(_) | Selection::Flattened | Selection::Values, _))
+    matches!(
+        link,
+        Link::Project(
+            Selection::Filtered(_) | Selection::Flattened | Selection::Values,
+            _
+        )
+    )
 }
 
 fn element(items: &[Value], index: i64) -> Value {
-    let index = if index < 0 { index + items.len() as i64 } else { index };
-    usize::try_from(index).ok().and_then(|index| items.get(index)).cloned().unwrap_or_default()
+    let index = if index < 0 {
+        index + items.len() as i64
+    } else {
+        index
+    };
+    usize::try_from(index)
+        .ok()
+        .and_then(|index| items.get(index))
+        .cloned()
+        .unwrap_or_default()
 }
 
 impl Slice {
@@ -153,15 +185,29 @@ impl Slice {
             1.. => (0, length),
             _ => (length - 1, -1),
         };
-        let fit = |bound: i64| (if bound < 0 { bound + length } else { bound }).clamp(first.min(last), first.max(last));
+        let fit = |bound: i64| {
+            (if bound < 0 { bound + length } else { bound }).clamp(first.min(last), first.max(last))
+        };
         let (start, stop) = (self.start.map_or(first, fit), self.stop.map_or(last, fit));
-        Ok(std::iter::successors(Some(start), move |index| index.checked_add(step))
-            .take_while(move |index| if step > 0 { *index < stop } else { *index > stop })
-            .map(|index| index as usize))
+        Ok(
+            std::iter::successors(Some(start), move |index| index.checked_add(step))
+                .take_while(move |index| {
+                    if step > 0 {
+                        *index < stop
+                    } else {
+                        *index > stop
+                    }
+                })
+                .map(|index| index as usize),
+        )
     }
 
     fn of_text(&self, text: &str) -> Result<Value> {
         let characters: Vec<char> = text.chars().collect();
-        Ok(self.indices(characters.len())?.map(|index| characters[index]).collect::<String>().into())
+        Ok(self
+            .indices(characters.len())?
+            .map(|index| characters[index])
+            .collect::<String>()
+            .into())
     }
 }

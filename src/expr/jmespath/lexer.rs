@@ -72,7 +72,9 @@ pub fn tokens(text: &str) -> Result<Vec<(Token<'_>, Range<usize>)>> {
             return Ok(tokens);
         }
         if tokens.len() == MAX_TOKENS {
-            let message = format!("the expression is too long or nested too deeply: the limit is {MAX_TOKENS} tokens");
+            let message = format!(
+                "the expression is too long or nested too deeply: the limit is {MAX_TOKENS} tokens"
+            );
             return Err(ExprError::undecided(message).with_help("move parts of it into bindings"));
         }
         let (token, length) = first_token(rest).map_err(|error| error.at(text, start))?;
@@ -89,7 +91,9 @@ fn first_token(text: &str) -> Result<(Token<'_>, usize)> {
         [b'$', ..] if word() > 1 => Ok((Token::Variable(&text[1..word()]), word())),
         [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => {
             let length = run(u8::is_ascii_digit);
-            let number = text[..length].parse().map_err(|_| ExprError::new("the number is too large"))?;
+            let number = text[..length]
+                .parse()
+                .map_err(|_| ExprError::new("the number is too large"))?;
             Ok((Token::Number(number), length))
         }
         [b'"', ..] => {
@@ -100,7 +104,10 @@ fn first_token(text: &str) -> Result<(Token<'_>, usize)> {
         }
         [b'\'', ..] => {
             let length = quoted_length(text, b'\'')?;
-            Ok((Token::Literal(raw_string(&text[1..length - 1]).into()), length))
+            Ok((
+                Token::Literal(raw_string(&text[1..length - 1]).into()),
+                length,
+            ))
         }
         [b'`', ..] => {
             let length = quoted_length(text, b'`')?;
@@ -127,8 +134,10 @@ fn quoted_length(text: &str, quote: u8) -> Result<usize> {
         index += if byte == b'\\' { 2 } else { 1 };
     }
     let quote = char::from(quote);
-    Err(ExprError::new(format!("syntax error: this {quote} is never closed"))
-        .with_help(format!("add a closing {quote}")))
+    Err(
+        ExprError::new(format!("syntax error: this {quote} is never closed"))
+            .with_help(format!("add a closing {quote}")),
+    )
 }
 
 fn raw_string(body: &str) -> String {

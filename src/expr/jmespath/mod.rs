@@ -21,12 +21,19 @@ pub struct Program {
 impl Program {
     pub(super) fn parse(text: &str, facts: &mut Facts) -> Result<Self> {
         let root = parser::parse(text, facts)?;
-        Ok(Self { builds: !root.is_path(), root })
+        Ok(Self {
+            builds: !root.is_path(),
+            root,
+        })
     }
 
     pub fn evaluate(&self, current: &Value, bindings: &Bindings) -> Result<Value> {
-        let result =
-            eval::Variables { root: current, bindings, budget: &Budget::default() }.evaluate(&self.root, current)?;
+        let result = eval::Variables {
+            root: current,
+            bindings,
+            budget: &Budget::default(),
+        }
+        .evaluate(&self.root, current)?;
         if self.builds {
             Budget::default().walk(&result)?;
         }

@@ -50,7 +50,9 @@ impl Comparison {
             Self::GreaterOrEqual => Ordering::is_ge,
         };
         let numbers = left.as_f64().is_some() && right.as_f64().is_some();
-        Ok(numbers.then(|| compare_numbers(left, right).is_some_and(holds)).into())
+        Ok(numbers
+            .then(|| compare_numbers(left, right).is_some_and(holds))
+            .into())
     }
 }
 
@@ -62,7 +64,9 @@ impl Arithmetic {
         {
             return exact.into();
         }
-        let (Some(a), Some(b)) = (left.as_f64(), right.as_f64()) else { return Value::Null };
+        let (Some(a), Some(b)) = (left.as_f64(), right.as_f64()) else {
+            return Value::Null;
+        };
         Value::Float(match self {
             Self::Add => a + b,
             Self::Subtract => a - b,

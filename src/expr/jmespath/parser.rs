@@ -45,9 +45,19 @@ fn power(token: &Token) -> Power {
 }
 
 pub(super) fn parse(text: &str, facts: &mut Facts) -> Result<Node> {
-    let mut parser = Parser { text, tokens: lexer::tokens(text)?, next: 0, depth: 0, facts };
+    let mut parser = Parser {
+        text,
+        tokens: lexer::tokens(text)?,
+        next: 0,
+        depth: 0,
+        facts,
+    };
     let node = parser.expression(Power::None)?;
-    if *parser.peek(0) == Token::End { Ok(node) } else { Err(parser.unexpected("an operator")) }
+    if *parser.peek(0) == Token::End {
+        Ok(node)
+    } else {
+        Err(parser.unexpected("an operator"))
+    }
 }
 
 struct Parser<'a> {
@@ -60,7 +70,9 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn peek(&self, ahead: usize) -> &Token<'a> {
-        self.tokens.get(self.next + ahead).map_or(&Token::End, |(token, _)| token)
+        self.tokens
+            .get(self.next + ahead)
+            .map_or(&Token::End, |(token, _)| token)
     }
 
     fn sees(&self, ahead: usize, mark: &'static str) -> bool {
@@ -74,32 +86,44 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, mark: &'static str) -> Result<()> {
-        if self.take(mark) { Ok(()) } else { Err(self.unexpected(&format!("`{mark}`"))) }
+        if self.take(mark) {
+            Ok(())
+        } else {
+            Err(self.unexpected(&format!("`{mark}`")))
+        }
     }
 
     fn place(&self) -> Range<usize> {
-        self.tokens.get(self.next).map_or(self.text.len()..self.text.len(), |(_, place)| place.clone())
+        self.tokens
+            .get(self.next)
+            .map_or(self.text.len()..self.text.len(), |(_, place)| place.clone())
     }
 
     fn unexpected(&self, wanted: &str) -> ExprError {
         let found = shortened(&self.text[self.place()]);
         let error = match self.peek(0) {
             Token::End => ExprError::new(format!("syntax error: expected {wanted}")),
-            Token::Literal(_) => ExprError::new(format!("syntax error: expected {wanted}, found a literal")),
+            Token::Literal(_) => {
+                ExprError::new(format!("syntax error: expected {wanted}, found a literal"))
+            }
             _ => ExprError::new(format!("syntax error: expected {wanted}, found `{found}`")),
         };
         let error = error.at(self.text, self.place().start);
         let after_dot = self.next > 0 && self.tokens[self.next - 1].0 == Token::Mark(".");
         match self.peek(0) {
-            Token::Number(_) if after_dot => {
-                error.with_help(format!("write [{found}] for an element, or .\"{found}\" for a field"))
-            }
+            Token::Number(_) if after_dot => error.with_help(format!(
+                "write [{found}] for an element, or .\"{found}\" for a field"
+            )),
             Token::Number(_) => error.with_help(format!("a number goes in backticks: `{found}`")),
             Token::Mark("=") => error.with_help("did you mean `==`?"),
-            Token::Mark("?") => error.with_help("there is no `?:` operator: write `condition && a || b`"),
+            Token::Mark("?") => {
+                error.with_help("there is no `?:` operator: write `condition && a || b`")
+            }
             Token::Name("and") => error.with_help("did you mean `&&`?"),
             Token::Name("or") => error.with_help("did you mean `||`?"),
-            Token::Literal(_) if after_dot => error.with_help("a field's name goes in \"double quotes\""),
+            Token::Literal(_) if after_dot => {
+                error.with_help("a field's name goes in \"double quotes\"")
+            }
             _ => error,
         }
     }
@@ -115,7 +139,11 @@ impl<'a> Parser<'a> {
             links.push(self.link()?);
         }
         self.depth -= 1;
-        Ok(if links.is_empty() { first } else { Node::Chain(Box::new(first), links) })
+        Ok(if links.is_empty() {
+            first
+        } else {
+            Node::Chain(Box::new(first), links)
+        })
     }
 
     /// The start of an expression. One such as `[0]` is the current value and a link.
@@ -127,11 +155,14 @@ impl<'a> Parser<'a> {
                 self.next += 1;
                 self.projection(Selection::Values, Power::Wildcard)
             }
-            Token::Name("let") if matches!(self.peek(1), Token::Variable(_)) => return self.let_expression(),
+            Token::Name("let") if matches!(self.peek(1), Token::Variable(_)) => {
+                return self.let_expression();
+            }
             &Token::Name(name) if self.sees(1, "(") => return self.call(name),
             Token::Mark("[") => return self.list(),
             Token::Mark("{") => return self.map(),
-            Token::Mark("(" | "!" | "&") | Token::Calculate(Arithmetic::Add | Arithmetic::Subtract) => {
+            Token::Mark("(" | "!" | "&")
+            | Token::Calculate(Arithmetic::Add | Arithmetic::Subtract) => {
                 return self.prefixed();
             }
             _ => return self.atom(),
@@ -141,7 +172,8 @@ impl<'a> Parser<'a> {
     }
 
     fn sees_subscript(&self) -> bool {
-        matches!(self.peek(1), Token::Number(_) | Token::Mark(":")) || (self.sees(1, "*") && self.sees(2, "]"))
+        matches!(self.peek(1), Token::Number(_) | Token::Mark(":"))
+            || (self.sees(1, "*") && self.sees(2, "]"))
     }
 
     fn atom(&mut self) -> Result<Node> {
@@ -201,7 +233,13 @@ impl<'a> Parser<'a> {
             let key = match self.peek(0) {
                 Token::Name(name) => (*name).into(),
                 Token::QuotedName(name) => name.as_str().into(),
-                _ => return Err(self.unexpected(if entries.is_empty() { "a key" } else { "a key or `}`" })),
+                _ => {
+                    return Err(self.unexpected(if entries.is_empty() {
+                        "a key"
+                    } else {
+                        "a key or `}`"
+                    }));
+                }
             };
             self.next += 1;
             self.expect(":")?;
@@ -215,7 +253,9 @@ impl<'a> Parser<'a> {
     fn let_expression(&mut self) -> Result<Node> {
         self.next += 1;
         let bindings = self.separated(|parser| {
-            let &Token::Variable(name) = parser.peek(0) else { return Err(parser.unexpected("a `$name`")) };
+            let &Token::Variable(name) = parser.peek(0) else {
+                return Err(parser.unexpected("a `$name`"));
+            };
             parser.next += 1;
             parser.expect("=")?;
             Ok((name.into(), parser.expression(Power::None)?))
@@ -239,7 +279,9 @@ impl<'a> Parser<'a> {
             arguments.push(self.expression(Power::None)?);
             self.take(",");
         }
-        function.check_count(arguments.len()).map_err(|error| error.at(text, start))?;
+        function
+            .check_count(arguments.len())
+            .map_err(|error| error.at(text, start))?;
         self.facts.reads_clock |= function.reads == Reads::Clock;
         self.facts.reads_cluster |= function.reads == Reads::Cluster;
         Ok(Node::Call(function, arguments))
@@ -260,7 +302,10 @@ impl<'a> Parser<'a> {
     }
 
     fn binary(&mut self, operator: &Token) -> Result<Link> {
-        if matches!(operator, Token::Compare(Comparison::Equal | Comparison::NotEqual)) {
+        if matches!(
+            operator,
+            Token::Compare(Comparison::Equal | Comparison::NotEqual)
+        ) {
             self.note_quoted_comparison();
         }
         let right = self.expression(power(operator))?;
@@ -311,7 +356,11 @@ impl<'a> Parser<'a> {
                 (start, true) => {
                     let stop = self.number();
                     let step = if self.take(":") { self.number() } else { None };
-                    Selection::Slice(Box::new(Slice { start, stop, step: step.unwrap_or(1) }))
+                    Selection::Slice(Box::new(Slice {
+                        start,
+                        stop,
+                        step: step.unwrap_or(1),
+                    }))
                 }
             }
         };
@@ -325,7 +374,9 @@ impl<'a> Parser<'a> {
     }
 
     fn number(&mut self) -> Option<i64> {
-        let &Token::Number(number) = self.peek(0) else { return None };
+        let &Token::Number(number) = self.peek(0) else {
+            return None;
+        };
         self.next += 1;
         Some(number)
     }

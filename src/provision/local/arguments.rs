@@ -36,7 +36,12 @@ pub fn etcd(version: &Version, ports: Ports) -> Vec<String> {
         "--election-timeout=100",
     ]);
     for side in ["", "peer-"] {
-        let security = ["client-cert-auth", "trusted-ca-file=etcd-ca.crt", "cert-file=etcd.crt", "key-file=etcd.key"];
+        let security = [
+            "client-cert-auth",
+            "trusted-ca-file=etcd-ca.crt",
+            "cert-file=etcd.crt",
+            "key-file=etcd.key",
+        ];
         flags.extend(security.map(|flag| format!("--{side}{flag}")));
     }
     if *version >= Version::new(3, 4, 13) {
@@ -81,7 +86,9 @@ pub fn api_server(programs: &Programs, ports: Ports) -> Vec<String> {
     ]);
     if programs.controller_manager.is_none() {
         // These wait for what only a controller does: making a ServiceAccount, or lifting a volume's finalizer.
-        flags.push("--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection".to_owned());
+        flags.push(
+            "--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection".to_owned(),
+        );
     }
     if programs.api_server.version.minor >= 32 && !reports_progress(&programs.etcd.version) {
         // With the feature on, every watch that names no resourceVersion is answered with an error.
@@ -109,7 +116,8 @@ pub fn controller_manager() -> Vec<String> {
 
 /// Whether Kubernetes trusts this etcd to say, when asked, how far a watch has got.
 fn reports_progress(etcd: &Version) -> bool {
-    (Version::new(3, 4, 31)..Version::new(3, 5, 0)).contains(etcd) || *etcd >= Version::new(3, 5, 13)
+    (Version::new(3, 4, 31)..Version::new(3, 5, 0)).contains(etcd)
+        || *etcd >= Version::new(3, 5, 13)
 }
 
 #[cfg(test)]
@@ -117,7 +125,11 @@ mod tests {
     use super::*;
     use crate::provision::programs::Versioned;
 
-    const PORTS: Ports = Ports { api: 1, etcd: 2, etcd_peer: 3 };
+    const PORTS: Ports = Ports {
+        api: 1,
+        etcd: 2,
+        etcd_peer: 3,
+    };
 
     fn has(flags: &[String], part: &str) -> bool {
         flags.iter().any(|flag| flag.contains(part))
@@ -125,7 +137,10 @@ mod tests {
 
     #[test]
     fn an_old_etcd_is_worked_around_only_with_flags_that_the_programs_know() {
-        let versioned = |version: &str| Versioned { path: "".into(), version: version.parse().unwrap() };
+        let versioned = |version: &str| Versioned {
+            path: "".into(),
+            version: version.parse().unwrap(),
+        };
         for (etcd_version, kubernetes, notifies, gated) in [
             ("3.3.25", "1.24.0", false, false),
             ("3.4.16", "1.26.0", true, false),
@@ -135,9 +150,22 @@ mod tests {
             ("3.6.4", "1.34.1", false, false),
         ] {
             let (etcd_program, api) = (versioned(etcd_version), versioned(kubernetes));
-            let programs = Programs { etcd: etcd_program, api_server: api, controller_manager: None, kubectl: None };
-            assert_eq!(has(&etcd(&programs.etcd.version, PORTS), "progress-notify"), notifies, "{etcd_version}");
-            assert_eq!(has(&api_server(&programs, PORTS), "WatchList=false"), gated, "{etcd_version} {kubernetes}");
+            let programs = Programs {
+                etcd: etcd_program,
+                api_server: api,
+                controller_manager: None,
+                kubectl: None,
+            };
+            assert_eq!(
+                has(&etcd(&programs.etcd.version, PORTS), "progress-notify"),
+                notifies,
+                "{etcd_version}"
+            );
+            assert_eq!(
+                has(&api_server(&programs, PORTS), "WatchList=false"),
+                gated,
+                "{etcd_version} {kubernetes}"
+            );
         }
     }
 }

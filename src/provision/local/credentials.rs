@@ -4,8 +4,8 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rcgen::{
-    BasicConstraints, CertificateParams, CertifiedIssuer, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa,
-    KeyPair, KeyUsagePurpose,
+    BasicConstraints, CertificateParams, CertifiedIssuer, DistinguishedName, DnType,
+    ExtendedKeyUsagePurpose, IsCa, KeyPair, KeyUsagePurpose,
 };
 use serde_json::json;
 
@@ -22,14 +22,26 @@ const SERVER_NAMES: [&str; 7] = [
 
 /// The files of a control plane called `name` whose API server is at `server`, as names and contents.
 pub fn files(name: &str, server: &str) -> Result<Vec<(String, String)>, rcgen::Error> {
-    let (cluster, etcd, front) = (Authority::new(name)?, Authority::new("etcd")?, Authority::new("front-proxy")?);
+    let (cluster, etcd, front) = (
+        Authority::new(name)?,
+        Authority::new("etcd")?,
+        Authority::new("front-proxy")?,
+    );
     let accounts = KeyPair::generate()?;
     let kubeconfig = |user: &str| -> Result<String, rcgen::Error> {
-        Ok(kubeconfig(name, server, &cluster, &cluster.issue(user, Some("system:masters"), &[])?))
+        Ok(kubeconfig(
+            name,
+            server,
+            &cluster,
+            &cluster.issue(user, Some("system:masters"), &[])?,
+        ))
     };
     let mut files = vec![
         ("kubeconfig".to_owned(), kubeconfig("kerf-admin")?),
-        ("controllers.kubeconfig".to_owned(), kubeconfig("system:kube-controller-manager")?),
+        (
+            "controllers.kubeconfig".to_owned(),
+            kubeconfig("system:kube-controller-manager")?,
+        ),
         ("ca.crt".to_owned(), cluster.0.pem()),
         ("ca.key".to_owned(), cluster.0.key().serialize_pem()),
         ("etcd-ca.crt".to_owned(), etcd.0.pem()),
@@ -42,8 +54,12 @@ pub fn files(name: &str, server: &str) -> Result<Vec<(String, String)>, rcgen::E
         ("etcd", &etcd, &SERVER_NAMES[..2]),
         ("front-proxy", &front, &[][..]),
     ] {
-        let Identity { certificate, key } = authority.issue(&format!("kerf-{name}"), None, hosts)?;
-        files.extend([(format!("{name}.crt"), certificate), (format!("{name}.key"), key)]);
+        let Identity { certificate, key } =
+            authority.issue(&format!("kerf-{name}"), None, hosts)?;
+        files.extend([
+            (format!("{name}.crt"), certificate),
+            (format!("{name}.key"), key),
+        ]);
     }
     Ok(files)
 }
@@ -84,25 +100,52 @@ impl Authority {
     }
 
     /// A client's certificate, which with `hosts` is also a server's.
-    fn issue(&self, user: &str, group: Option<&str>, hosts: &[&str]) -> Result<Identity, rcgen::Error> {
+    fn issue(
+        &self,
+        user: &str,
+        group: Option<&str>,
+        hosts: &[&str],
+    ) -> Result<Identity, rcgen::Error> {
         let (mut params, key) = (subject(user, group, hosts)?, KeyPair::generate()?);
         params.use_authority_key_identifier_extension = true;
-        params.extended_key_usages.push(ExtendedKeyUsagePurpose::ClientAuth);
-        params.extended_key_usages.extend((!hosts.is_empty()).then_some(ExtendedKeyUsagePurpose::ServerAuth));
-        Ok(Identity { certificate: params.signed_by(&key, &self.0)?.pem(), key: key.serialize_pem() })
+        params
+            .extended_key_usages
+            .push(ExtendedKeyUsagePurpose::ClientAuth);
+        params
+            .extended_key_usages
+            .extend((!hosts.is_empty()).then_some(ExtendedKeyUsagePurpose::ServerAuth));
+        Ok(Identity {
+            certificate: params.signed_by(&key, &self.0)?.pem(),
+            key: key.serialize_pem(),
+        })
     }
 }
 
-fn subject(name: &str, group: Option<&str>, hosts: &[&str]) -> Result<CertificateParams, rcgen::Error> {
-    let mut params = CertificateParams::new(hosts.iter().map(|&host| host.to_owned()).collect::<Vec<_>>())?;
+fn subject(
+    name: &str,
+    group: Option<&str>,
+    hosts: &[&str],
+) -> Result<CertificateParams, rcgen::Error> {
+    let mut params = CertificateParams::new(
+        hosts
+            .iter()
+            .map(|&host| host.to_owned())
+            .collect::<Vec<_>>(),
+    )?;
     params.distinguished_name = DistinguishedName::new();
     params.distinguished_name.push(DnType::CommonName, name);
     if let Some(group) = group {
-        params.distinguished_name.push(DnType::OrganizationName, group);
+        params
+            .distinguished_name
+            .push(DnType::OrganizationName, group);
     }
     params.key_usages.push(KeyUsagePurpose::DigitalSignature);
     // macOS refuses a server's certificate that is valid for more than 825 days.
-    let year = i32::from(jiff::Timestamp::now().to_zoned(jiff::tz::TimeZone::UTC).year());
+    let year = i32::from(
+        jiff::Timestamp::now()
+            .to_zoned(jiff::tz::TimeZone::UTC)
+            .year(),
+    );
     params.not_before = rcgen::date_time_ymd(year - 1, 12, 1);
     params.not_after = rcgen::date_time_ymd(year + 2, 1, 1);
     Ok(params)

@@ -30,7 +30,11 @@ pub async fn finish_deletions(cluster: Arc<Cluster>) {
     let namespaces = Target::all(Resource::core("Namespace"), None);
     let (mut begun, mut work) = (HashSet::new(), JoinSet::new());
     loop {
-        let mut state_watch = StateWatch::new(&cluster, namespaces.clone(), Instant::now() + Duration::from_secs(3600));
+        let mut state_watch = StateWatch::new(
+            &cluster,
+            namespaces.clone(),
+            Instant::now() + Duration::from_secs(3600),
+        );
         while let Ok(Some(update)) = state_watch.next().await {
             let seen = match update {
                 Update::Snapshot(all) => all,
@@ -39,7 +43,10 @@ pub async fn finish_deletions(cluster: Arc<Cluster>) {
             };
             for namespace in seen.into_iter().filter(awaits_emptying) {
                 if begun.insert(namespace.uid().to_owned()) {
-                    work.spawn(finish(cluster.clone(), namespaces.clone().named(namespace.name())));
+                    work.spawn(finish(
+                        cluster.clone(),
+                        namespaces.clone().named(namespace.name()),
+                    ));
                 }
             }
             while work.try_join_next().is_some() {}
@@ -49,7 +56,8 @@ pub async fn finish_deletions(cluster: Arc<Cluster>) {
 }
 
 fn awaits_emptying(namespace: &Value) -> bool {
-    !namespace["metadata"]["deletionTimestamp"].is_null() && namespace["spec"]["finalizers"].items().iter().any(is_ours)
+    !namespace["metadata"]["deletionTimestamp"].is_null()
+        && namespace["spec"]["finalizers"].items().iter().any(is_ours)
 }
 
 fn is_ours(finalizer: &Value) -> bool {
@@ -65,20 +73,50 @@ async fn finish(cluster: Arc<Cluster>, namespace: Target) {
 /// Whether the namespace needs nothing more.
 async fn attempt(cluster: &Cluster, target: &Target) -> Result<bool, ApiError> {
     let deadline = Instant::now() + ATTEMPT;
-    let Some(namespace) = cluster.get(target, deadline).await?.filter(awaits_emptying) else { return Ok(true) };
+    let Some(namespace) = cluster.get(target, deadline).await?.filter(awaits_emptying) else {
+        return Ok(true);
+    };
     let versions = cluster.api_versions(deadline).await?;
     // An aggregated API cannot run here, so one that does not answer holds nothing.
     let patience = Instant::now() + ATTEMPT / 6;
-    let served = join_all(versions.iter().map(|version| cluster.served(version, patience))).await;
+    let served = join_all(
+        versions
+            .iter()
+            .map(|version| cluster.served(version, patience)),
+    )
+    .await;
     let mut seen = HashSet::new();
     let kinds: Vec<Target> = (served.iter().flatten().flat_map(|kinds| kinds.iter()))
-        .filter(|kind| kind.namespaced && kind.allows("deletecollection") && seen.insert((kind.group(), &kind.plural)))
+        .filter(|kind| {
+            kind.namespaced
+                && kind.allows("deletecollection")
+                && seen.insert((kind.group(), &kind.plural))
+        })
         .map(|kind| Target::all(kind.clone(), Some(namespace.name())))
         .collect();
-    if try_join_all(kinds.iter().map(|kind| cluster.delete_all(kind, deadline))).await?.iter().any(|&found| found > 0) {
+    if try_join_all(kinds.iter().map(|kind| cluster.delete_all(kind, deadline)))
+        .await?
+        .iter()
+        .any(|&found| found > 0)
+    {
         return Ok(false);
     }
-    let others: Value = namespace["spec"]["finalizers"].items().iter().filter(|name| !is_ours(name)).cloned().collect();
-    let write = Write { subresource: Some("finalize"), ..Write::by(deadline) };
-    cluster.replace(target, &namespace.with(&["spec", "finalizers"], others), write).await.map(|_| true)
+    let others: Value = namespace["spec"]["finalizers"]
+        .items()
+        .iter()
+        .filter(|name| !is_ours(name))
+        .cloned()
+        .collect();
+    let write = Write {
+        subresource: Some("finalize"),
+        ..Write::by(deadline)
+    };
+    cluster
+        .replace(
+            target,
+            &namespace.with(&["spec", "finalizers"], others),
+            write,
+        )
+        .await
+        .map(|_| true)
 }

@@ -25,7 +25,12 @@ pub enum Program {
 }
 
 impl Program {
-    const ALL: [Self; 4] = [Self::Etcd, Self::ApiServer, Self::ControllerManager, Self::Kubectl];
+    const ALL: [Self; 4] = [
+        Self::Etcd,
+        Self::ApiServer,
+        Self::ControllerManager,
+        Self::Kubectl,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -63,37 +68,55 @@ pub async fn obtain(notes: &mut Vec<Diagnostic>) -> Result<Programs, Diagnostic>
             .help("name the folder that holds etcd and kube-apiserver, or unset it to have kerf install them"));
     }
     let mut own = Program::ALL.map(|program| {
-        let asset = assets().map(|folder| folder.join(program.name())).filter(|path| process::is_program(path));
+        let asset = assets()
+            .map(|folder| folder.join(program.name()))
+            .filter(|path| process::is_program(path));
         asset.or_else(|| process::find(program.name()))
     });
     let own_server = match &own[Program::ApiServer as usize] {
         Some(path) => Some(Versioned::ask(path).await?),
         None => None,
     };
-    let kubernetes = own_server.as_ref().map_or(KUBERNETES, |server| server.version.clone());
+    let kubernetes = own_server
+        .as_ref()
+        .map_or(KUBERNETES, |server| server.version.clone());
     let controllers = &mut own[Program::ControllerManager as usize];
     if let Some(path) = controllers.as_deref()
-        && own_server.as_ref().is_none_or(|server| server.path.parent() != path.parent())
-        && !Versioned::ask(path).await.is_ok_and(|controllers| may_control(&controllers.version, &kubernetes))
+        && own_server
+            .as_ref()
+            .is_none_or(|server| server.path.parent() != path.parent())
+        && !Versioned::ask(path)
+            .await
+            .is_ok_and(|controllers| may_control(&controllers.version, &kubernetes))
     {
         *controllers = None;
     }
 
-    let missing: Vec<Program> = Program::ALL.into_iter().filter(|&program| own[program as usize].is_none()).collect();
+    let missing: Vec<Program> = Program::ALL
+        .into_iter()
+        .filter(|&program| own[program as usize].is_none())
+        .collect();
     let mut failures = Vec::new();
     if !missing.is_empty() {
         let cache = Cache::open(kubernetes)?;
         failures = cache.install(&missing).await?;
-        missing.into_iter().for_each(|program| own[program as usize] = cache.find(program));
+        missing
+            .into_iter()
+            .for_each(|program| own[program as usize] = cache.find(program));
     }
-    let reasons =
-        || failures.iter().flat_map(|failure| std::iter::once(&failure.message).chain(&failure.details)).cloned();
-    let lacks = |program: Program| format!("{} was not found, and cannot be installed", program.name());
+    let reasons = || {
+        failures
+            .iter()
+            .flat_map(|failure| std::iter::once(&failure.message).chain(&failure.details))
+            .cloned()
+    };
+    let lacks =
+        |program: Program| format!("{} was not found, and cannot be installed", program.name());
     let needed = |program: Program| {
         own[program as usize].clone().ok_or_else(|| {
-            Diagnostic::error(lacks(program))
-                .details(reasons())
-                .help("put etcd and kube-apiserver on PATH, or name their folder in KUBEBUILDER_ASSETS")
+            Diagnostic::error(lacks(program)).details(reasons()).help(
+                "put etcd and kube-apiserver on PATH, or name their folder in KUBEBUILDER_ASSETS",
+            )
         })
     };
     let (etcd, api_server) = (needed(Program::Etcd)?, needed(Program::ApiServer)?);
@@ -106,7 +129,12 @@ pub async fn obtain(notes: &mut Vec<Diagnostic>) -> Result<Programs, Diagnostic>
         None => Versioned::ask(&api_server).await?,
     };
     let [_, _, controller_manager, kubectl] = own;
-    Ok(Programs { etcd: Versioned::ask(&etcd).await?, api_server, controller_manager, kubectl })
+    Ok(Programs {
+        etcd: Versioned::ask(&etcd).await?,
+        api_server,
+        controller_manager,
+        kubectl,
+    })
 }
 
 /// Kubernetes' rule on version skew: controllers are of the API server's minor version, or the one before.
@@ -118,16 +146,26 @@ impl Versioned {
     async fn ask(path: &Path) -> Result<Self, Diagnostic> {
         let program = path.display().to_string();
         let what = format!("tell the version of {program}");
-        let launch = Launch { program, args: vec!["--version".into()], env: Vec::new(), dir: "/".into() };
+        let launch = Launch {
+            program,
+            args: vec!["--version".into()],
+            env: Vec::new(),
+            dir: "/".into(),
+        };
         let output = run(&what, &launch, Duration::from_secs(60)).await?;
-        let version = first_version(&output).ok_or_else(|| cannot(what)(format!("it says `{}`", output.trim())))?;
-        Ok(Self { path: path.to_owned(), version })
+        let version = first_version(&output)
+            .ok_or_else(|| cannot(what)(format!("it says `{}`", output.trim())))?;
+        Ok(Self {
+            path: path.to_owned(),
+            version,
+        })
     }
 }
 
 /// Leaves out any suffix, such as a vendor's.
 fn first_version(text: &str) -> Option<Version> {
-    text.split(|character: char| !character.is_ascii_digit() && character != '.').find_map(|word| word.parse().ok())
+    text.split(|character: char| !character.is_ascii_digit() && character != '.')
+        .find_map(|word| word.parse().ok())
 }
 
 /// The programs that kerf has installed for one minor version of Kubernetes. One that is in `bin` is complete.
@@ -157,19 +195,33 @@ impl Cache {
 
     /// Installs as many as it can of those that it lacks, and gives what went wrong on the way.
     async fn install(&self, wanted: &[Program]) -> Result<Vec<Diagnostic>, Diagnostic> {
-        let lacking = || wanted.iter().copied().filter(|&program| self.find(program).is_none()).collect::<Vec<_>>();
+        let lacking = || {
+            wanted
+                .iter()
+                .copied()
+                .filter(|&program| self.find(program).is_none())
+                .collect::<Vec<_>>()
+        };
         let mut failures = Vec::new();
         if lacking().is_empty() {
             return Ok(failures);
         }
-        let _turn = store::lock(&self.folder.join("lock"), File::try_lock).await.map_err(cannot("lock the cache"))?;
+        let _turn = store::lock(&self.folder.join("lock"), File::try_lock)
+            .await
+            .map_err(cannot("lock the cache"))?;
         if let Some(installer) = conda::installer().filter(|_| !lacking().is_empty()) {
             failures.extend(conda::install(installer, self, &lacking()).await.err());
         }
-        if lacking().iter().any(|program| releases::IN_ENVTEST.contains(program)) {
+        if lacking()
+            .iter()
+            .any(|program| releases::IN_ENVTEST.contains(program))
+        {
             failures.extend(releases::install_envtest(self).await.err());
         }
-        if !lacking().iter().any(|program| releases::IN_ENVTEST.contains(program)) {
+        if !lacking()
+            .iter()
+            .any(|program| releases::IN_ENVTEST.contains(program))
+        {
             for program in lacking() {
                 failures.extend(releases::install_single(self, program).await.err());
             }
@@ -184,14 +236,21 @@ mod tests {
 
     #[test]
     fn versions_are_read_from_what_the_programs_print() {
-        assert_eq!(first_version("etcd Version: 3.4.16\nGo Version: go1.13.15\n"), Some(Version::new(3, 4, 16)));
-        assert_eq!(first_version("Kubernetes v1.31.2-eks-7f9249a\n"), Some(Version::new(1, 31, 2)));
+        assert_eq!(
+            first_version("etcd Version: 3.4.16\nGo Version: go1.13.15\n"),
+            Some(Version::new(3, 4, 16))
+        );
+        assert_eq!(
+            first_version("Kubernetes v1.31.2-eks-7f9249a\n"),
+            Some(Version::new(1, 31, 2))
+        );
         assert_eq!(first_version("usage: k8s 1.31"), None);
     }
 
     #[test]
     fn controllers_may_be_one_minor_version_behind_and_never_ahead() {
-        let allowed = [31, 32, 33, 34].map(|minor| may_control(&Version::new(1, minor, 9), &Version::new(1, 33, 0)));
+        let allowed = [31, 32, 33, 34]
+            .map(|minor| may_control(&Version::new(1, minor, 9), &Version::new(1, 33, 0)));
         assert_eq!(allowed, [false, true, true, false]);
     }
 }

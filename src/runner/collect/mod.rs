@@ -35,26 +35,55 @@ pub struct Gathered {
 
 pub(super) async fn gather(trial: &AttemptState) -> Gathered {
     let recording = &trial.recording;
-    let (home, touched, deadline) = (recording.home(), recording.touched(), Instant::now() + PATIENCE);
-    let sole = home.as_ref().filter(|home| home.is_sole).map(|home| home.namespace.clone());
-    let subjects = touched.iter().map(|touched| touched.subject.clone()).collect();
-    let mut about = About { test: (*trial.info).clone(), subjects, ..About::default() };
+    let (home, touched, deadline) = (
+        recording.home(),
+        recording.touched(),
+        Instant::now() + PATIENCE,
+    );
+    let sole = home
+        .as_ref()
+        .filter(|home| home.is_sole)
+        .map(|home| home.namespace.clone());
+    let subjects = touched
+        .iter()
+        .map(|touched| touched.subject.clone())
+        .collect();
+    let mut about = About {
+        test: (*trial.info).clone(),
+        subjects,
+        ..About::default()
+    };
     let histories = recording.histories();
-    let recorded = join_all(histories.iter().map(|history| recording.stream(history, deadline)));
-    let is_recorded =
-        |cluster: &Cluster, target: &Target| histories.iter().any(|history| history.covers(cluster, target));
-    let (recorded, read) = tokio::join!(recorded, read_the_rest(home.as_ref(), &touched, &is_recorded, deadline));
+    let recorded = join_all(
+        histories
+            .iter()
+            .map(|history| recording.stream(history, deadline)),
+    );
+    let is_recorded = |cluster: &Cluster, target: &Target| {
+        histories
+            .iter()
+            .any(|history| history.covers(cluster, target))
+    };
+    let (recorded, read) = tokio::join!(
+        recorded,
+        read_the_rest(home.as_ref(), &touched, &is_recorded, deadline)
+    );
     let mut parts: Vec<(Option<String>, Stream)> = Vec::new();
     for (history, stream) in histories.iter().zip(recorded) {
         match stream {
             Ok(stream) => parts.extend(stream.map(|stream| (history.name.clone(), stream))),
-            Err(error) => about.omissions.push(format!("{}: {error}", history.scope.kind)),
+            Err(error) => about
+                .omissions
+                .push(format!("{}: {error}", history.scope.kind)),
         }
     }
     for (cluster, target, listed) in read {
         match listed {
             Ok(objects) => {
-                parts.push((target.name.clone(), recording.snapshot(watch::stream_scope(&cluster, &target), objects)));
+                parts.push((
+                    target.name.clone(),
+                    recording.snapshot(watch::stream_scope(&cluster, &target), objects),
+                ));
             }
             Err(error) => about.omissions.push(format!("{target}: {error}")),
         }
@@ -66,16 +95,48 @@ pub(super) async fn gather(trial: &AttemptState) -> Gathered {
 
     let lives = Lives::of(&streams);
     let relevance = relevance(&lives, &about.subjects, sole.as_deref());
-    let mut pods: Vec<_> = lives.iter().filter(|life| life.last().kind() == "Pod" && !life.is_gone()).collect();
-    pods.sort_by_key(|life| (!relevance.contains_key(life.uid()), relevance.get(life.uid()).copied()));
-    let clusters = || home.iter().map(|home| &home.cluster).chain(touched.iter().map(|touched| &touched.cluster));
-    let pods =
-        pods.iter().filter_map(|life| Some((&**clusters().find(|it| it.name() == life.scope.cluster)?, life.last())));
-    let logs = read_logs(pods.collect(), Instant::now() + PATIENCE, &mut about.omissions).await;
-    Gathered { evidence: Evidence { about, streams, logs }, sole }
+    let mut pods: Vec<_> = lives
+        .iter()
+        .filter(|life| life.last().kind() == "Pod" && !life.is_gone())
+        .collect();
+    pods.sort_by_key(|life| {
+        (
+            !relevance.contains_key(life.uid()),
+            relevance.get(life.uid()).copied(),
+        )
+    });
+    let clusters = || {
+        home.iter()
+            .map(|home| &home.cluster)
+            .chain(touched.iter().map(|touched| &touched.cluster))
+    };
+    let pods = pods.iter().filter_map(|life| {
+        Some((
+            &**clusters().find(|it| it.name() == life.scope.cluster)?,
+            life.last(),
+        ))
+    });
+    let logs = read_logs(
+        pods.collect(),
+        Instant::now() + PATIENCE,
+        &mut about.omissions,
+    )
+    .await;
+    Gathered {
+        evidence: Evidence {
+            about,
+            streams,
+            logs,
+        },
+        sole,
+    }
 }
 
-type Read = (Arc<Cluster>, Target, Result<Vec<crate::value::Value>, ApiError>);
+type Read = (
+    Arc<Cluster>,
+    Target,
+    Result<Vec<crate::value::Value>, ApiError>,
+);
 
 /// What no feed covers, as it is now: the other subjects, and every kind in the test's namespace, as any may be owned.
 async fn read_the_rest(
@@ -85,16 +146,35 @@ async fn read_the_rest(
     deadline: Deadline,
 ) -> Vec<Read> {
     let mut wanted = Vec::new();
-    if let Some(TestNamespace { cluster, namespace, .. }) = home {
-        let kinds = cluster.catalogue(Age::Any, deadline).await.unwrap_or_default().kinds;
+    if let Some(TestNamespace {
+        cluster, namespace, ..
+    }) = home
+    {
+        let kinds = cluster
+            .catalogue(Age::Any, deadline)
+            .await
+            .unwrap_or_default()
+            .kinds;
         let kinds = kinds.into_iter().filter(|kind| kind.namespaced);
         wanted.extend(kinds.map(|kind| (cluster.clone(), Target::all(kind, Some(namespace)))));
     }
-    let is_elsewhere = |it: &&Touched| home.is_none_or(|home| it.target.namespace.as_ref() != Some(&home.namespace));
-    let elsewhere = touched.iter().rev().filter(is_elsewhere).filter(|it| !is_recorded(&it.cluster, &it.target));
-    wanted.extend(
-        elsewhere.take(MOST_SINGLE_READS).map(|it| (it.cluster.clone(), Target { labels: None, ..it.target.clone() })),
-    );
+    let is_elsewhere = |it: &&Touched| {
+        home.is_none_or(|home| it.target.namespace.as_ref() != Some(&home.namespace))
+    };
+    let elsewhere = touched
+        .iter()
+        .rev()
+        .filter(is_elsewhere)
+        .filter(|it| !is_recorded(&it.cluster, &it.target));
+    wanted.extend(elsewhere.take(MOST_SINGLE_READS).map(|it| {
+        (
+            it.cluster.clone(),
+            Target {
+                labels: None,
+                ..it.target.clone()
+            },
+        )
+    }));
     wanted.retain(|(cluster, target)| !is_recorded(cluster, target));
     let reads = wanted.into_iter().map(async |(cluster, target)| {
         let objects = cluster.read(&target, deadline).await;
@@ -105,7 +185,11 @@ async fn read_the_rest(
 
 impl Gathered {
     pub fn causes(&self, failure: &Failure, lifecycles: &Lifecycles) -> Vec<Cause> {
-        let Evidence { about, streams, logs } = &self.evidence;
+        let Evidence {
+            about,
+            streams,
+            logs,
+        } = &self.evidence;
         diagnose(&Scene {
             failure,
             subjects: &about.subjects,
@@ -124,14 +208,40 @@ impl Gathered {
         attempt: Attempt,
         outputs: Vec<Outputs>,
     ) -> Result<PathBuf, Diagnostic> {
-        let (run, Evidence { about, streams, logs }) = (trial.run.clone(), self.evidence);
-        let inputs = Inputs { values: run.suite.values.clone(), outputs };
-        let mut evidence =
-            Evidence { about: About { test: (*trial.info).clone(), number, attempt, inputs, ..about }, streams, logs };
+        let (
+            run,
+            Evidence {
+                about,
+                streams,
+                logs,
+            },
+        ) = (trial.run.clone(), self.evidence);
+        let inputs = Inputs {
+            values: run.suite.values.clone(),
+            outputs,
+        };
+        let mut evidence = Evidence {
+            about: About {
+                test: (*trial.info).clone(),
+                number,
+                attempt,
+                inputs,
+                ..about
+            },
+            streams,
+            logs,
+        };
         let saving = tokio::task::spawn_blocking(move || {
             evidence.mask(&run.masker);
-            run.options.evidence.store.save(&evidence, &run.suite.lifecycles)
+            run.options
+                .evidence
+                .store
+                .save(&evidence, &run.suite.lifecycles)
         });
-        saving.await.unwrap_or_else(|_| Err(Diagnostic::warning("a bug in kerf kept it from saving the evidence")))
+        saving.await.unwrap_or_else(|_| {
+            Err(Diagnostic::warning(
+                "a bug in kerf kept it from saving the evidence",
+            ))
+        })
     }
 }

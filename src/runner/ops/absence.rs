@@ -23,11 +23,16 @@ async fn check(op: &mut OperationRun<'_>, document: &Node) -> Checked {
     let mut presence = Presence::new(op.scope.query(document)?, &op.scope.bindings, Goal::Absent);
     let (presence_watch, limit, deadline) = begin(op, &presence, TimeoutKind::Error)?;
     let mut presence_watch = presence_watch.impatient();
-    open(op, &mut presence_watch, &presence).await.map_err(|error| unread(&presence, &error, limit))?;
+    open(op, &mut presence_watch, &presence)
+        .await
+        .map_err(|error| unread(&presence, &error, limit))?;
     let trouble = loop {
         let advanced = presence_watch.advance(&mut [&mut presence]).await;
         // Waiting an error out would pass the check as soon as the object went, unread. A failed read may mend.
-        if let Some(error) = presence.error().filter(|_| !presence.tree().reads_cluster()) {
+        if let Some(error) = presence
+            .error()
+            .filter(|_| !presence.tree().reads_cluster())
+        {
             return Err(error);
         }
         match advanced {
@@ -40,10 +45,16 @@ async fn check(op: &mut OperationRun<'_>, document: &Node) -> Checked {
         }
     };
     let has_waited = op.report.failures.is_empty() && Instant::now() >= deadline;
-    let mut failure = presence.failure(&if has_waited { limit.after() } else { String::new() });
+    let mut failure = presence.failure(&if has_waited {
+        limit.after()
+    } else {
+        String::new()
+    });
     match trouble {
         Some(error) if !presence.has_read() => return Err(unread(&presence, &error, limit)),
-        Some(error) => failure.message += &format!("; and then the cluster could not be read: {error}"),
+        Some(error) => {
+            failure.message += &format!("; and then the cluster could not be read: {error}")
+        }
         None => {}
     }
     Err(failure.details(has_waited.then(|| limit.explain())))

@@ -28,7 +28,10 @@ const CROWD: usize = 50;
 
 pub async fn run(op: &mut OperationRun<'_>, assert: &Assert) -> Checked {
     let goal = match &assert.count {
-        Some(node) => Goal::Counted(Count::read(&Node::from_value(&op.scope.value(node)?, &node.span))?),
+        Some(node) => Goal::Counted(Count::read(&Node::from_value(
+            &op.scope.value(node)?,
+            &node.span,
+        ))?),
         None => Goal::Present,
     };
     let documents = op.documents(&assert.documents, TimeoutKind::Assert).await?;
@@ -46,14 +49,30 @@ pub fn begin(
     presence: &Presence,
     kind: TimeoutKind,
 ) -> Result<(PresenceWatch, Limit, Deadline), Diagnostic> {
-    let (limit, deadline) = op.begin(&presence.selection().map(ToString::to_string).unwrap_or_default(), kind);
-    let deadline = if op.report.failures.is_empty() { deadline } else { Instant::now() };
+    let (limit, deadline) = op.begin(
+        &presence
+            .selection()
+            .map(ToString::to_string)
+            .unwrap_or_default(),
+        kind,
+    );
+    let deadline = if op.report.failures.is_empty() {
+        deadline
+    } else {
+        Instant::now()
+    };
     Ok((presence_watch(op, presence, deadline)?, limit, deadline))
 }
 
-fn presence_watch(op: &OperationRun<'_>, presence: &Presence, deadline: Deadline) -> Result<PresenceWatch, Diagnostic> {
-    let source =
-        presence.selection().map(|selection| Ok::<_, Diagnostic>((op.cluster()?, selection.clone()))).transpose()?;
+fn presence_watch(
+    op: &OperationRun<'_>,
+    presence: &Presence,
+    deadline: Deadline,
+) -> Result<PresenceWatch, Diagnostic> {
+    let source = presence
+        .selection()
+        .map(|selection| Ok::<_, Diagnostic>((op.cluster()?, selection.clone())))
+        .transpose()?;
     Ok(PresenceWatch::new(source, &op.scope.namespace, deadline))
 }
 
@@ -64,7 +83,9 @@ pub async fn open(
     presence: &Presence,
 ) -> Result<(), ApiError> {
     presence_watch.open().await?;
-    if let (Some((cluster, target)), Some(selection)) = (presence_watch.watched(), presence.selection()) {
+    if let (Some((cluster, target)), Some(selection)) =
+        (presence_watch.watched(), presence.selection())
+    {
         op.touch(cluster, target, selection.labels.clone());
     }
     Ok(())
@@ -87,12 +108,25 @@ async fn check(op: &mut OperationRun<'_>, assert: &Assert, document: &Node, goal
     }
     let (began, limits) = (Moment::now(), (limit, deadline));
     let (outcome, alarming) = match apart {
-        None => (wait(op, &mut presence_watch, &mut presence, alarm.as_mut(), limits).await, alarm),
+        None => (
+            wait(
+                op,
+                &mut presence_watch,
+                &mut presence,
+                alarm.as_mut(),
+                limits,
+            )
+            .await,
+            alarm,
+        ),
         Some((mut other, mut alarming)) => {
             // Its first read comes first, so that what is wrong already is never outrun by a pass.
             other = other.impatient();
             let first = other.advance(&mut [&mut alarming]).await.map(drop);
-            if let Some(error) = first.err().filter(|error| !matches!(error, ApiError::UnknownKind { .. })) {
+            if let Some(error) = first
+                .err()
+                .filter(|error| !matches!(error, ApiError::UnknownKind { .. }))
+            {
                 return Err(unread(&alarming, &error, limit));
             }
             let waiting = wait(op, &mut presence_watch, &mut presence, None, limits);
@@ -110,10 +144,12 @@ async fn check(op: &mut OperationRun<'_>, assert: &Assert, document: &Node, goal
             return Err(alarming.alarm(Moment::now().since(began)));
         }
         let doubt = alarming.error().map(|error| error.message.clone());
-        let doubt = doubt.or_else(|| (!alarming.has_read()).then(|| "its kind is not installed".to_owned()));
+        let doubt = doubt
+            .or_else(|| (!alarming.has_read()).then(|| "its kind is not installed".to_owned()));
         if let Some(doubt) = doubt {
             op.attempt.notice(
-                &Diagnostic::warning(format!("`failWhen` could not be checked: {doubt}")).at(alarming.tree().span()),
+                &Diagnostic::warning(format!("`failWhen` could not be checked: {doubt}"))
+                    .at(alarming.tree().span()),
             );
         }
     }
@@ -128,7 +164,11 @@ pub fn discard(presence: Presence) {
 }
 
 /// Ends when `failWhen` matches or cannot be read, and otherwise never.
-async fn listen(mut presence_watch: PresenceWatch, alarming: &mut Presence, limit: Limit) -> Checked {
+async fn listen(
+    mut presence_watch: PresenceWatch,
+    alarming: &mut Presence,
+    limit: Limit,
+) -> Checked {
     while alarming.first_match().is_none() {
         match presence_watch.advance(&mut [alarming]).await {
             Ok(true) => {}
@@ -147,12 +187,20 @@ async fn wait(
     mut alarm: Option<&mut Presence>,
     (limit, deadline): (Limit, Deadline),
 ) -> Checked {
-    open(op, presence_watch, presence).await.map_err(|error| unread(presence, &error, limit))?;
-    let (mut rest, mut rested_at, mut asked) = (FinalStateTimer::default(), None::<Instant>, Moment::now());
-    let is_plain = presence.selection().is_some_and(|selection| selection.name.is_some());
+    open(op, presence_watch, presence)
+        .await
+        .map_err(|error| unread(presence, &error, limit))?;
+    let (mut rest, mut rested_at, mut asked) =
+        (FinalStateTimer::default(), None::<Instant>, Moment::now());
+    let is_plain = presence
+        .selection()
+        .is_some_and(|selection| selection.name.is_some());
     let trouble = loop {
         let was_read = presence.has_read();
-        let mut presences: Vec<&mut Presence> = [&mut *presence].into_iter().chain(alarm.as_deref_mut()).collect();
+        let mut presences: Vec<&mut Presence> = [&mut *presence]
+            .into_iter()
+            .chain(alarm.as_deref_mut())
+            .collect();
         let advanced = tokio::select! {
             advanced = presence_watch.advance(&mut presences) => advanced,
             () = sleep_until(rested_at.unwrap_or(deadline)), if rested_at.is_some() => {
@@ -161,12 +209,21 @@ async fn wait(
                 continue;
             }
         };
-        if alarm.as_ref().is_some_and(|alarm| alarm.first_match().is_some()) {
+        if alarm
+            .as_ref()
+            .is_some_and(|alarm| alarm.first_match().is_some())
+        {
             return Ok(());
         }
-        if let (Some((cluster, _)), true) = (presence_watch.watched(), presence.holds() || !was_read) {
+        if let (Some((cluster, _)), true) =
+            (presence_watch.watched(), presence.holds() || !was_read)
+        {
             let seen = presence.first_match().or_else(|| presence.objects().next());
-            seen.into_iter().for_each(|object| op.attempt.recording.sight(cluster, object, asked, ObservedVia::Read));
+            seen.into_iter().for_each(|object| {
+                op.attempt
+                    .recording
+                    .sight(cluster, object, asked, ObservedVia::Read)
+            });
         }
         match advanced {
             Ok(_) if presence.holds() => {
@@ -184,49 +241,102 @@ async fn wait(
         return Err(unread(presence, error, limit));
     }
     let has_waited = op.report.failures.is_empty() && Instant::now() >= deadline;
-    let mut failure = presence.failure(&if has_waited { limit.after() } else { String::new() });
+    let mut failure = presence.failure(&if has_waited {
+        limit.after()
+    } else {
+        String::new()
+    });
     match trouble {
-        Some(error) => failure.message += &format!("; and then the cluster could not be read: {error}"),
-        None => failure.details.extend(hints(op, presence_watch.watched(), presence).await),
+        Some(error) => {
+            failure.message += &format!("; and then the cluster could not be read: {error}")
+        }
+        None => failure
+            .details
+            .extend(hints(op, presence_watch.watched(), presence).await),
     }
     Err(failure.details(has_waited.then(|| limit.explain())))
 }
 
-fn give_up_or_tell(op: &OperationRun<'_>, presence: &Presence, state: Option<&str>, deadline: Deadline) -> Checked {
-    let (Some(state), Some(object)) = (state, presence.objects().next()) else { return Ok(()) };
-    let rested = format!("{} has been in the final state {state} for {}", object.title(), brief(RESTED));
+fn give_up_or_tell(
+    op: &OperationRun<'_>,
+    presence: &Presence,
+    state: Option<&str>,
+    deadline: Deadline,
+) -> Checked {
+    let (Some(state), Some(object)) = (state, presence.objects().next()) else {
+        return Ok(());
+    };
+    let rested = format!(
+        "{} has been in the final state {state} for {}",
+        object.title(),
+        brief(RESTED)
+    );
     let left = brief(deadline.saturating_duration_since(Instant::now()));
     if op.attempt.run.options.fail_early {
-        return Err(presence.failure("").detail(format!("{rested}, so the remaining {left} were not waited for")));
+        return Err(presence.failure("").detail(format!(
+            "{rested}, so the remaining {left} were not waited for"
+        )));
     }
-    let note =
-        Diagnostic::note(format!("{rested}, and the assertion waits for {left} more")).at(presence.tree().span());
+    let note = Diagnostic::note(format!("{rested}, and the assertion waits for {left} more"))
+        .at(presence.tree().span());
     op.attempt.notice(&note.help("--fail-early gives up here"));
     Ok(())
 }
 
 /// The failure of a check that never got to see its objects.
 pub fn unread(presence: &Presence, error: &ApiError, limit: Limit) -> Diagnostic {
-    let subject = presence.selection().map(ToString::to_string).unwrap_or_default();
+    let subject = presence
+        .selection()
+        .map(ToString::to_string)
+        .unwrap_or_default();
     let failure = match error {
         ApiError::UnknownKind { .. } => not_installed(error, presence.tree().span()),
         _ => super::op::cannot(format!("read {subject}"), error, limit).at(presence.tree().span()),
     };
-    if presence.selection().is_some_and(|selection| selection.is_secret()) { failure.without_source() } else { failure }
+    if presence
+        .selection()
+        .is_some_and(|selection| selection.is_secret())
+    {
+        failure.without_source()
+    } else {
+        failure
+    }
 }
 
 /// What the objects' past, and the other objects of the kind, say of a timeout.
-async fn hints(op: &OperationRun<'_>, watched: Option<(&Arc<Cluster>, &Target)>, presence: &Presence) -> Vec<String> {
-    let Some((cluster, target)) = watched.filter(|_| op.report.failures.is_empty()) else { return Vec::new() };
-    let (recording, deadline, mut hints) = (&op.attempt.recording, Instant::now() + LAST_READ, Vec::new());
+async fn hints(
+    op: &OperationRun<'_>,
+    watched: Option<(&Arc<Cluster>, &Target)>,
+    presence: &Presence,
+) -> Vec<String> {
+    let Some((cluster, target)) = watched.filter(|_| op.report.failures.is_empty()) else {
+        return Vec::new();
+    };
+    let (recording, deadline, mut hints) = (
+        &op.attempt.recording,
+        Instant::now() + LAST_READ,
+        Vec::new(),
+    );
     if op.attempt.run.options.evidence.when != When::Never
-        && let Some(history) = recording.histories().iter().find(|history| history.covers(cluster, target))
+        && let Some(history) = recording
+            .histories()
+            .iter()
+            .find(|history| history.covers(cluster, target))
         && let Ok(Some(stream)) = recording.stream(history, deadline).await
     {
         hints.extend(presence.lapse(stream.entries.into_iter(), op.attempt.began));
     }
     if presence.objects().next().is_none() && (target.name.is_some() || target.labels.is_some()) {
-        let others = cluster.list(&Target { name: None, labels: None, ..target.clone() }, deadline).await;
+        let others = cluster
+            .list(
+                &Target {
+                    name: None,
+                    labels: None,
+                    ..target.clone()
+                },
+                deadline,
+            )
+            .await;
         hints.extend(presence.lookalikes(&others.unwrap_or_default().items));
     }
     hints

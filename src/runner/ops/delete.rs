@@ -48,17 +48,35 @@ fn nameless(node: &Node) -> Diagnostic {
 
 fn of_reference(op: &OperationRun<'_>, reference: &Reference) -> Result<Selection, Diagnostic> {
     let text = |node: &Node| {
-        if op.scope.template { op.scope.text(node) } else { Ok(node.as_str().unwrap_or_default().to_owned()) }
+        if op.scope.template {
+            op.scope.text(node)
+        } else {
+            Ok(node.as_str().unwrap_or_default().to_owned())
+        }
     };
-    let name = reference
-        .name
-        .as_ref()
-        .map(|node| text(node).and_then(|name| if name.is_empty() { Err(nameless(node)) } else { Ok(name) }));
-    let labels = reference.labels.iter().flat_map(Node::entries).filter(|(_, value)| !value.is_null());
+    let name = reference.name.as_ref().map(|node| {
+        text(node).and_then(|name| {
+            if name.is_empty() {
+                Err(nameless(node))
+            } else {
+                Ok(name)
+            }
+        })
+    });
+    let labels = reference
+        .labels
+        .iter()
+        .flat_map(Node::entries)
+        .filter(|(_, value)| !value.is_null());
     Ok(Selection {
         api_version: text(&reference.object_type.api_version)?,
         kind: text(&reference.object_type.kind)?,
-        namespace: reference.namespace.as_ref().map(text).transpose()?.filter(|namespace| !namespace.is_empty()),
+        namespace: reference
+            .namespace
+            .as_ref()
+            .map(text)
+            .transpose()?
+            .filter(|namespace| !namespace.is_empty()),
         name: name.transpose()?,
         labels: labels
             .map(|(key, value)| Ok((key.name.to_string(), text(value)?)))
@@ -68,8 +86,10 @@ fn of_reference(op: &OperationRun<'_>, reference: &Reference) -> Result<Selectio
 
 fn of_document(op: &OperationRun<'_>, document: &Node) -> Result<Selection, Diagnostic> {
     let object = write::identified(op, document, &[&["apiVersion"], &["kind"]])?;
-    if let Some(name) =
-        document.get("metadata").and_then(|metadata| metadata.get("name")).filter(|_| object.name().is_empty())
+    if let Some(name) = document
+        .get("metadata")
+        .and_then(|metadata| metadata.get("name"))
+        .filter(|_| object.name().is_empty())
     {
         return Err(nameless(name));
     }
@@ -85,29 +105,53 @@ fn of_document(op: &OperationRun<'_>, document: &Node) -> Result<Selection, Diag
     })
 }
 
-async fn remove(op: &mut OperationRun<'_>, delete: &Delete, mut selection: Selection, span: &Span) -> Checked {
+async fn remove(
+    op: &mut OperationRun<'_>,
+    delete: &Delete,
+    mut selection: Selection,
+    span: &Span,
+) -> Checked {
     if selection.name.is_some() {
         selection.labels = BTreeMap::new();
     }
-    let (cluster, (limit, deadline)) = (op.cluster()?, op.begin_asking(&selection.to_string(), TimeoutKind::Delete));
-    selection.kind = cluster.proper_kind(&selection.api_version, selection.kind, deadline).await;
-    let namespace = if op.scope.namespace.is_empty() { "default" } else { &op.scope.namespace };
-    let target = match watch::resolve(&cluster, &selection, namespace, Instant::now(), deadline).await {
-        Ok(target) => target,
-        Err(error @ ApiError::UnknownKind { .. }) => return Err(not_installed(&error, span)),
-        Err(error) => return Err(cannot(format!("delete {selection}"), &error, limit)),
+    let (cluster, (limit, deadline)) = (
+        op.cluster()?,
+        op.begin_asking(&selection.to_string(), TimeoutKind::Delete),
+    );
+    selection.kind = cluster
+        .proper_kind(&selection.api_version, selection.kind, deadline)
+        .await;
+    let namespace = if op.scope.namespace.is_empty() {
+        "default"
+    } else {
+        &op.scope.namespace
     };
+    let target =
+        match watch::resolve(&cluster, &selection, namespace, Instant::now(), deadline).await {
+            Ok(target) => target,
+            Err(error @ ApiError::UnknownKind { .. }) => return Err(not_installed(&error, span)),
+            Err(error) => return Err(cannot(format!("delete {selection}"), &error, limit)),
+        };
     op.touch(&cluster, &target, selection.labels);
     // One that is named and has no expectation to meet need not be read first.
-    let objects: Vec<(Target, Option<Value>)> = if target.name.is_some() && delete.expect.is_empty() {
+    let objects: Vec<(Target, Option<Value>)> = if target.name.is_some() && delete.expect.is_empty()
+    {
         vec![(target, None)]
     } else {
-        let found =
-            cluster.read(&target, deadline).await.map_err(|error| cannot(format!("read {target}"), &error, limit))?;
-        found.into_iter().map(|object| (Target::of(target.resource.clone(), &object), Some(object))).collect()
+        let found = cluster
+            .read(&target, deadline)
+            .await
+            .map_err(|error| cannot(format!("read {target}"), &error, limit))?;
+        found
+            .into_iter()
+            .map(|object| (Target::of(target.resource.clone(), &object), Some(object)))
+            .collect()
     };
     if objects.is_empty() && !delete.expect.is_empty() {
-        op.attempt.notice(&Diagnostic::warning("there was nothing to delete, so `expect` checked nothing").at(span));
+        op.attempt.notice(
+            &Diagnostic::warning("there was nothing to delete, so `expect` checked nothing")
+                .at(span),
+        );
     }
     let (mut lingering, mut failure) = (Vec::new(), None);
     for (target, object) in objects {
@@ -118,7 +162,11 @@ async fn remove(op: &mut OperationRun<'_>, delete: &Delete, mut selection: Selec
     }
     for (target, object) in lingering {
         let gone = await_gone(&cluster, &target, object, deadline).await;
-        gone.map_err(|stuck| stuck.describe(&target, &limit.after()).detail(limit.explain()))?;
+        gone.map_err(|stuck| {
+            stuck
+                .describe(&target, &limit.after())
+                .detail(limit.explain())
+        })?;
         op.attempt.recording.observe_deletion(&cluster, &target);
     }
     failure.map_or(Ok(()), Err)
@@ -133,16 +181,33 @@ async fn ask(
     object: Option<Value>,
     (limit, deadline): (Limit, Deadline),
 ) -> Result<Option<Value>, Diagnostic> {
-    let (propagation, mut backoff) =
-        (delete.propagation.unwrap_or(op.scope.propagation).to_string(), Backoff::default());
+    let (propagation, mut backoff) = (
+        delete
+            .propagation
+            .unwrap_or(op.scope.propagation)
+            .to_string(),
+        Backoff::default(),
+    );
     loop {
-        let answer = cluster.delete(target, object.as_ref().map(KubeObject::uid), &propagation, deadline).await;
+        let answer = cluster
+            .delete(
+                target,
+                object.as_ref().map(KubeObject::uid),
+                &propagation,
+                deadline,
+            )
+            .await;
         let refused = |error| cannot(format!("delete {target}"), error, limit);
         if let Some(error) = answer.as_ref().err().filter(|error| !error.is_refusal()) {
             return Err(refused(error));
         }
-        let bindings = op.scope.bindings.with("error", answer.as_ref().err().map(ToString::to_string).into());
-        let verdict = object.as_ref().and_then(|object| expect::expectations(op, &delete.expect, object, &bindings));
+        let bindings = op.scope.bindings.with(
+            "error",
+            answer.as_ref().err().map(ToString::to_string).into(),
+        );
+        let verdict = object
+            .as_ref()
+            .and_then(|object| expect::expectations(op, &delete.expect, object, &bindings));
         let failure = match (verdict, &answer) {
             (Some(Err(failure)), Ok(_)) => return Err(failure),
             (_, Ok(Removal::Begun(object))) => return Ok(Some(object.clone())),
@@ -152,7 +217,9 @@ async fn ask(
                 let mut state = op.attempt.state();
                 if state.sole_goes && state.is_in_sole(cluster, target) {
                     let path = target.path();
-                    state.made.retain(|(_, made)| made.target.name != target.name || made.target.path() != path);
+                    state.made.retain(|(_, made)| {
+                        made.target.name != target.name || made.target.path() != path
+                    });
                 }
                 return Ok(None);
             }
@@ -161,7 +228,10 @@ async fn ask(
             (None, Err(error)) => refused(error),
         };
         if !backoff.pause(deadline - LAST_READ / 4).await {
-            return Err(failure.detail(format!("it was tried until its time was up: {}", limit.explain())));
+            return Err(failure.detail(format!(
+                "it was tried until its time was up: {}",
+                limit.explain()
+            )));
         }
     }
 }

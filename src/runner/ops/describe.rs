@@ -13,12 +13,24 @@ use crate::yaml;
 
 pub async fn run(op: &mut OperationRun<'_>, describe: &Describe) -> Checked {
     let (cluster, (_, deadline)) = (op.cluster()?, op.begin_asking("", TimeoutKind::Exec));
-    let target = op.target(&cluster, &describe.object_type, &describe.selection, deadline).await?;
+    let target = op
+        .target(
+            &cluster,
+            &describe.object_type,
+            &describe.selection,
+            deadline,
+        )
+        .await?;
     let (limit, deadline) = op.begin_asking(&target.to_string(), TimeoutKind::Exec);
     let failed = |error| cannot(format!("describe {target}"), &error, limit);
     // The verdict is kerf's own, which rides out an outage, and it also gets to know any Secret before it is shown.
-    let objects = existing(&cluster, &target, deadline).await.map_err(failed)?;
-    let objects: Vec<_> = objects.iter().map(|object| presentable(op, object)).collect();
+    let objects = existing(&cluster, &target, deadline)
+        .await
+        .map_err(failed)?;
+    let objects: Vec<_> = objects
+        .iter()
+        .map(|object| presentable(op, object))
+        .collect();
     if objects.is_empty() {
         op.print(&none_found(&target));
         return Ok(());
@@ -30,8 +42,14 @@ pub async fn run(op: &mut OperationRun<'_>, describe: &Describe) -> Checked {
         env: script::surroundings(op, Vec::new())?,
         dir: ".".into(),
     };
-    let finished =
-        process::run(&launch, deadline.saturating_duration_since(Instant::now()).mul_f64(0.8), &op.stop).await;
+    let finished = process::run(
+        &launch,
+        deadline
+            .saturating_duration_since(Instant::now())
+            .mul_f64(0.8),
+        &op.stop,
+    )
+    .await;
     if matches!(finished.ending, Ending::Exited(0)) {
         op.print(&finished.stdout.text);
         return Ok(());
@@ -40,8 +58,13 @@ pub async fn run(op: &mut OperationRun<'_>, describe: &Describe) -> Checked {
         op.print(&yaml::to_string(&object));
         if show_events {
             let events = Target::all(Resource::core("Event"), object.namespace());
-            let events = Target { fields: Some(format!("involvedObject.uid={}", object.uid())), ..events };
-            let listed = table(&cluster, &events, deadline).await.unwrap_or_else(|error| error.to_string());
+            let events = Target {
+                fields: Some(format!("involvedObject.uid={}", object.uid())),
+                ..events
+            };
+            let listed = table(&cluster, &events, deadline)
+                .await
+                .unwrap_or_else(|error| error.to_string());
             op.print(&format!("Events:\n{listed}\n\n"));
         }
     }
@@ -58,8 +81,19 @@ fn arguments(target: &Target, show_events: bool) -> Vec<String> {
         Some(namespace) => Some(format!("--namespace={namespace}")),
         None => resource.namespaced.then(|| "--all-namespaces".to_owned()),
     };
-    let selector = target.labels.as_ref().map(|labels| format!("--selector={labels}"));
-    let flags =
-        ["describe".to_owned(), format!("--show-events={show_events}")].into_iter().chain(place).chain(selector);
-    flags.chain(["--".to_owned(), kind]).chain(target.name.clone()).collect()
+    let selector = target
+        .labels
+        .as_ref()
+        .map(|labels| format!("--selector={labels}"));
+    let flags = [
+        "describe".to_owned(),
+        format!("--show-events={show_events}"),
+    ]
+    .into_iter()
+    .chain(place)
+    .chain(selector);
+    flags
+        .chain(["--".to_owned(), kind])
+        .chain(target.name.clone())
+        .collect()
 }

@@ -21,30 +21,48 @@ pub async fn load(
     let found: Arc<[Node]> = match documents {
         Documents::Inline(document) => Files::unlist(document).into(),
         Documents::File(node) => match scope.text(node)? {
-            url if Files::is_url(&url) => {
-                files.parse(&url, fetch(&url, limit).await.map_err(|it| it.at(&node.span))?, &node.span)?
-            }
+            url if Files::is_url(&url) => files.parse(
+                &url,
+                fetch(&url, limit).await.map_err(|it| it.at(&node.span))?,
+                &node.span,
+            )?,
             path => files.load(&scope.folder, &path, &node.span)?,
         },
     };
     if found.is_empty() {
-        let error = Diagnostic::error("this list has no items, so there is nothing to do or to check");
-        return Err(error.at(&documents.node().span).help("add an item, or remove the operation"));
+        let error =
+            Diagnostic::error("this list has no items, so there is nothing to do or to check");
+        return Err(error
+            .at(&documents.node().span)
+            .help("add an item, or remove the operation"));
     }
     Ok(found)
 }
 
 async fn fetch(url: &str, limit: Limit) -> Result<Vec<u8>, Diagnostic> {
-    let (deadline, mut backoff) = (limit.deadline().max(Instant::now() + LAST_READ), Backoff::default());
+    let (deadline, mut backoff) = (
+        limit.deadline().max(Instant::now() + LAST_READ),
+        Backoff::default(),
+    );
     loop {
-        let (owned, left) = (url.to_owned(), deadline.saturating_duration_since(Instant::now()));
-        let reason = match tokio::task::spawn_blocking(move || download::fetch(&owned, left)).await {
+        let (owned, left) = (
+            url.to_owned(),
+            deadline.saturating_duration_since(Instant::now()),
+        );
+        let reason = match tokio::task::spawn_blocking(move || download::fetch(&owned, left)).await
+        {
             Ok(Ok(bytes)) => return Ok(bytes),
-            Ok(Err(error)) if error.is_transient() && backoff.pause(deadline - LAST_READ / 10).await => continue,
+            Ok(Err(error))
+                if error.is_transient() && backoff.pause(deadline - LAST_READ / 10).await =>
+            {
+                continue;
+            }
             Ok(Err(error)) => error.to_string(),
             Err(error) => error.to_string(),
         };
-        return Err(Diagnostic::error(format!("cannot download {url}: {reason}"))
-            .help("check the URL, or keep a copy beside the test"));
+        return Err(
+            Diagnostic::error(format!("cannot download {url}: {reason}"))
+                .help("check the URL, or keep a copy beside the test"),
+        );
     }
 }

@@ -11,12 +11,16 @@ use crate::spec::{Exec, TimeoutKind};
 
 pub async fn run(op: &mut OperationRun<'_>, exec: &Exec) -> Checked {
     let cluster = op.cluster()?;
-    let (target, named) =
-        (pods::target(op, &cluster, &exec.container)?, op.scope.optional(exec.container.name.as_ref())?);
+    let (target, named) = (
+        pods::target(op, &cluster, &exec.container)?,
+        op.scope.optional(exec.container.name.as_ref())?,
+    );
     let command = check::render_texts(&exec.command, op.scope.language, &op.scope.bindings)?;
     let command: Vec<String> = command.into_iter().map(|(word, _)| word).collect();
-    let (limit, deadline) =
-        op.begin_asking(&format!("{} in {target}", command.first().map_or("", String::as_str)), TimeoutKind::Assert);
+    let (limit, deadline) = op.begin_asking(
+        &format!("{} in {target}", command.first().map_or("", String::as_str)),
+        TimeoutKind::Assert,
+    );
     let is_running = |pod: &_| {
         let status = pods::status(pod, pods::container(pod, named.as_deref())?);
         Ok(status.is_some_and(|status| status["state"].get("running").is_some()))
@@ -25,22 +29,43 @@ pub async fn run(op: &mut OperationRun<'_>, exec: &Exec) -> Checked {
     let (mut stdout, mut stderr) = (Capture::default(), Capture::default());
     let container = pods::container(&pod, named.as_deref())?;
     let ended = cluster
-        .exec(&pod, container, &command, [&mut |bytes| stdout.push(bytes), &mut |bytes| stderr.push(bytes)], deadline)
+        .exec(
+            &pod,
+            container,
+            &command,
+            [&mut |bytes| stdout.push(bytes), &mut |bytes| {
+                stderr.push(bytes)
+            }],
+            deadline,
+        )
         .await;
     let (failure, tree) = match ended {
         Ok(Executed::Exited(0)) => (None, exec.check.as_ref()),
         Ok(Executed::Exited(code)) => {
-            let failure = Diagnostic::error(format!("the command in {} failed with exit status {code}", pod.title()));
-            (Some((format!("exit status {code}"), failure)), exec.check.as_ref())
+            let failure = Diagnostic::error(format!(
+                "the command in {} failed with exit status {code}",
+                pod.title()
+            ));
+            (
+                Some((format!("exit status {code}"), failure)),
+                exec.check.as_ref(),
+            )
         }
         Ok(Executed::Refused(why)) => {
-            let failure = Diagnostic::error(format!("cannot start the command in {}: {why}", pod.title()));
+            let failure = Diagnostic::error(format!(
+                "cannot start the command in {}: {why}",
+                pod.title()
+            ));
             (Some((why, failure)), exec.check.as_ref())
         }
         // No answer is not the error that a check may be expecting.
-        Err(error) => {
-            (Some((String::new(), cannot(format!("run the command in {}", pod.title()), &error, limit))), None)
-        }
+        Err(error) => (
+            Some((
+                String::new(),
+                cannot(format!("run the command in {}", pod.title()), &error, limit),
+            )),
+            None,
+        ),
     };
     expect::conclude(op, tree, [&stdout.finish(), &stderr.finish()], failure)
 }

@@ -20,13 +20,21 @@ pub fn expectations(
     bindings: &Bindings,
 ) -> Option<Checked> {
     let mut verdict = None;
-    for Expectation { matching, check: tree } in all {
-        let covers = matching.as_ref().map(|tree| Tree::compile(tree, op.scope.language)?.matches(object, bindings));
+    for Expectation {
+        matching,
+        check: tree,
+    } in all
+    {
+        let covers = matching
+            .as_ref()
+            .map(|tree| Tree::compile(tree, op.scope.language)?.matches(object, bindings));
         match covers.unwrap_or(Ok(true)) {
             Ok(false) => {}
             Ok(true) => {
                 let headline = format!("the expectation for {} does not hold", object.title());
-                verdict = verdict.filter(Result::is_err).or_else(|| Some(check(op, &headline, tree, object, bindings)));
+                verdict = verdict
+                    .filter(Result::is_err)
+                    .or_else(|| Some(check(op, &headline, tree, object, bindings)));
             }
             Err(error) => return Some(Err(error)),
         }
@@ -38,10 +46,20 @@ pub fn expectations(
     verdict.map(|verdict| verdict.map_err(|failure| failure.detail(answer)))
 }
 
-pub fn check(op: &OperationRun<'_>, headline: &str, tree: &Node, current: &Value, bindings: &Bindings) -> Checked {
+pub fn check(
+    op: &OperationRun<'_>,
+    headline: &str,
+    tree: &Node,
+    current: &Value,
+    bindings: &Bindings,
+) -> Checked {
     let checked = Tree::compile(tree, op.scope.language)?.check(current, bindings)?;
     if !checked.is_match() {
-        return Err(mismatched(headline, &checked.mismatches, current.kind() == "Secret" || op.report.is_private));
+        return Err(mismatched(
+            headline,
+            &checked.mismatches,
+            current.kind() == "Secret" || op.report.is_private,
+        ));
     }
     op.warn_of_vacuous(&checked.vacuous);
     Ok(())
@@ -51,8 +69,10 @@ pub fn check(op: &OperationRun<'_>, headline: &str, tree: &Node, current: &Value
 pub fn bind_output(bindings: &Bindings, name: &str, output: &Captured) -> Bindings {
     match output.dropped {
         0 => bindings.with(name, output.text.as_str().into()),
-        dropped => bindings
-            .with_unusable(name, format!("the output was truncated by {dropped} bytes, so it cannot be checked")),
+        dropped => bindings.with_unusable(
+            name,
+            format!("the output was truncated by {dropped} bytes, so it cannot be checked"),
+        ),
     }
 }
 
@@ -68,13 +88,20 @@ pub fn conclude(
         op.print(&stderr.text);
     }
     let (error, failure) = failure.unzip();
-    let bindings =
-        bind_output(&bind_output(&op.scope.bindings, "stdout", stdout), "stderr", stderr).with("error", error.into());
+    let bindings = bind_output(
+        &bind_output(&op.scope.bindings, "stdout", stdout),
+        "stderr",
+        stderr,
+    )
+    .with("error", error.into());
     match (tree, failure) {
         (None, Some(failure)) => return Err(failure),
         (None, None) => {}
-        (Some(tree), failure) => check(op, "the check does not hold", tree, &Value::Null, &bindings)
-            .map_err(|mismatch| mismatch.details(failure.map(|failure| failure.message.clone())))?,
+        (Some(tree), failure) => {
+            check(op, "the check does not hold", tree, &Value::Null, &bindings).map_err(
+                |mismatch| mismatch.details(failure.map(|failure| failure.message.clone())),
+            )?
+        }
     }
     op.bind_outputs(&Value::Null, &bindings)
 }

@@ -25,8 +25,15 @@ pub async fn run(op: &mut OperationRun<'_>, http: &Http) -> Checked {
         HttpTarget::Service(name) => ("Service", name),
         HttpTarget::Pod(name) => ("Pod", name),
     };
-    let selection = Selection { namespace: http.namespace.clone(), name: Some(name.clone()), selector: None };
-    let (cluster, target) = (op.cluster()?, op.select(Target::all(Resource::core(kind), None), &selection)?);
+    let selection = Selection {
+        namespace: http.namespace.clone(),
+        name: Some(name.clone()),
+        selector: None,
+    };
+    let (cluster, target) = (
+        op.cluster()?,
+        op.select(Target::all(Resource::core(kind), None), &selection)?,
+    );
     if target.name.is_none() {
         return Err(Diagnostic::error("the name comes out empty")
             .at(&name.span)
@@ -36,19 +43,36 @@ pub async fn run(op: &mut OperationRun<'_>, http: &Http) -> Checked {
     let request = request(op, http)?;
     let what = format!("{} {} on {target}", request.method(), request.uri().path());
     let (limit, deadline) = op.begin_asking(&what, TimeoutKind::Assert);
-    let port = http.port.as_ref().map(|port| op.scope.value(port)).transpose()?.unwrap_or_default();
+    let port = http
+        .port
+        .as_ref()
+        .map(|port| op.scope.value(port))
+        .transpose()?
+        .unwrap_or_default();
     let (pod, port) = endpoint(op, &cluster, target, port, (limit, deadline)).await?;
     let (mut backoff, mut refused) = (Backoff::default(), None);
     let (head, body) = loop {
         let late = || ApiError::NoAnswer("no answer came in time".into());
-        let error = match timeout_at(deadline, exchange(&cluster, &pod, port, request.clone(), deadline)).await {
+        let error = match timeout_at(
+            deadline,
+            exchange(&cluster, &pod, port, request.clone(), deadline),
+        )
+        .await
+        {
             Ok(Ok(answer)) => break answer,
             Ok(Err(error)) => error,
             Err(_) => refused.take().unwrap_or_else(late),
         };
         // A port that is not open yet looks like a connection that was cut, so only what is safe to repeat is.
-        if !error.is_transient() || !request.method().is_idempotent() || !backoff.pause(deadline).await {
-            return Err(cannot(format!("send {what}, at port {port} of {}", pod.name()), &error, limit));
+        if !error.is_transient()
+            || !request.method().is_idempotent()
+            || !backoff.pause(deadline).await
+        {
+            return Err(cannot(
+                format!("send {what}, at port {port} of {}", pod.name()),
+                &error,
+                limit,
+            ));
         }
         refused = Some(error);
     };
@@ -61,16 +85,27 @@ pub async fn run(op: &mut OperationRun<'_>, http: &Http) -> Checked {
             .collect::<Vec<_>>()
             .join(", ")
     };
-    let headers = Value::Map(head.headers.keys().map(|name| (name.as_str(), joined(name).into())).collect());
+    let headers = Value::Map(
+        head.headers
+            .keys()
+            .map(|name| (name.as_str(), joined(name).into()))
+            .collect(),
+    );
     let bindings = expect::bind_output(&op.scope.bindings, "body", &body).with("headers", headers);
     let bindings = bindings.with("status", i64::from(head.status.as_u16()).into());
     match &http.check {
-        Some(tree) => {
-            expect::check(op, &format!("the answer to {what} is not as expected"), tree, &Value::Null, &bindings)?
-        }
+        Some(tree) => expect::check(
+            op,
+            &format!("the answer to {what} is not as expected"),
+            tree,
+            &Value::Null,
+            &bindings,
+        )?,
         None if head.status.as_u16() >= 400 => {
-            return Err(Diagnostic::error(format!("{what} was answered with {}", head.status))
-                .help("to expect that, add `check`"));
+            return Err(
+                Diagnostic::error(format!("{what} was answered with {}", head.status))
+                    .help("to expect that, add `check`"),
+            );
         }
         None => {}
     }
@@ -78,22 +113,47 @@ pub async fn run(op: &mut OperationRun<'_>, http: &Http) -> Checked {
 }
 
 fn request(op: &OperationRun<'_>, http: &Http) -> Result<Request, Diagnostic> {
-    let method = op.scope.optional(http.method.as_ref())?.unwrap_or_else(|| "GET".to_owned()).to_uppercase();
-    let path = format!("/{}", op.scope.optional(http.path.as_ref())?.unwrap_or_default().trim_start_matches('/'));
-    let [headers, body] =
-        [&http.headers, &http.body].map(|node| node.as_ref().map(|node| op.scope.value(node)).transpose());
+    let method = op
+        .scope
+        .optional(http.method.as_ref())?
+        .unwrap_or_else(|| "GET".to_owned())
+        .to_uppercase();
+    let path = format!(
+        "/{}",
+        op.scope
+            .optional(http.path.as_ref())?
+            .unwrap_or_default()
+            .trim_start_matches('/')
+    );
+    let [headers, body] = [&http.headers, &http.body]
+        .map(|node| node.as_ref().map(|node| op.scope.value(node)).transpose());
     let (headers, body) = (headers?.unwrap_or_default(), body?.unwrap_or_default());
     let is_json = !matches!(body, Value::Null | Value::Text(_));
-    let usual = [("host", "localhost")].into_iter().chain(is_json.then_some(("content-type", "application/json")));
-    let usual = usual.filter(|(name, _)| headers.entries().all(|(given, _)| !given.eq_ignore_ascii_case(name)));
-    let mut request = usual
-        .fold(http::Request::builder().method(method.as_str()).uri(path), |request, (name, value)| {
-            request.header(name, value)
-        });
+    let usual = [("host", "localhost")]
+        .into_iter()
+        .chain(is_json.then_some(("content-type", "application/json")));
+    let usual = usual.filter(|(name, _)| {
+        headers
+            .entries()
+            .all(|(given, _)| !given.eq_ignore_ascii_case(name))
+    });
+    let mut request = usual.fold(
+        http::Request::builder().method(method.as_str()).uri(path),
+        |request, (name, value)| request.header(name, value),
+    );
     for (name, value) in headers.entries() {
-        request = request.header(name, value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+        request = request.header(
+            name,
+            value
+                .as_str()
+                .map_or_else(|| value.to_string(), str::to_owned),
+        );
     }
-    let body = if is_json { body.to_string() } else { body.text().to_owned() };
+    let body = if is_json {
+        body.to_string()
+    } else {
+        body.text().to_owned()
+    };
     request.body(Full::new(body.into())).map_err(|error| {
         Diagnostic::error(format!("this is no valid request: {error}"))
             .help("check `method`, `headers`, and that `path` is percent-encoded")
@@ -110,18 +170,32 @@ async fn endpoint(
 ) -> Result<(Value, u16), Diagnostic> {
     let (pod, port) = if target.resource.kind == "Pod" {
         let is_running = |pod: &Value| Ok(pod["status"]["phase"].text() == "Running");
-        (pods::await_one(cluster, &target, limits, "running", is_running).await?, port)
+        (
+            pods::await_one(cluster, &target, limits, "running", is_running).await?,
+            port,
+        )
     } else {
         let service = pods::await_one(cluster, &target, limits, "there", |_| Ok(true)).await?;
-        let labels: Vec<_> =
-            service["spec"]["selector"].entries().map(|(key, value)| format!("{key}={}", value.text())).collect();
+        let labels: Vec<_> = service["spec"]["selector"]
+            .entries()
+            .map(|(key, value)| format!("{key}={}", value.text()))
+            .collect();
         if labels.is_empty() {
-            return Err(Diagnostic::error(format!("{target} has no selector, so no pod is known to be behind it"))
-                .help("name a `pod`"));
+            return Err(Diagnostic::error(format!(
+                "{target} has no selector, so no pod is known to be behind it"
+            ))
+            .help("name a `pod`"));
         }
-        let chosen = choose(&target, service["spec"]["ports"].items().iter().collect(), "port", &port)?;
-        let behind =
-            Target { labels: Some(labels.join(",")), ..Target::all(Resource::core("Pod"), service.namespace()) };
+        let chosen = choose(
+            &target,
+            service["spec"]["ports"].items().iter().collect(),
+            "port",
+            &port,
+        )?;
+        let behind = Target {
+            labels: Some(labels.join(",")),
+            ..Target::all(Resource::core("Pod"), service.namespace())
+        };
         op.touch(cluster, &behind, Default::default());
         let is_ready = |pod: &Value| Ok(condition(pod, "Ready", "True").is_some());
         (
@@ -129,7 +203,11 @@ async fn endpoint(
             chosen.get("targetPort").unwrap_or(&chosen["port"]).clone(),
         )
     };
-    let declared = pod["spec"]["containers"].items().iter().flat_map(|container| container["ports"].items()).collect();
+    let declared = pod["spec"]["containers"]
+        .items()
+        .iter()
+        .flat_map(|container| container["ports"].items())
+        .collect();
     let number = match number(&port) {
         Some(number) => Some(number),
         None => number(&choose(&pod.title(), declared, "containerPort", &port)?["containerPort"]),
@@ -138,7 +216,9 @@ async fn endpoint(
 }
 
 fn number(port: &Value) -> Option<u16> {
-    port.as_i64().and_then(|number| number.try_into().ok()).or_else(|| port.as_str()?.parse().ok())
+    port.as_i64()
+        .and_then(|number| number.try_into().ok())
+        .or_else(|| port.as_str()?.parse().ok())
 }
 
 /// The port with this number or name, or the only one.
@@ -156,8 +236,14 @@ fn choose<'a>(
         }
     };
     ports.iter().find(is_it).copied().ok_or_else(|| {
-        let known: Vec<_> =
-            ports.iter().map(|port| format!("{} {}", port[key], port["name"].text()).trim().to_owned()).collect();
+        let known: Vec<_> = ports
+            .iter()
+            .map(|port| {
+                format!("{} {}", port[key], port["name"].text())
+                    .trim()
+                    .to_owned()
+            })
+            .collect();
         let message = if wanted.is_null() {
             format!("{owner} does not have exactly one port")
         } else {
@@ -178,14 +264,25 @@ async fn exchange(
     request: Request,
     deadline: Deadline,
 ) -> Result<(http::response::Parts, Captured), ApiError> {
-    let cut = |error: hyper::Error| ApiError::NoAnswer(format!("{error}: is anything listening there?"));
+    let cut =
+        |error: hyper::Error| ApiError::NoAnswer(format!("{error}: is anything listening there?"));
     let stream = TokioIo::new(cluster.forward(pod, port, deadline).await?);
-    let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await.map_err(cut)?;
+    let (mut sender, connection) = hyper::client::conn::http1::handshake(stream)
+        .await
+        .map_err(cut)?;
     let _driver = tokio_util::task::AbortOnDropHandle::new(tokio::spawn(connection));
-    let (head, mut incoming) = sender.send_request(request).await.map_err(cut)?.into_parts();
+    let (head, mut incoming) = sender
+        .send_request(request)
+        .await
+        .map_err(cut)?
+        .into_parts();
     let mut body = Capture::default();
     while let Some(frame) = incoming.frame().await {
-        frame.map_err(cut)?.data_ref().into_iter().for_each(|data| body.push(data));
+        frame
+            .map_err(cut)?
+            .data_ref()
+            .into_iter()
+            .for_each(|data| body.push(data));
     }
     Ok((head, body.finish()))
 }

@@ -33,27 +33,35 @@ struct Seen {
 
 pub async fn run(op: &mut OperationRun<'_>, logs: &Logs) -> Checked {
     let cluster = op.cluster()?;
-    let (target, named) =
-        (pods::target(op, &cluster, &logs.container)?, op.scope.optional(logs.container.name.as_ref())?);
+    let (target, named) = (
+        pods::target(op, &cluster, &logs.container)?,
+        op.scope.optional(logs.container.name.as_ref())?,
+    );
     let (LogPattern::Contains(node) | LogPattern::Matches(node)) = &logs.wanted;
     let wanted = op.scope.text(node)?;
     if wanted.is_empty() {
-        return Err(Diagnostic::error("this comes out empty, so any log would match")
-            .at(&node.span)
-            .help("give the text to wait for"));
+        return Err(
+            Diagnostic::error("this comes out empty, so any log would match")
+                .at(&node.span)
+                .help("give the text to wait for"),
+        );
     }
-    let pattern =
-        if matches!(logs.wanted, LogPattern::Contains(_)) { regex::escape(&wanted) } else { format!("(?m){wanted}") };
+    let pattern = if matches!(logs.wanted, LogPattern::Contains(_)) {
+        regex::escape(&wanted)
+    } else {
+        format!("(?m){wanted}")
+    };
     let pattern = match logs.wanted {
-        LogPattern::Contains(_) => {
-            Regex::new(&pattern).map_err(|error| Diagnostic::error(error.to_string()).at(&node.span))?
-        }
-        LogPattern::Matches(_) => {
-            crate::expr::regex(&pattern).map_err(|error| error.diagnostic("invalid pattern", &node.span))?
-        }
+        LogPattern::Contains(_) => Regex::new(&pattern)
+            .map_err(|error| Diagnostic::error(error.to_string()).at(&node.span))?,
+        LogPattern::Matches(_) => crate::expr::regex(&pattern)
+            .map_err(|error| error.diagnostic("invalid pattern", &node.span))?,
     };
     let (limit, deadline) = op.begin_asking(&target.to_string(), TimeoutKind::Assert);
-    let (mut state_watch, seen) = (StateWatch::new(&cluster, target.clone(), deadline), Mutex::new(Seen::default()));
+    let (mut state_watch, seen) = (
+        StateWatch::new(&cluster, target.clone(), deadline),
+        Mutex::new(Seen::default()),
+    );
     let (mut begun, mut reading) = (HashSet::new(), FuturesUnordered::new());
     let searching = async {
         loop {
@@ -72,11 +80,25 @@ pub async fn run(op: &mut OperationRun<'_>, logs: &Logs) -> Checked {
             };
             for pod in pods {
                 let container = pods::container(&pod, named.as_deref())?.to_owned();
-                let Some(status) = pods::status(&pod, &container) else { continue };
-                let has_log =
-                    status["state"].get("waiting").is_none() || status["lastState"].get("terminated").is_some();
-                if has_log && begun.insert((pod.uid().to_owned(), status["containerID"].text().to_owned())) {
-                    reading.push(follow(&cluster, pod.clone(), container, &pattern, &seen, deadline));
+                let Some(status) = pods::status(&pod, &container) else {
+                    continue;
+                };
+                let has_log = status["state"].get("waiting").is_none()
+                    || status["lastState"].get("terminated").is_some();
+                if has_log
+                    && begun.insert((
+                        pod.uid().to_owned(),
+                        status["containerID"].text().to_owned(),
+                    ))
+                {
+                    reading.push(follow(
+                        &cluster,
+                        pod.clone(),
+                        container,
+                        &pattern,
+                        &seen,
+                        deadline,
+                    ));
                 }
             }
         }
@@ -84,11 +106,16 @@ pub async fn run(op: &mut OperationRun<'_>, logs: &Logs) -> Checked {
     let found: Result<_, Diagnostic> = timeout_at(deadline, searching).await.unwrap_or(Ok(None));
     drop(reading);
     if let Some(log) = found? {
-        return op.bind_outputs(&Value::Null, &expect::bind_output(&op.scope.bindings, "stdout", &log));
+        return op.bind_outputs(
+            &Value::Null,
+            &expect::bind_output(&op.scope.bindings, "stdout", &log),
+        );
     }
     let Seen { tail, error } = std::mem::take(&mut *locked(&seen));
     let failure = match tail {
-        None if begun.is_empty() => Diagnostic::error(format!("no {target} had started{}", limit.after())),
+        None if begun.is_empty() => {
+            Diagnostic::error(format!("no {target} had started{}", limit.after()))
+        }
         None => Diagnostic::error(format!("the log of {target} is empty{}", limit.after())),
         Some((pod, tail)) => {
             let tail = op.attempt.run.masker.text(&tail);
@@ -102,7 +129,11 @@ pub async fn run(op: &mut OperationRun<'_>, logs: &Logs) -> Checked {
         }
     };
     let unread = error.map(|error| format!("a log could not be read: {error}"));
-    Err(failure.at(&node.span).label("not in the log").details(unread).detail(limit.explain()))
+    Err(failure
+        .at(&node.span)
+        .label("not in the log")
+        .details(unread)
+        .detail(limit.explain()))
 }
 
 /// One run of a container, from its first line. Gives the log so far once it matches, and `None` at its end.
@@ -114,11 +145,17 @@ async fn follow(
     seen: &Mutex<Seen>,
     deadline: Deadline,
 ) -> Option<Captured> {
-    let (request, mut backoff) = (Cluster::log_request(&pod, &container, "follow=true"), Backoff::default());
+    let (request, mut backoff) = (
+        Cluster::log_request(&pod, &container, "follow=true"),
+        Backoff::default(),
+    );
     loop {
         let reading = async {
-            let (mut body, mut log, mut recent) =
-                (cluster.open(&request, deadline).await?, Capture::default(), Vec::new());
+            let (mut body, mut log, mut recent) = (
+                cluster.open(&request, deadline).await?,
+                Capture::default(),
+                Vec::new(),
+            );
             while let Some(chunk) = body.chunk().await? {
                 log.push(&chunk);
                 // It is cut at the start of a line, where `^` may match.

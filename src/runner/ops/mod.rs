@@ -81,13 +81,23 @@ pub(super) async fn perform(
     stop: CancellationToken,
 ) -> OperationReport {
     if !attempt.run.options.pace.is_zero() {
-        stop.run_until_cancelled(sleep(attempt.run.options.pace)).await;
+        stop.run_until_cancelled(sleep(attempt.run.options.pace))
+            .await;
     }
     let mut report = match &operation.retry {
         None => once(attempt, scope, operation, position, stop).await,
-        Some(retry) => repeatedly(retry, scope, &stop, |stop| once(attempt, scope, operation, position, stop)).await,
+        Some(retry) => {
+            repeatedly(retry, scope, &stop, |stop| {
+                once(attempt, scope, operation, position, stop)
+            })
+            .await
+        }
     };
-    report.failures = report.failures.into_iter().map(|failure| failure.or_at(&operation.span)).collect();
+    report.failures = report
+        .failures
+        .into_iter()
+        .map(|failure| failure.or_at(&operation.span))
+        .collect();
     if !report.failures.is_empty() {
         report.outputs.clear();
     }
@@ -101,8 +111,10 @@ async fn repeatedly<Once: Future<Output = OperationReport>>(
     stop: &CancellationToken,
     once: impl Fn(CancellationToken) -> Once,
 ) -> OperationReport {
-    let (limit, interval) =
-        (scope.limit(TimeoutKind::Assert, retry.timeout), retry.interval.unwrap_or(Duration::from_secs(1)));
+    let (limit, interval) = (
+        scope.limit(TimeoutKind::Assert, retry.timeout),
+        retry.interval.unwrap_or(Duration::from_secs(1)),
+    );
     let (deadline, mut last, mut tries) = (limit.deadline(), None::<OperationReport>, 0);
     while last.is_none() || (Instant::now() < deadline && !stop.is_cancelled()) {
         let cut = stop.child_token();
@@ -119,14 +131,17 @@ async fn repeatedly<Once: Future<Output = OperationReport>>(
             return report;
         }
         if was_cut {
-            report.failures =
-                vec![Diagnostic::error(format!("`{}` was still running when `retry` ran out", report.title))];
+            report.failures = vec![Diagnostic::error(format!(
+                "`{}` was still running when `retry` ran out",
+                report.title
+            ))];
         }
         // A try that was cut short says less than the one before it.
         if !was_cut || last.is_none() {
             (last, tries) = (Some(report), tries + 1);
         }
-        stop.run_until_cancelled(sleep_until(deadline.min(Instant::now() + interval))).await;
+        stop.run_until_cancelled(sleep_until(deadline.min(Instant::now() + interval)))
+            .await;
     }
     let mut report = last.unwrap_or_default();
     let told = format!(
@@ -134,7 +149,11 @@ async fn repeatedly<Once: Future<Output = OperationReport>>(
         if tries == 1 { "" } else { "s" },
         brief(limit.duration)
     );
-    report.failures.iter_mut().take(1).for_each(|failure| failure.details.push(told.clone()));
+    report
+        .failures
+        .iter_mut()
+        .take(1)
+        .for_each(|failure| failure.details.push(told.clone()));
     report
 }
 
@@ -145,7 +164,10 @@ async fn once(
     position: Position,
     stop: CancellationToken,
 ) -> OperationReport {
-    let report = OperationReport { title: operation.action.name().to_owned(), ..OperationReport::default() };
+    let report = OperationReport {
+        title: operation.action.name().to_owned(),
+        ..OperationReport::default()
+    };
     let mut op = OperationRun {
         attempt,
         scope: scope.clone(),
@@ -177,20 +199,34 @@ async fn once(
 async fn enter(op: &mut OperationRun<'_>) -> Checked {
     // There is no other way to test what a bug in kerf does to a run.
     #[cfg(debug_assertions)]
-    if let (Some(description), Ok(chosen)) = (&op.operation.description, std::env::var("KERF_PANIC_AT")) {
+    if let (Some(description), Ok(chosen)) =
+        (&op.operation.description, std::env::var("KERF_PANIC_AT"))
+    {
         assert!(*description != chosen, "KERF_PANIC_AT asked for this");
     }
     op.report.skipped = op.scope.enter_operation(op.operation, op.position.id)?;
-    if op.report.skipped.is_some() { Ok(()) } else { dispatch(op).await }
+    if op.report.skipped.is_some() {
+        Ok(())
+    } else {
+        dispatch(op).await
+    }
 }
 
 fn dispatch<'a>(op: &'a mut OperationRun<'_>) -> BoxFuture<'a, Checked> {
     use write::Verb;
     match &op.operation.action {
-        Action::Apply(apply) => write::run(op, Verb::Apply(apply), &apply.documents, &apply.options).boxed(),
-        Action::Create(create) => write::run(op, Verb::Create, &create.documents, &create.options).boxed(),
-        Action::Patch(patch) => write::run(op, Verb::Patch(patch), &patch.documents, &patch.options).boxed(),
-        Action::Update(update) => write::run(op, Verb::Update, &update.documents, &update.options).boxed(),
+        Action::Apply(apply) => {
+            write::run(op, Verb::Apply(apply), &apply.documents, &apply.options).boxed()
+        }
+        Action::Create(create) => {
+            write::run(op, Verb::Create, &create.documents, &create.options).boxed()
+        }
+        Action::Patch(patch) => {
+            write::run(op, Verb::Patch(patch), &patch.documents, &patch.options).boxed()
+        }
+        Action::Update(update) => {
+            write::run(op, Verb::Update, &update.documents, &update.options).boxed()
+        }
         Action::Delete(delete) => delete::run(op, delete).boxed(),
         Action::Assert(assert) => assert::run(op, assert).boxed(),
         Action::Error(absence) => absence::run(op, absence).boxed(),
@@ -221,6 +257,13 @@ fn abridged(output: &str) -> String {
     if output.len() <= 2 * OUTPUT_END {
         return output.to_owned();
     }
-    let (head, tail) = (output.floor_char_boundary(OUTPUT_END), output.ceil_char_boundary(output.len() - OUTPUT_END));
-    format!("{}\n[output truncated: its middle is left out here]\n{}", &output[..head], &output[tail..])
+    let (head, tail) = (
+        output.floor_char_boundary(OUTPUT_END),
+        output.ceil_char_boundary(output.len() - OUTPUT_END),
+    );
+    format!(
+        "{}\n[output truncated: its middle is left out here]\n{}",
+        &output[..head],
+        &output[tail..]
+    )
 }

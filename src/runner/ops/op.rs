@@ -38,7 +38,8 @@ pub(super) struct OperationRun<'a> {
 
 impl OperationRun<'_> {
     pub fn limit(&self, kind: TimeoutKind) -> Limit {
-        self.scope.limit(kind, self.operation.action.common().timeout)
+        self.scope
+            .limit(kind, self.operation.action.common().timeout)
     }
 
     /// Starts the clock for one piece of work. `about` is such as `ConfigMap settings`.
@@ -57,18 +58,30 @@ impl OperationRun<'_> {
     }
 
     pub fn announce(&mut self, about: &str, timeout: Duration) {
-        let title = format!("{} {about}", self.operation.action.name()).trim_end().to_owned();
+        let title = format!("{} {about}", self.operation.action.name())
+            .trim_end()
+            .to_owned();
         self.report.title = self.attempt.run.masker.text(&title).into_owned();
         let (test, title) = (self.attempt.info.id, self.report.title.clone());
-        self.attempt.run.emit(EventKind::OperationStarted { test, title, timeout: Some(timeout) });
+        self.attempt.run.emit(EventKind::OperationStarted {
+            test,
+            title,
+            timeout: Some(timeout),
+        });
     }
 
     pub fn cluster(&self) -> Result<Arc<Cluster>, Diagnostic> {
         self.scope.clusters.connect()
     }
 
-    pub fn touch(&mut self, cluster: &Arc<Cluster>, target: &Target, labels: BTreeMap<String, String>) {
-        self.touched.push(self.attempt.recording.touch(cluster, target, labels));
+    pub fn touch(
+        &mut self,
+        cluster: &Arc<Cluster>,
+        target: &Target,
+        labels: BTreeMap<String, String>,
+    ) {
+        self.touched
+            .push(self.attempt.recording.touch(cluster, target, labels));
     }
 
     pub fn print(&mut self, text: &str) {
@@ -78,8 +91,18 @@ impl OperationRun<'_> {
         }
     }
 
-    pub async fn documents(&self, documents: &Documents, kind: TimeoutKind) -> Result<Arc<[Node]>, Diagnostic> {
-        documents::load(&self.attempt.run.suite.files, &self.scope, documents, self.limit(kind)).await
+    pub async fn documents(
+        &self,
+        documents: &Documents,
+        kind: TimeoutKind,
+    ) -> Result<Arc<[Node]>, Diagnostic> {
+        documents::load(
+            &self.attempt.run.suite.files,
+            &self.scope,
+            documents,
+            self.limit(kind),
+        )
+        .await
     }
 
     /// Turns to the document with this index. Every document is tried, also after one has failed.
@@ -103,8 +126,18 @@ impl OperationRun<'_> {
     /// Names an operation on several documents by their number.
     pub fn conclude(&mut self, documents: &[Node]) -> Checked {
         if let [first, _, ..] = documents {
-            let file = first.span.source().path.file_name().unwrap_or_default().to_string_lossy();
-            self.report.title = format!("{} {} documents of {file}", self.operation.action.name(), documents.len());
+            let file = first
+                .span
+                .source()
+                .path
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy();
+            self.report.title = format!(
+                "{} {} documents of {file}",
+                self.operation.action.name(),
+                documents.len()
+            );
         }
         Ok(())
     }
@@ -123,15 +156,19 @@ impl OperationRun<'_> {
             let (name, value) = reading.evaluate(&output.binding, result)?;
             reading.bind(&name, value.clone());
             self.scope.bind(&name, value.clone());
-            self.report.outputs.push((name, value, output.scope.unwrap_or(OutputScope::Step)));
+            self.report
+                .outputs
+                .push((name, value, output.scope.unwrap_or(OutputScope::Step)));
         }
         Ok(())
     }
 
     pub fn warn_of_vacuous(&self, keys: &[Span]) {
         for key in keys {
-            let warning = Diagnostic::warning("this `~` met no elements, so it checked nothing").at(key);
-            self.attempt.notice(&warning.help("check the length too, as in `(length(items) > `0`): true`"));
+            let warning =
+                Diagnostic::warning("this `~` met no elements, so it checked nothing").at(key);
+            self.attempt
+                .notice(&warning.help("check the length too, as in `(length(items) > `0`): true`"));
         }
     }
 
@@ -144,21 +181,37 @@ impl OperationRun<'_> {
         deadline: Deadline,
     ) -> Result<Target, Diagnostic> {
         let api_version = self.scope.text(&of.api_version)?;
-        let kind = cluster.proper_kind(&api_version, self.scope.text(&of.kind)?, deadline).await;
-        let resource = cluster.await_resource(&api_version, &kind, Instant::now() + NEW_KIND, deadline).await;
+        let kind = cluster
+            .proper_kind(&api_version, self.scope.text(&of.kind)?, deadline)
+            .await;
+        let resource = cluster
+            .await_resource(&api_version, &kind, Instant::now() + NEW_KIND, deadline)
+            .await;
         let resource = resource.map_err(|error| not_installed(&error, &of.kind.span))?;
         self.select(Target::all(resource, None), selection)
     }
 
     pub fn select(&self, kind: Target, selection: &Selection) -> Result<Target, Diagnostic> {
-        let namespace =
-            self.scope.optional(selection.namespace.as_ref())?.unwrap_or_else(|| self.scope.namespace.to_string());
-        let all = Target::all(kind.resource, Some(namespace.as_str()).filter(|namespace| *namespace != "*"));
-        let [name, labels] = [&selection.name, &selection.selector].map(|node| self.scope.optional(node.as_ref()));
-        let target = Target { name: name?, labels: labels?, ..all };
+        let namespace = self
+            .scope
+            .optional(selection.namespace.as_ref())?
+            .unwrap_or_else(|| self.scope.namespace.to_string());
+        let all = Target::all(
+            kind.resource,
+            Some(namespace.as_str()).filter(|namespace| *namespace != "*"),
+        );
+        let [name, labels] =
+            [&selection.name, &selection.selector].map(|node| self.scope.optional(node.as_ref()));
+        let target = Target {
+            name: name?,
+            labels: labels?,
+            ..all
+        };
         if target.name.is_some() && target.resource.namespaced && target.namespace.is_none() {
-            return Err(Diagnostic::error("a name cannot be looked for in every namespace")
-                .help("name the namespace, or use `selector`"));
+            return Err(
+                Diagnostic::error("a name cannot be looked for in every namespace")
+                    .help("name the namespace, or use `selector`"),
+            );
         }
         Ok(target)
     }
@@ -166,5 +219,6 @@ impl OperationRun<'_> {
 
 /// A request that failed, with the timeout where that is what ended it.
 pub fn cannot(what: impl std::fmt::Display, error: &ApiError, limit: Limit) -> Diagnostic {
-    Diagnostic::error(format!("cannot {what}: {error}")).details(error.is_transient().then(|| limit.explain()))
+    Diagnostic::error(format!("cannot {what}: {error}"))
+        .details(error.is_transient().then(|| limit.explain()))
 }

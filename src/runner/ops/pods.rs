@@ -11,11 +11,16 @@ use crate::spec::Container;
 use crate::value::Value;
 use crate::watch::{StateWatch, Update};
 
-pub fn target(op: &mut OperationRun<'_>, cluster: &Arc<Cluster>, container: &Container) -> Result<Target, Diagnostic> {
+pub fn target(
+    op: &mut OperationRun<'_>,
+    cluster: &Arc<Cluster>,
+    container: &Container,
+) -> Result<Target, Diagnostic> {
     let target = op.select(Target::all(Resource::core("Pod"), None), &container.pods)?;
     if target.name.is_none() && target.labels.is_none() {
         return Err(
-            Diagnostic::error("the pod's name or selector comes out empty").help("check the bindings that it reads")
+            Diagnostic::error("the pod's name or selector comes out empty")
+                .help("check the bindings that it reads"),
         );
     }
     op.touch(cluster, &target, Default::default());
@@ -25,18 +30,32 @@ pub fn target(op: &mut OperationRun<'_>, cluster: &Arc<Cluster>, container: &Con
 /// The one that is named, else the one that kubectl would take.
 pub fn container<'a>(pod: &'a Value, named: Option<&'a str>) -> Result<&'a str, Diagnostic> {
     let usual = pod["metadata"]["annotations"]["kubectl.kubernetes.io/default-container"].as_str();
-    let name = named.or(usual).unwrap_or(pod["spec"]["containers"][0]["name"].text());
+    let name = named
+        .or(usual)
+        .unwrap_or(pod["spec"]["containers"][0]["name"].text());
     if pod.containers().any(|known| known == name) {
         return Ok(name);
     }
-    Err(Diagnostic::error(format!("{} has no container `{name}`", pod.title()))
-        .help(format!("it has: {}", pod.containers().collect::<Vec<_>>().join(", ")))
-        .suggest(name, pod.containers()))
+    Err(
+        Diagnostic::error(format!("{} has no container `{name}`", pod.title()))
+            .help(format!(
+                "it has: {}",
+                pod.containers().collect::<Vec<_>>().join(", ")
+            ))
+            .suggest(name, pod.containers()),
+    )
 }
 
 pub fn status<'a>(pod: &'a Value, container: &str) -> Option<&'a Value> {
-    let lists = ["initContainerStatuses", "containerStatuses", "ephemeralContainerStatuses"];
-    lists.iter().flat_map(|list| pod["status"][*list].items()).find(|status| status["name"].text() == container)
+    let lists = [
+        "initContainerStatuses",
+        "containerStatuses",
+        "ephemeralContainerStatuses",
+    ];
+    lists
+        .iter()
+        .flat_map(|list| pod["status"][*list].items())
+        .find(|status| status["name"].text() == container)
 }
 
 /// Waits for a selected Pod that is not being deleted and that will do. `wanted` is such as `running`.
@@ -48,15 +67,20 @@ pub async fn await_one(
     will_do: impl Fn(&Value) -> Result<bool, Diagnostic>,
 ) -> Result<Value, Diagnostic> {
     let (mut state_watch, mut last) = (StateWatch::new(cluster, target.clone(), deadline), None);
-    while let Some(update) =
-        state_watch.next().await.map_err(|error| cannot(format!("read {target}"), &error, limit))?
+    while let Some(update) = state_watch
+        .next()
+        .await
+        .map_err(|error| cannot(format!("read {target}"), &error, limit))?
     {
         let pods = match update {
             Update::Snapshot(pods) => pods,
             Update::Changed(pod) => vec![pod],
             Update::Gone(_) => Vec::new(),
         };
-        for pod in pods.into_iter().filter(|pod| pod["metadata"]["deletionTimestamp"].is_null()) {
+        for pod in pods
+            .into_iter()
+            .filter(|pod| pod["metadata"]["deletionTimestamp"].is_null())
+        {
             if will_do(&pod)? {
                 return Ok(pod);
             }
@@ -65,7 +89,12 @@ pub async fn await_one(
     }
     let message = match last {
         Some(pod) => {
-            format!("{} is not {wanted}{}: its phase is {}", pod.title(), limit.after(), pod["status"]["phase"].text())
+            format!(
+                "{} is not {wanted}{}: its phase is {}",
+                pod.title(),
+                limit.after(),
+                pod["status"]["phase"].text()
+            )
         }
         None => format!("{target} is not found{}", limit.after()),
     };

@@ -9,8 +9,14 @@ use crate::spec::{Proxy, Selection, TimeoutKind};
 
 pub async fn run(op: &mut OperationRun<'_>, proxy: &Proxy) -> Checked {
     let (cluster, (_, deadline)) = (op.cluster()?, op.begin_asking("", TimeoutKind::Exec));
-    let selection = Selection { namespace: proxy.namespace.clone(), name: proxy.name.clone(), selector: None };
-    let target = op.target(&cluster, &proxy.object_type, &selection, deadline).await?;
+    let selection = Selection {
+        namespace: proxy.namespace.clone(),
+        name: proxy.name.clone(),
+        selector: None,
+    };
+    let target = op
+        .target(&cluster, &proxy.object_type, &selection, deadline)
+        .await?;
     if target.name.is_none() {
         return Err(Diagnostic::error("`proxy` does not say which object").help("add `name`"));
     }
@@ -21,7 +27,12 @@ pub async fn run(op: &mut OperationRun<'_>, proxy: &Proxy) -> Checked {
         .map(|port| format!(":{}", crate::cluster::encode(&port)))
         .unwrap_or_default();
     let path = op.scope.optional(proxy.path.as_ref())?.unwrap_or_default();
-    let request = Request::get(format!("{}{port}/proxy/{}", target.path(), path.trim_start_matches('/'))).accept("*/*");
+    let request = Request::get(format!(
+        "{}{port}/proxy/{}",
+        target.path(),
+        path.trim_start_matches('/')
+    ))
+    .accept("*/*");
     let failed = |error| cannot(format!("reach {target}"), &error, limit);
     let mut body = Capture::default();
     body.push(&cluster.send(&request, deadline).await.map_err(failed)?);

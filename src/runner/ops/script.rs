@@ -24,13 +24,29 @@ type Environment = Vec<(String, OsString)>;
 
 pub async fn script(op: &mut OperationRun<'_>, script: &Script) -> Checked {
     let content = script.content.as_deref().unwrap_or_default();
-    let mut args = script.shell_args.clone().unwrap_or_else(|| vec!["-c".to_owned()]);
+    let mut args = script
+        .shell_args
+        .clone()
+        .unwrap_or_else(|| vec!["-c".to_owned()]);
     args.push(content.to_owned());
-    let is_telling = |line: &&str| !line.is_empty() && !line.starts_with('#') && !line.starts_with("set ");
+    let is_telling =
+        |line: &&str| !line.is_empty() && !line.starts_with('#') && !line.starts_with("set ");
     let mut lines = content.lines().map(str::trim).filter(is_telling);
-    let shown = format!("{}{}", lines.next().unwrap_or_default(), if lines.next().is_some() { " …" } else { "" });
+    let shown = format!(
+        "{}{}",
+        lines.next().unwrap_or_default(),
+        if lines.next().is_some() { " …" } else { "" }
+    );
     let env = environment(op, &script.process)?;
-    run(op, &script.process, script.shell.as_deref().unwrap_or("sh"), args, env, &shown).await
+    run(
+        op,
+        &script.process,
+        script.shell.as_deref().unwrap_or("sh"),
+        args,
+        env,
+        &shown,
+    )
+    .await
 }
 
 pub async fn command(op: &mut OperationRun<'_>, command: &Command) -> Checked {
@@ -40,11 +56,20 @@ pub async fn command(op: &mut OperationRun<'_>, command: &Command) -> Checked {
         && op.attempt.run.options.env.is_empty()
         && matches!(op.attempt.run.options.cluster, DefaultCluster::Lasting(_));
     let lookup = |name: &str| {
-        let own = env.iter().rfind(|(known, _)| known == name).map(|(_, value)| value.clone());
+        let own = env
+            .iter()
+            .rfind(|(known, _)| known == name)
+            .map(|(_, value)| value.clone());
         // As in Chainsaw, this one is the user's file, which has all of their contexts.
         let inherited = std::env::var_os(name);
-        let value = if name == "KUBECONFIG" && is_users_own { inherited.or(own) } else { own.or(inherited) };
-        value.map(|value| value.to_string_lossy().into_owned()).filter(|value| !value.is_empty())
+        let value = if name == "KUBECONFIG" && is_users_own {
+            inherited.or(own)
+        } else {
+            own.or(inherited)
+        };
+        value
+            .map(|value| value.to_string_lossy().into_owned())
+            .filter(|value| !value.is_empty())
     };
     let args: Vec<String> = command.args.iter().map(|arg| expand(arg, lookup)).collect();
     // As written, since a variable may hold a credential.
@@ -62,15 +87,23 @@ fn expand(text: &str, lookup: impl Fn(&str) -> Option<String>) -> String {
     let (mut expanded, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once('$') {
         expanded.push_str(before);
-        let (name, tail) = match after.strip_prefix('{').and_then(|inside| inside.split_once('}')) {
+        let (name, tail) = match after
+            .strip_prefix('{')
+            .and_then(|inside| inside.split_once('}'))
+        {
             Some(braced) => braced,
             None if after.starts_with('$') => ("", &after[1..]),
-            None => {
-                after.split_at(after.find(|it: char| !it.is_ascii_alphanumeric() && it != '_').unwrap_or(after.len()))
-            }
+            None => after.split_at(
+                after
+                    .find(|it: char| !it.is_ascii_alphanumeric() && it != '_')
+                    .unwrap_or(after.len()),
+            ),
         };
         expanded.push_str(
-            &Some(name).filter(|name| !name.is_empty()).and_then(&lookup).unwrap_or_else(|| format!("${name}")),
+            &Some(name)
+                .filter(|name| !name.is_empty())
+                .and_then(&lookup)
+                .unwrap_or_else(|| format!("${name}")),
         );
         rest = tail;
     }
@@ -83,38 +116,59 @@ pub fn surroundings(op: &OperationRun<'_>, own: Environment) -> Result<Environme
     let mut env = options.env.clone();
     if !options.tools.is_empty() {
         let inherited = std::env::var_os("PATH").unwrap_or_default();
-        let path = std::env::join_paths(options.tools.iter().cloned().chain(std::env::split_paths(&inherited)));
+        let path = std::env::join_paths(
+            options
+                .tools
+                .iter()
+                .cloned()
+                .chain(std::env::split_paths(&inherited)),
+        );
         env.push(("PATH".to_owned(), path.unwrap_or(inherited)));
     }
     env.push(("NAMESPACE".to_owned(), (*op.scope.namespace).into()));
     env.extend(own);
     if let Some(cluster) = op.scope.clusters.connect_if_any()? {
-        let unwritable =
-            |error| Diagnostic::error(format!("cannot write a kubeconfig for it: {error}")).help("check TMPDIR");
-        env.push(("KUBECONFIG".to_owned(), op.attempt.kubeconfig(&cluster).map_err(unwritable)?.into()));
+        let unwritable = |error| {
+            Diagnostic::error(format!("cannot write a kubeconfig for it: {error}"))
+                .help("check TMPDIR")
+        };
+        env.push((
+            "KUBECONFIG".to_owned(),
+            op.attempt.kubeconfig(&cluster).map_err(unwritable)?.into(),
+        ));
     }
     Ok(env)
 }
 
 fn environment(op: &OperationRun<'_>, process: &Process) -> Result<Environment, Diagnostic> {
-    let variables = process.env.iter().map(|variable| match op.scope.evaluate(variable, &Value::Null)? {
-        (name, Value::Text(text)) => Ok((name, (*text).into())),
-        (name, other) => Err(Diagnostic::error(format!(
-            "the variable {name} must be a string, but its type is {}",
-            other.type_name()
-        ))
-        .at(&variable.value.span)
-        .help("quote it, or convert it with `to_string()`")),
-    });
+    let variables =
+        process.env.iter().map(
+            |variable| match op.scope.evaluate(variable, &Value::Null)? {
+                (name, Value::Text(text)) => Ok((name, (*text).into())),
+                (name, other) => Err(Diagnostic::error(format!(
+                    "the variable {name} must be a string, but its type is {}",
+                    other.type_name()
+                ))
+                .at(&variable.value.span)
+                .help("quote it, or convert it with `to_string()`")),
+            },
+        );
     surroundings(op, variables.collect::<Result<_, _>>()?)
 }
 
 /// A script that creates a Pod cannot be tried again, so the account must be there before it starts.
 async fn await_account(op: &OperationRun<'_>) {
     let is_first = !std::mem::replace(&mut op.attempt.state().has_scripted, true);
-    let home = op.attempt.recording.home().filter(|home| is_first && home.is_new);
-    let Some(home) = home.filter(|_| !op.attempt.run.lacks_accounts.load(Ordering::Relaxed)) else { return };
-    let account = Target::all(Resource::core("ServiceAccount"), Some(&home.namespace)).named("default");
+    let home = op
+        .attempt
+        .recording
+        .home()
+        .filter(|home| is_first && home.is_new);
+    let Some(home) = home.filter(|_| !op.attempt.run.lacks_accounts.load(Ordering::Relaxed)) else {
+        return;
+    };
+    let account =
+        Target::all(Resource::core("ServiceAccount"), Some(&home.namespace)).named("default");
     let mut state_watch = StateWatch::new(&home.cluster, account, Instant::now() + ACCOUNT);
     loop {
         match state_watch.next().await {
@@ -135,38 +189,79 @@ async fn run(
 ) -> Checked {
     op.report.is_private = process.skip_log_output;
     op.stop.run_until_cancelled(await_account(op)).await;
-    let shown = op.attempt.run.masker.text(if process.skip_command_output { "" } else { shown }).into_owned();
+    let shown = op
+        .attempt
+        .run
+        .masker
+        .text(if process.skip_command_output {
+            ""
+        } else {
+            shown
+        })
+        .into_owned();
     let (limit, _) = op.begin(&console::truncate_str(&shown, 80, "…"), TimeoutKind::Exec);
-    let dir = op.scope.path(process.work_dir.as_deref().unwrap_or_default());
-    let finished =
-        process::run(&Launch { program: program.to_owned(), args, env, dir }, limit.duration, &op.stop).await;
+    let dir = op
+        .scope
+        .path(process.work_dir.as_deref().unwrap_or_default());
+    let finished = process::run(
+        &Launch {
+            program: program.to_owned(),
+            args,
+            env,
+            dir,
+        },
+        limit.duration,
+        &op.stop,
+    )
+    .await;
     op.attempt.state().groups.extend(finished.group);
     let what = format!("the {}", op.operation.action.name());
     let failed = |error: String, message: String| Some((error, Diagnostic::error(message)));
     let (failure, check) = match finished.ending {
         Ending::Exited(0) => (None, process.check.as_ref()),
         Ending::Exited(code) => (
-            failed(format!("exit status {code}"), format!("{what} failed with exit status {code}")),
+            failed(
+                format!("exit status {code}"),
+                format!("{what} failed with exit status {code}"),
+            ),
             process.check.as_ref(),
         ),
         Ending::Signalled(number) => {
             let name = signal_name(number);
-            (failed(format!("signal: {name}"), format!("{what} was ended by a signal: {name}")), process.check.as_ref())
+            (
+                failed(
+                    format!("signal: {name}"),
+                    format!("{what} was ended by a signal: {name}"),
+                ),
+                process.check.as_ref(),
+            )
         }
         Ending::TimedOut => {
-            let failure =
-                Diagnostic::error(format!("{what} timed out after {}, and was killed", brief(limit.duration)));
-            (Some(("signal: killed".to_owned(), failure.detail(limit.explain()))), process.check.as_ref())
+            let failure = Diagnostic::error(format!(
+                "{what} timed out after {}, and was killed",
+                brief(limit.duration)
+            ));
+            (
+                Some(("signal: killed".to_owned(), failure.detail(limit.explain()))),
+                process.check.as_ref(),
+            )
         }
         Ending::NotStarted(error) => (
-            failed(format!("exec: \"{program}\": {error}"), format!("cannot start {program}: {error}")),
+            failed(
+                format!("exec: \"{program}\": {error}"),
+                format!("cannot start {program}: {error}"),
+            ),
             process.check.as_ref(),
         ),
         Ending::Stopped => (Some((String::new(), interrupted())), None),
     };
     let outcome = expect::conclude(op, check, [&finished.stdout, &finished.stderr], failure);
     let hides = |failure: Diagnostic| {
-        if process.skip_command_output { failure.or_at(&op.operation.span).without_source() } else { failure }
+        if process.skip_command_output {
+            failure.or_at(&op.operation.span).without_source()
+        } else {
+            failure
+        }
     };
     outcome.map_err(hides)
 }
@@ -186,7 +281,10 @@ fn signal_name(number: i32) -> String {
     names
         .iter()
         .find(|(known, _)| *known == number)
-        .map_or_else(|| format!("signal {number}"), |(_, name)| (*name).to_owned())
+        .map_or_else(
+            || format!("signal {number}"),
+            |(_, name)| (*name).to_owned(),
+        )
 }
 
 #[cfg(test)]

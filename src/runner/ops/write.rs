@@ -46,38 +46,69 @@ enum Answer {
     Premature(ApiError),
 }
 
-pub async fn run(op: &mut OperationRun<'_>, verb: Verb<'_>, documents: &Documents, options: &WriteOptions) -> Checked {
+pub async fn run(
+    op: &mut OperationRun<'_>,
+    verb: Verb<'_>,
+    documents: &Documents,
+    options: &WriteOptions,
+) -> Checked {
     let documents = op.documents(documents, TimeoutKind::Apply).await?;
     for (index, document) in documents.iter().enumerate() {
         op.select_document(index);
         let outcome = write(op, verb, document, options).await;
         let is_secret = document.get("kind").and_then(Node::as_str) == Some("Secret");
         let placed = |failure: Diagnostic| failure.or_at(&document.span);
-        op.settle(
-            outcome.map_err(placed).map_err(|failure| if is_secret { failure.without_source() } else { failure }),
-        );
+        op.settle(outcome.map_err(placed).map_err(|failure| {
+            if is_secret {
+                failure.without_source()
+            } else {
+                failure
+            }
+        }));
     }
     op.conclude(&documents)
 }
 
-async fn write(op: &mut OperationRun<'_>, verb: Verb<'_>, document: &Node, options: &WriteOptions) -> Checked {
+async fn write(
+    op: &mut OperationRun<'_>,
+    verb: Verb<'_>,
+    document: &Node,
+    options: &WriteOptions,
+) -> Checked {
     let mut manifest = manifest(op, document)?;
     op.attempt.run.masker.learn(&manifest);
-    let (cluster, (limit, deadline)) = (op.cluster()?, op.begin_asking(&manifest.title(), TimeoutKind::Apply));
+    let (cluster, (limit, deadline)) = (
+        op.cluster()?,
+        op.begin_asking(&manifest.title(), TimeoutKind::Apply),
+    );
     let what = format!("{} {}", op.operation.action.name(), manifest.title());
     let new_kind = Instant::now() + NEW_KIND;
-    let patience = if matches!(verb, Verb::Apply(_)) { deadline - LAST_TRY } else { new_kind.min(deadline - LAST_TRY) };
-    let resource = match cluster.await_resource(manifest.api_version(), manifest.kind(), patience, deadline).await {
+    let patience = if matches!(verb, Verb::Apply(_)) {
+        deadline - LAST_TRY
+    } else {
+        new_kind.min(deadline - LAST_TRY)
+    };
+    let resource = match cluster
+        .await_resource(manifest.api_version(), manifest.kind(), patience, deadline)
+        .await
+    {
         Ok(resource) => resource,
         Err(error @ ApiError::UnknownKind { .. }) => {
-            return Err(not_installed(&error, &document.get("kind").unwrap_or(document).span));
+            return Err(not_installed(
+                &error,
+                &document.get("kind").unwrap_or(document).span,
+            ));
         }
         Err(error) => return Err(cannot(what, &error, limit)),
     };
     if resource.namespaced && manifest.namespace().is_none() {
         manifest = manifest.with(
             &["metadata", "namespace"],
-            if op.scope.namespace.is_empty() { "default" } else { &op.scope.namespace },
+            if op.scope.namespace.is_empty() {
+                "default"
+            } else {
+                &op.scope.namespace
+            },
         );
     }
     let target = Target::of(resource, &manifest);
@@ -85,34 +116,64 @@ async fn write(op: &mut OperationRun<'_>, verb: Verb<'_>, document: &Node, optio
     let (subresource, operations) = match verb {
         Verb::Patch(patch) => (
             op.scope.optional(patch.subresource.as_ref())?,
-            patch.operations.as_ref().map(|node| json_patch(op, node)).transpose()?,
+            patch
+                .operations
+                .as_ref()
+                .map(|node| json_patch(op, node))
+                .transpose()?,
         ),
         _ => (None, None),
     };
     if let Some(operations) = operations.as_ref().filter(|_| manifest.kind() == "Secret") {
         op.attempt.run.masker.learn_patch(operations.items());
     }
-    let write = Write { dry_run: options.dry_run, subresource: subresource.as_deref(), deadline };
-    let (writing, mut backoff) = (Writing { verb, cluster, target, manifest, operations, write }, Backoff::default());
+    let write = Write {
+        dry_run: options.dry_run,
+        subresource: subresource.as_deref(),
+        deadline,
+    };
+    let (writing, mut backoff) = (
+        Writing {
+            verb,
+            cluster,
+            target,
+            manifest,
+            operations,
+            write,
+        },
+        Backoff::default(),
+    );
     let mut earlier = None;
     loop {
         let (failure, may_pass) = match writing.send(op).await {
             // After a refusal, running out of time says less than the refusal.
             Err(error) => {
-                return Err(earlier.filter(|_| error.code().is_none()).unwrap_or_else(|| cannot(&what, &error, limit)));
+                return Err(earlier
+                    .filter(|_| error.code().is_none())
+                    .unwrap_or_else(|| cannot(&what, &error, limit)));
             }
             Ok(Answer::Premature(error)) => {
-                let is_patient = !matches!(verb, Verb::Create) || !error.is_not_found() || Instant::now() < new_kind;
+                let is_patient = !matches!(verb, Verb::Create)
+                    || !error.is_not_found()
+                    || Instant::now() < new_kind;
                 (cannot(&what, &error, limit), is_patient)
             }
             Ok(Answer::Stored(object)) => match judge(op, options, &object, None) {
-                Some(Err(failure)) => (failure, !matches!(verb, Verb::Create) && writing.operations.is_none()),
-                _ => return op.bind_outputs(&object, &op.scope.bindings.with("error", Value::Null)),
+                Some(Err(failure)) => (
+                    failure,
+                    !matches!(verb, Verb::Create) && writing.operations.is_none(),
+                ),
+                _ => {
+                    return op.bind_outputs(&object, &op.scope.bindings.with("error", Value::Null));
+                }
             },
-            Ok(Answer::Refused(error)) => match judge(op, options, &writing.manifest, Some(&error)) {
+            Ok(Answer::Refused(error)) => match judge(op, options, &writing.manifest, Some(&error))
+            {
                 Some(Ok(())) => {
-                    return op
-                        .bind_outputs(&writing.manifest, &op.scope.bindings.with("error", error.to_string().into()));
+                    return op.bind_outputs(
+                        &writing.manifest,
+                        &op.scope.bindings.with("error", error.to_string().into()),
+                    );
                 }
                 Some(Err(failure)) => (failure, !matches!(verb, Verb::Create)),
                 None => (cannot(&what, &error, limit), !matches!(verb, Verb::Create)),
@@ -121,7 +182,10 @@ async fn write(op: &mut OperationRun<'_>, verb: Verb<'_>, document: &Node, optio
         if !may_pass || op.stop.is_cancelled() {
             return Err(failure);
         }
-        let failure = failure.detail(format!("it was tried until its time was up: {}", limit.explain()));
+        let failure = failure.detail(format!(
+            "it was tried until its time was up: {}",
+            limit.explain()
+        ));
         if !backoff.pause(deadline - LAST_TRY).await {
             return Err(failure);
         }
@@ -129,17 +193,28 @@ async fn write(op: &mut OperationRun<'_>, verb: Verb<'_>, document: &Node, optio
     }
 }
 
-fn judge(op: &OperationRun<'_>, options: &WriteOptions, object: &Value, refusal: Option<&ApiError>) -> Option<Checked> {
+fn judge(
+    op: &OperationRun<'_>,
+    options: &WriteOptions,
+    object: &Value,
+    refusal: Option<&ApiError>,
+) -> Option<Checked> {
     expect::expectations(
         op,
         &options.expect,
         object,
-        &op.scope.bindings.with("error", refusal.map(ToString::to_string).into()),
+        &op.scope
+            .bindings
+            .with("error", refusal.map(ToString::to_string).into()),
     )
 }
 
 fn json_patch(op: &OperationRun<'_>, node: &Node) -> Result<Value, Diagnostic> {
-    let operations = if op.scope.template || node.as_str().is_some() { op.scope.value(node)? } else { node.to_value() };
+    let operations = if op.scope.template || node.as_str().is_some() {
+        op.scope.value(node)?
+    } else {
+        node.to_value()
+    };
     if operations.as_list().is_none() {
         return Err(Diagnostic::error("this does not give a list")
             .at(&node.span)
@@ -149,47 +224,77 @@ fn json_patch(op: &OperationRun<'_>, node: &Node) -> Result<Value, Diagnostic> {
 }
 
 /// A document as it is to be sent, with the three fields that say where to.
-pub fn identified(op: &OperationRun<'_>, document: &Node, fields: &[&[&str]]) -> Result<Value, Diagnostic> {
+pub fn identified(
+    op: &OperationRun<'_>,
+    document: &Node,
+    fields: &[&[&str]],
+) -> Result<Value, Diagnostic> {
     let manifest = if op.scope.template {
         check::render_resource(document, op.scope.language, &op.scope.bindings)?
     } else {
         document.to_value()
     };
     for path in fields {
-        if path.iter().fold(&manifest, |value, key| &value[*key]).text().is_empty() {
+        if path
+            .iter()
+            .fold(&manifest, |value, key| &value[*key])
+            .text()
+            .is_empty()
+        {
             let help = match manifest["metadata"].get("generateName") {
-                Some(_) => "`generateName` will not do: write a name, as in (join('-', ['web', random('[a-z]{5}')]))",
+                Some(_) => {
+                    "`generateName` will not do: write a name, as in (join('-', ['web', random('[a-z]{5}')]))"
+                }
                 None => "add it, as text",
             };
-            return Err(Diagnostic::error(format!("the object has no `{}`", path.join(".")))
-                .at(&document.span)
-                .help(help));
+            return Err(
+                Diagnostic::error(format!("the object has no `{}`", path.join(".")))
+                    .at(&document.span)
+                    .help(help),
+            );
         }
     }
     Ok(manifest)
 }
 
 fn manifest(op: &OperationRun<'_>, document: &Node) -> Result<Value, Diagnostic> {
-    let manifest = identified(op, document, &[&["apiVersion"], &["kind"], &["metadata", "name"]])?;
+    let manifest = identified(
+        op,
+        document,
+        &[&["apiVersion"], &["kind"], &["metadata", "name"]],
+    )?;
     let pod_spec: &[&str] = match manifest.kind() {
         "Pod" => &["spec"],
         "Deployment" | "StatefulSet" | "DaemonSet" | "Job" => &["spec", "template", "spec"],
         "CronJob" => &["spec", "jobTemplate", "spec", "template", "spec"],
         _ => return Ok(manifest),
     };
-    let Some(grace) = op.attempt.grace.filter(|grace| grace.as_secs() > 0) else { return Ok(manifest) };
-    Ok(manifest.with(&[pod_spec, &["terminationGracePeriodSeconds"]].concat(), grace.as_secs().cast_signed()))
+    let Some(grace) = op.attempt.grace.filter(|grace| grace.as_secs() > 0) else {
+        return Ok(manifest);
+    };
+    Ok(manifest.with(
+        &[pod_spec, &["terminationGracePeriodSeconds"]].concat(),
+        grace.as_secs().cast_signed(),
+    ))
 }
 
 impl Writing<'_> {
     /// An error is no answer, and never what a test expected.
     async fn send(&self, op: &OperationRun<'_>) -> Result<Answer, ApiError> {
-        let Self { cluster, target, manifest, write, .. } = self;
+        let Self {
+            cluster,
+            target,
+            manifest,
+            write,
+            ..
+        } = self;
         let (asked, created_before) = (Moment::now(), op.attempt.state().created.len());
         let sent = match (self.verb, &self.operations) {
             (Verb::Apply(_) | Verb::Create, _) => self.create_or_merge(op).await?,
             (Verb::Update, _) => cluster.replace(target, manifest, *write).await,
-            (Verb::Patch(_), Some(operations)) => cluster.json_patch(target, operations.items(), *write).await,
+            (Verb::Patch(_), Some(operations)) => {
+                cluster.json_patch(target, operations.items(), *write).await
+            }
             (Verb::Patch(patch), None) => {
                 let kind = if patch.patch_type == Some(PatchType::Strategic) {
                     PatchKind::Strategic
@@ -211,7 +316,11 @@ impl Writing<'_> {
                         cluster,
                         &object,
                         asked,
-                        if is_new { ObservedVia::Created } else { ObservedVia::Written },
+                        if is_new {
+                            ObservedVia::Created
+                        } else {
+                            ObservedVia::Written
+                        },
                     );
                 }
                 Ok(Answer::Stored(object))
@@ -226,25 +335,49 @@ impl Writing<'_> {
         let message = error.to_string();
         let is_missing = matches!(self.verb, Verb::Patch(_) | Verb::Update)
             || message.contains("could not find the requested resource");
-        (error.is_not_found() && is_missing) || message.contains("serviceaccount \"default\" not found")
+        (error.is_not_found() && is_missing)
+            || message.contains("serviceaccount \"default\" not found")
     }
 
     /// The outer error is that of the read, which says nothing of the write.
-    async fn create_or_merge(&self, op: &OperationRun<'_>) -> Result<Result<Value, ApiError>, ApiError> {
-        let Self { cluster, target, manifest, write, .. } = self;
+    async fn create_or_merge(
+        &self,
+        op: &OperationRun<'_>,
+    ) -> Result<Result<Value, ApiError>, ApiError> {
+        let Self {
+            cluster,
+            target,
+            manifest,
+            write,
+            ..
+        } = self;
         let server_side = matches!(self.verb, Verb::Apply(apply) if apply.server_side);
-        let merge = if server_side { PatchKind::Apply } else { PatchKind::Merge };
+        let merge = if server_side {
+            PatchKind::Apply
+        } else {
+            PatchKind::Merge
+        };
         // Nothing can be in a new namespace that the test did not put there, but for what Kubernetes adds.
         let mut is_absent = !server_side && {
             let mut state = op.attempt.state();
-            state.is_in_sole(cluster, target) && !state.has_scripted && state.written.insert(target.path())
+            state.is_in_sole(cluster, target)
+                && !state.has_scripted
+                && state.written.insert(target.path())
         };
         loop {
-            let existing = if is_absent { None } else { cluster.get(target, write.deadline).await? };
+            let existing = if is_absent {
+                None
+            } else {
+                cluster.get(target, write.deadline).await?
+            };
             let sent = match (existing, self.verb) {
                 (None, _) => self.create(op, server_side).await,
                 (Some(_), Verb::Apply(_)) => cluster.patch(target, merge, manifest, *write).await,
-                (Some(_), _) => self.own(op, None, cluster.create_over(target, manifest, *write).await),
+                (Some(_), _) => self.own(
+                    op,
+                    None,
+                    cluster.create_over(target, manifest, *write).await,
+                ),
             };
             match sent {
                 Err(error)
@@ -260,10 +393,20 @@ impl Writing<'_> {
     }
 
     async fn create(&self, op: &OperationRun<'_>, server_side: bool) -> Result<Value, ApiError> {
-        let Self { cluster, target, manifest, write, .. } = self;
+        let Self {
+            cluster,
+            target,
+            manifest,
+            write,
+            ..
+        } = self;
         let place = self.intend(op);
         let sent = match server_side {
-            true => cluster.patch(target, PatchKind::Apply, manifest, *write).await,
+            true => {
+                cluster
+                    .patch(target, PatchKind::Apply, manifest, *write)
+                    .await
+            }
             false => cluster.create(target, manifest, *write).await,
         };
         self.own(op, place, sent)
@@ -276,7 +419,10 @@ impl Writing<'_> {
         }
         let mut state = op.attempt.state();
         let goes_anyway = state.sole_goes && state.is_in_sole(&self.cluster, &self.target);
-        let mut made = op.attempt.run.intend(&self.cluster, &self.target, !goes_anyway);
+        let mut made = op
+            .attempt
+            .run
+            .intend(&self.cluster, &self.target, !goes_anyway);
         made.propagation = op.scope.propagation;
         state.made.push((op.position.step, made));
         Some(state.made.len() - 1)
@@ -292,10 +438,14 @@ impl Writing<'_> {
         let mut state = op.attempt.state();
         match (&sent, place) {
             (Ok(object), _) => {
-                place.into_iter().for_each(|place| state.made[place].1.confirm(object));
+                place
+                    .into_iter()
+                    .for_each(|place| state.made[place].1.confirm(object));
                 state.created.insert(object.uid().to_owned());
             }
-            (Err(error), Some(place)) if !error.is_transient() => state.made.remove(place).1.release(),
+            (Err(error), Some(place)) if !error.is_transient() => {
+                state.made.remove(place).1.release()
+            }
             _ => {}
         }
         sent

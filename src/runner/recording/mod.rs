@@ -109,14 +109,22 @@ enum Diagnosis {
 
 impl Recording {
     pub(super) fn new(run: &Arc<Run>, began: Moment) -> Self {
-        Self(Arc::new(Inner { run: run.clone(), began, state: Mutex::default() }))
+        Self(Arc::new(Inner {
+            run: run.clone(),
+            began,
+            state: Mutex::default(),
+        }))
     }
 
     /// Takes the test's namespace. Its creation is a revision to replay from that costs no request.
     pub fn settle_in(&self, lease: &Lease) {
         let mut state = locked(&self.0.state);
         let (cluster, namespace) = (lease.cluster.clone(), lease.name().to_owned());
-        state.bases.extend(lease.born.map(|revision| (cluster.name().to_owned(), revision)));
+        state.bases.extend(
+            lease
+                .born
+                .map(|revision| (cluster.name().to_owned(), revision)),
+        );
         state.home = Some(TestNamespace {
             cluster,
             namespace,
@@ -141,17 +149,33 @@ impl Recording {
     }
 
     /// Notes that an operation is about these objects.
-    pub fn touch(&self, cluster: &Arc<Cluster>, target: &Target, labels: BTreeMap<String, String>) -> Subject {
-        let subject =
-            Subject { scope: stream_scope(cluster, target), name: target.name.clone(), labels, blamed: false };
+    pub fn touch(
+        &self,
+        cluster: &Arc<Cluster>,
+        target: &Target,
+        labels: BTreeMap<String, String>,
+    ) -> Subject {
+        let subject = Subject {
+            scope: stream_scope(cluster, target),
+            name: target.name.clone(),
+            labels,
+            blamed: false,
+        };
         let mut state = locked(&self.0.state);
-        let is_known =
-            state.touched.iter().rev().any(|known| known.subject.name == subject.name && known.subject == subject);
+        let is_known = state
+            .touched
+            .iter()
+            .rev()
+            .any(|known| known.subject.name == subject.name && known.subject == subject);
         if !is_known {
             if state.touched.len() >= MOST_SUBJECTS {
                 state.touched.remove(MOST_SUBJECTS / 2);
             }
-            let touched = Touched { cluster: cluster.clone(), target: target.clone(), subject: subject.clone() };
+            let touched = Touched {
+                cluster: cluster.clone(),
+                target: target.clone(),
+                subject: subject.clone(),
+            };
             if matches!(state.mode, Diagnosis::Diagnosing) {
                 self.0.cover(&mut state, &touched.cluster, &touched.target);
             }
@@ -165,27 +189,49 @@ impl Recording {
     pub fn blame(&self, subjects: &[Subject]) {
         let mut state = locked(&self.0.state);
         if !state.touched.iter().any(|touched| touched.subject.blamed) {
-            state.touched.iter_mut().for_each(|touched| touched.subject.blamed = subjects.contains(&touched.subject));
+            state
+                .touched
+                .iter_mut()
+                .for_each(|touched| touched.subject.blamed = subjects.contains(&touched.subject));
         }
     }
 
     /// Notes a version that a request got, which was sent at `asked`.
     pub fn sight(&self, cluster: &Cluster, object: &Value, asked: Moment, sight: ObservedVia) {
         let mut state = locked(&self.0.state);
-        if let Some(revision) = object.revision().filter(|_| state.observations.len() < MOST_OBSERVATIONS) {
+        if let Some(revision) = object
+            .revision()
+            .filter(|_| state.observations.len() < MOST_OBSERVATIONS)
+        {
             let (cluster, uid) = (cluster.name().to_owned(), object.uid().to_owned());
-            state.observations.push(Observation { cluster, uid, revision, between: (asked, Moment::now()), sight });
+            state.observations.push(Observation {
+                cluster,
+                uid,
+                revision,
+                between: (asked, Moment::now()),
+                sight,
+            });
         }
     }
 
     pub fn observe_deletion(&self, cluster: &Cluster, target: &Target) {
         let mut state = locked(&self.0.state);
-        let name = target.name.clone().filter(|_| state.deletions.len() < MOST_OBSERVATIONS);
-        state.deletions.extend(name.map(|name| (stream_scope(cluster, target), name, Moment::now())));
+        let name = target
+            .name
+            .clone()
+            .filter(|_| state.deletions.len() < MOST_OBSERVATIONS);
+        state
+            .deletions
+            .extend(name.map(|name| (stream_scope(cluster, target), name, Moment::now())));
     }
 
     /// The feed for a time-aware check, from the start of the test. `namespace` is the test's.
-    pub fn history(&self, cluster: &Arc<Cluster>, selection: &Selection, namespace: &str) -> Arc<HistoryWatch> {
+    pub fn history(
+        &self,
+        cluster: &Arc<Cluster>,
+        selection: &Selection,
+        namespace: &str,
+    ) -> Arc<HistoryWatch> {
         self.history_from(None, cluster, selection, namespace)
     }
 
@@ -196,14 +242,29 @@ impl Recording {
         selection: &Selection,
         namespace: &str,
     ) -> Arc<HistoryWatch> {
-        let namespace =
-            Some(selection.namespace.as_deref().unwrap_or(namespace).to_owned()).filter(|name| !name.is_empty());
+        let namespace = Some(
+            selection
+                .namespace
+                .as_deref()
+                .unwrap_or(namespace)
+                .to_owned(),
+        )
+        .filter(|name| !name.is_empty());
         let (api_version, kind) = (selection.api_version.clone(), selection.kind.clone());
-        let scope = StreamScope { cluster: cluster.name().to_owned(), api_version, kind, namespace };
+        let scope = StreamScope {
+            cluster: cluster.name().to_owned(),
+            api_version,
+            kind,
+            namespace,
+        };
         let mut state = locked(&self.0.state);
-        let start = start.or_else(|| state.replay(&scope)).unwrap_or(Start::Late);
-        let history =
-            state.for_checks.entry((cluster.access().server().to_owned(), scope.clone(), None)).or_insert_with(|| {
+        let start = start
+            .or_else(|| state.replay(&scope))
+            .unwrap_or(Start::Late);
+        let history = state
+            .for_checks
+            .entry((cluster.access().server().to_owned(), scope.clone(), None))
+            .or_insert_with(|| {
                 let plan = HistoryPlan {
                     cluster: cluster.clone(),
                     scope,
@@ -227,7 +288,12 @@ impl Recording {
         let mut state = locked(&self.0.state);
         let was_stopped = matches!(state.mode, Diagnosis::Stopped);
         self.0.diagnose(&mut state);
-        let histories = state.for_checks.values().chain(state.for_diagnosis.values()).cloned().collect();
+        let histories = state
+            .for_checks
+            .values()
+            .chain(state.for_diagnosis.values())
+            .cloned()
+            .collect();
         if was_stopped {
             state.stop();
         }
@@ -270,7 +336,9 @@ impl RecordingState {
 
     fn replay(&self, scope: &StreamScope) -> Option<Start> {
         let is_new = |home: &TestNamespace| {
-            home.is_new && home.cluster.name() == scope.cluster && Some(&home.namespace) == scope.namespace.as_ref()
+            home.is_new
+                && home.cluster.name() == scope.cluster
+                && Some(&home.namespace) == scope.namespace.as_ref()
         };
         Some(Start::Since {
             revision: *self.bases.get(&scope.cluster)?,
@@ -282,28 +350,49 @@ impl RecordingState {
 impl Inner {
     fn diagnose(&self, state: &mut RecordingState) {
         state.mode = Diagnosis::Diagnosing;
-        if let Some(TestNamespace { cluster, namespace, .. }) = state.home.clone() {
-            self.cover(state, &cluster, &Target::all(Resource::core("Pod"), Some(&namespace)));
+        if let Some(TestNamespace {
+            cluster, namespace, ..
+        }) = state.home.clone()
+        {
+            self.cover(
+                state,
+                &cluster,
+                &Target::all(Resource::core("Pod"), Some(&namespace)),
+            );
         }
         let mut touched = state.touched.clone();
         touched.sort_by_key(|touched| !touched.subject.blamed);
-        touched.iter().for_each(|touched| self.cover(state, &touched.cluster, &touched.target));
+        touched
+            .iter()
+            .for_each(|touched| self.cover(state, &touched.cluster, &touched.target));
     }
 
     /// Records the target's kind, and the Pods and Events around it.
     fn cover(&self, state: &mut RecordingState, cluster: &Arc<Cluster>, target: &Target) {
-        let is_home = state.home.as_ref().is_some_and(|home| Some(&home.namespace) == target.namespace.as_ref());
+        let is_home = state
+            .home
+            .as_ref()
+            .is_some_and(|home| Some(&home.namespace) == target.namespace.as_ref());
         // Outside the test's namespace a kind can be vast, as the CustomResourceDefinitions are.
-        let own = (stream_scope(cluster, target), target.name.clone().filter(|_| !is_home));
+        let own = (
+            stream_scope(cluster, target),
+            target.name.clone().filter(|_| !is_home),
+        );
         let around = target.namespace.iter().flat_map(|namespace| {
-            ["Pod", "Event"]
-                .map(|kind| (stream_scope(cluster, &Target::all(Resource::core(kind), Some(namespace))), None))
+            ["Pod", "Event"].map(|kind| {
+                (
+                    stream_scope(cluster, &Target::all(Resource::core(kind), Some(namespace))),
+                    None,
+                )
+            })
         });
         for (scope, name) in [own].into_iter().chain(around) {
             let whole = (cluster.access().server().to_owned(), scope.clone(), None);
             let key = (whole.0.clone(), scope, name);
             let is_covered = state.for_checks.contains_key(&whole)
-                || [&whole, &key].iter().any(|key| state.for_diagnosis.contains_key(key));
+                || [&whole, &key]
+                    .iter()
+                    .any(|key| state.for_diagnosis.contains_key(key));
             if !is_covered && state.for_diagnosis.len() < MOST_HISTORIES {
                 let history = self.share(state, cluster, &key);
                 state.for_diagnosis.insert(key, history);
@@ -311,27 +400,42 @@ impl Inner {
         }
     }
 
-    fn share(&self, state: &RecordingState, cluster: &Arc<Cluster>, key: &Key) -> Arc<HistoryWatch> {
+    fn share(
+        &self,
+        state: &RecordingState,
+        cluster: &Arc<Cluster>,
+        key: &Key,
+    ) -> Arc<HistoryWatch> {
         let mut shared = locked(&self.run.histories.0);
-        if let Some(history) =
-            shared.get(key).and_then(Weak::upgrade).filter(|history| history.from <= self.began + GRACE / 2)
+        if let Some(history) = shared
+            .get(key)
+            .and_then(Weak::upgrade)
+            .filter(|history| history.from <= self.began + GRACE / 2)
         {
             return history;
         }
         let (_, scope, name) = key.clone();
         // In a namespace that was there before, what the test first wrote is the oldest revision that it knows.
-        let first = state
-            .observations
-            .iter()
-            .find(|observation| observation.cluster == scope.cluster && observation.sight != ObservedVia::Read);
-        let before_first =
-            first.map(|first| Start::Since { revision: first.revision.saturating_sub(1), is_empty: false });
+        let first = state.observations.iter().find(|observation| {
+            observation.cluster == scope.cluster && observation.sight != ObservedVia::Read
+        });
+        let before_first = first.map(|first| Start::Since {
+            revision: first.revision.saturating_sub(1),
+            is_empty: false,
+        });
         let (start, from) = match (state.replay(&scope), first.zip(before_first)) {
             (Some(start), _) => (start, self.began),
             (None, Some((first, start))) => (start, first.between.0),
             (None, None) => (Start::Late, self.began),
         };
-        let plan = HistoryPlan { cluster: cluster.clone(), scope, name, start, from, renewal: RENEWAL_FOR_DIAGNOSIS };
+        let plan = HistoryPlan {
+            cluster: cluster.clone(),
+            scope,
+            name,
+            start,
+            from,
+            renewal: RENEWAL_FOR_DIAGNOSIS,
+        };
         let history = HistoryWatch::open(plan);
         shared.retain(|_, history| history.strong_count() > 0);
         shared.insert(key.clone(), Arc::downgrade(&history));

@@ -20,18 +20,33 @@ impl<'a> Entries<'a> {
             return None;
         }
         let start = problems.len();
-        let mut entries = Self { node, problems, known: Vec::new(), allowed: None, missing: Vec::new() };
+        let mut entries = Self {
+            node,
+            problems,
+            known: Vec::new(),
+            allowed: None,
+            missing: Vec::new(),
+        };
         let record = T::take(&mut entries);
         let mut sound = true;
-        for (key, _) in node.entries().iter().filter(|(key, _)| !entries.known.contains(&&*key.name)) {
+        for (key, _) in node
+            .entries()
+            .iter()
+            .filter(|(key, _)| !entries.known.contains(&&*key.name))
+        {
             // One slip is one error: the field that was meant is not also reported as missing.
             let meant = closest(&key.name, entries.known.iter().copied());
-            entries.missing.retain(|choice| meant.is_none_or(|meant| !choice.contains(&meant)));
+            entries
+                .missing
+                .retain(|choice| meant.is_none_or(|meant| !choice.contains(&meant)));
             entries.problems.push(unknown(key, meant, &T::fields()));
             sound = false;
         }
-        entries.problems.extend(entries.missing.iter().map(|choice| lacking(node, choice)));
-        entries.problems[start..].sort_by_key(|problem| problem.excerpt.as_ref().map(|at| (at.line, at.column)));
+        entries
+            .problems
+            .extend(entries.missing.iter().map(|choice| lacking(node, choice)));
+        entries.problems[start..]
+            .sort_by_key(|problem| problem.excerpt.as_ref().map(|at| (at.line, at.column)));
         record.filter(|_| sound)
     }
 
@@ -56,7 +71,10 @@ impl<'a> Entries<'a> {
 
     /// The one of these keys that is written, with its value. Empty text counts as absent.
     pub fn one_of(&mut self, choice: &[&'static str]) -> Option<(&'static str, &'a Node)> {
-        let mut written: Vec<_> = choice.iter().filter_map(|key| Some((*key, self.get(key)?))).collect();
+        let mut written: Vec<_> = choice
+            .iter()
+            .filter_map(|key| Some((*key, self.get(key)?)))
+            .collect();
         written.retain(|(_, node)| node.as_str() != Some(""));
         written.sort_by_key(|(_, node)| node.span.range().start);
         match written[..] {
@@ -71,7 +89,9 @@ impl<'a> Entries<'a> {
     }
 
     pub fn accept<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
-        result.map_err(|problem| self.problems.push(problem.or_at(&self.node.span))).ok()
+        result
+            .map_err(|problem| self.problems.push(problem.or_at(&self.node.span)))
+            .ok()
     }
 
     pub(super) fn restricted<T>(
@@ -90,7 +110,10 @@ impl<'a> Entries<'a> {
 impl Node {
     /// The place of a key of this map, or else of the map.
     pub fn key_span(&self, name: &str) -> &crate::source::Span {
-        self.entries().iter().find(|(key, _)| &*key.name == name).map_or(&self.span, |(key, _)| &key.span)
+        self.entries()
+            .iter()
+            .find(|(key, _)| &*key.name == name)
+            .map_or(&self.span, |(key, _)| &key.span)
     }
 
     /// The error for two keys of this map that exclude each other.
@@ -107,11 +130,16 @@ fn unknown(key: &Key, meant: Option<&str>, fields: &[Field]) -> Diagnostic {
         return error.help(format!("did you mean `{meant}`?"));
     }
     let holds_it = |field: &&Field| match &field.shape {
-        Shape::Record(layout) => (layout.fields)().iter().any(|inner| inner.key == &*key.name),
+        Shape::Record(layout) => (layout.fields)()
+            .iter()
+            .any(|inner| inner.key == &*key.name),
         _ => false,
     };
     match fields.iter().filter(holds_it).collect::<Vec<_>>()[..] {
-        [] => error.help(format!("the fields here are {}", listed(fields.iter().map(|field| field.key), "and"))),
+        [] => error.help(format!(
+            "the fields here are {}",
+            listed(fields.iter().map(|field| field.key), "and")
+        )),
         [parent] => error.help(format!("it belongs under `{}`", parent.key)),
         _ => error.help("it belongs one level further in: indent it"),
     }
@@ -120,19 +148,31 @@ fn unknown(key: &Key, meant: Option<&str>, fields: &[Field]) -> Diagnostic {
 fn lacking(node: &Node, choice: &[&str]) -> Diagnostic {
     let names = listed(choice.iter().copied(), "or");
     let (message, help) = match choice {
-        [key] if node.get(key).is_some() => (format!("{names} has no value"), "give it one".to_owned()),
+        [key] if node.get(key).is_some() => {
+            (format!("{names} has no value"), "give it one".to_owned())
+        }
         [_] => (format!("missing field {names}"), format!("add {names}")),
-        [_, _] => (format!("missing field {names}"), "add one of them".to_owned()),
-        _ => ("this entry does not say what to do".to_owned(), format!("add one of {names}")),
+        [_, _] => (
+            format!("missing field {names}"),
+            "add one of them".to_owned(),
+        ),
+        _ => (
+            "this entry does not say what to do".to_owned(),
+            format!("add one of {names}"),
+        ),
     };
-    Diagnostic::error(message).at(choice.first().map_or(&node.span, |key| node.key_span(key))).help(help)
+    Diagnostic::error(message)
+        .at(choice.first().map_or(&node.span, |key| node.key_span(key)))
+        .help(help)
 }
 
 /// Such as "`a`, `b` or `c`".
 pub fn listed<'a>(words: impl IntoIterator<Item = &'a str>, conjunction: &str) -> String {
     let words: Vec<_> = words.into_iter().map(|word| format!("`{word}`")).collect();
     match words.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} {conjunction} {last}", rest.join(", ")),
+        Some((last, rest)) if !rest.is_empty() => {
+            format!("{} {conjunction} {last}", rest.join(", "))
+        }
         _ => words.concat(),
     }
 }

@@ -40,7 +40,17 @@ const INVARIANTS: &str = "an invariant is a `never` or an `always`";
 
 /// Whether a key of an operation may be written in `catch`, `finally` and `cleanup`.
 fn allowed_outside_try(key: &str) -> bool {
-    !["apply", "create", "patch", "update", "assert", "error", "proxy", "continueOnError"].contains(&key)
+    ![
+        "apply",
+        "create",
+        "patch",
+        "update",
+        "assert",
+        "error",
+        "proxy",
+        "continueOnError",
+    ]
+    .contains(&key)
 }
 
 fn in_invariants(key: &str) -> bool {
@@ -58,7 +68,10 @@ impl Form {
         match self {
             Self::Text | Self::AnyText => Shape::Text,
             Self::Expression => Shape::Expression,
-            Self::BindingName => computed(Shape::Pattern { regex: r"^\w+$", name: "word" }),
+            Self::BindingName => computed(Shape::Pattern {
+                regex: r"^\w+$",
+                name: "word",
+            }),
             Self::OutputFormat => computed(Shape::Words(&["json", "yaml"])),
             Self::Object => Shape::Object,
             Self::Labels => Shape::Map(Box::new(Shape::Text)),
@@ -67,45 +80,94 @@ impl Form {
             Self::Headers => computed(Self::Labels.shape()),
             Self::Objects => computed(list(Shape::Object)),
             Self::Port => Shape::Either(vec![Shape::Integer { minimum: Some(1) }, Shape::Text]),
-            Self::Count => {
-                Shape::Either(vec![usize::shape(), CountRange::shape(), Shape::Words(&["all"]), Shape::Expression])
-            }
-            Self::Try => list(Shape::Operation { name: "Operation", allows: |_| true }),
-            Self::OutsideTry => list(Shape::Operation { name: "AftercareOperation", allows: allowed_outside_try }),
-            Self::Invariants => list(Shape::Operation { name: "Invariant", allows: in_invariants }),
+            Self::Count => Shape::Either(vec![
+                usize::shape(),
+                CountRange::shape(),
+                Shape::Words(&["all"]),
+                Shape::Expression,
+            ]),
+            Self::Try => list(Shape::Operation {
+                name: "Operation",
+                allows: |_| true,
+            }),
+            Self::OutsideTry => list(Shape::Operation {
+                name: "AftercareOperation",
+                allows: allowed_outside_try,
+            }),
+            Self::Invariants => list(Shape::Operation {
+                name: "Invariant",
+                allows: in_invariants,
+            }),
         }
     }
 
     pub(in crate::spec) fn faults(self, node: &Node) -> Vec<Diagnostic> {
-        let expect = |holds: bool, expected: &str| if holds { Vec::new() } else { vec![mismatch(node, expected)] };
-        let error = |message: &str, help: &str| vec![Diagnostic::error(message).at(&node.span).help(help)];
-        let (is_list, is_map) = (matches!(node.kind, NodeKind::List(_)), matches!(node.kind, NodeKind::Map(_)));
+        let expect = |holds: bool, expected: &str| {
+            if holds {
+                Vec::new()
+            } else {
+                vec![mismatch(node, expected)]
+            }
+        };
+        let error =
+            |message: &str, help: &str| vec![Diagnostic::error(message).at(&node.span).help(help)];
+        let (is_list, is_map) = (
+            matches!(node.kind, NodeKind::List(_)),
+            matches!(node.kind, NodeKind::Map(_)),
+        );
         match self {
             Self::Text | Self::AnyText => expect(node.as_str().is_some(), "text"),
             Self::Object => expect(is_map, "a map"),
             Self::Labels | Self::Headers if is_map => {
-                let values = node.entries().iter().map(|(_, value)| value).filter(|value| !value.is_null());
+                let values = node
+                    .entries()
+                    .iter()
+                    .map(|(_, value)| value)
+                    .filter(|value| !value.is_null());
                 values.filter_map(|value| string(value).err()).collect()
             }
             Self::Labels => expect(false, "a map"),
-            Self::Try if is_list && node.items().is_empty() => error("`try` is empty", "add an operation to it"),
+            Self::Try if is_list && node.items().is_empty() => {
+                error("`try` is empty", "add an operation to it")
+            }
             Self::Try => Vec::new(),
-            Self::OutsideTry => misplaced(node, allowed_outside_try, "`catch`, `finally` or `cleanup`", ONLY_UNDER_TRY),
+            Self::OutsideTry => misplaced(
+                node,
+                allowed_outside_try,
+                "`catch`, `finally` or `cleanup`",
+                ONLY_UNDER_TRY,
+            ),
             Self::Invariants => misplaced(node, in_invariants, "`invariants`", INVARIANTS),
             _ if is_expression(node) => Vec::new(),
             Self::Condition if node.to_value().as_bool().is_some() => Vec::new(),
             Self::Expression | Self::Condition => match node.as_str() {
-                Some(text) => error("this is not an expression", &format!("put it in parentheses: ({text})")),
+                Some(text) => error(
+                    "this is not an expression",
+                    &format!("put it in parentheses: ({text})"),
+                ),
                 None => expect(false, "an expression in parentheses"),
             },
             Self::BindingName => match node.as_str() {
-                Some(name) if name.is_empty() || !name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_') => {
-                    error(&format!("`{name}` cannot be a name"), "use letters, digits and `_` only")
+                Some(name)
+                    if name.is_empty()
+                        || !name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_') =>
+                {
+                    error(
+                        &format!("`{name}` cannot be a name"),
+                        "use letters, digits and `_` only",
+                    )
                 }
                 name => expect(name.is_some(), "text"),
             },
-            Self::OutputFormat => word(node, &["json", "yaml"], &[(), ()]).err().into_iter().collect(),
-            Self::Texts if is_list => node.items().iter().filter_map(|item| string(item).err()).collect(),
+            Self::OutputFormat => word(node, &["json", "yaml"], &[(), ()])
+                .err()
+                .into_iter()
+                .collect(),
+            Self::Texts if is_list => node
+                .items()
+                .iter()
+                .filter_map(|item| string(item).err())
+                .collect(),
             Self::Objects if is_list => node
                 .items()
                 .iter()
@@ -116,10 +178,16 @@ impl Form {
             Self::Headers => expect(false, "a map"),
             Self::Port => match node.to_value() {
                 Value::Int(1..=65535) | Value::Text(_) => Vec::new(),
-                _ => error("this is not a port", "write a number from 1 to 65535, or the port's name"),
+                _ => error(
+                    "this is not a port",
+                    "write a number from 1 to 65535, or the port's name",
+                ),
             },
             Self::Count if node.entries().iter().any(|(_, bound)| is_expression(bound)) => {
-                let known = node.entries().iter().all(|(key, _)| ["min", "max"].contains(&&*key.name));
+                let known = node
+                    .entries()
+                    .iter()
+                    .all(|(key, _)| ["min", "max"].contains(&&*key.name));
                 expect(known, "only `min` and `max`")
             }
             Self::Count => Count::read(node).err().into_iter().collect(),
@@ -128,13 +196,20 @@ impl Form {
 }
 
 fn misplaced(block: &Node, allows: fn(&str) -> bool, place: &str, help: &str) -> Vec<Diagnostic> {
-    let is_field = |name: &str| Action::NAMES.contains(&name) || ["continueOnError", "retry"].contains(&name);
+    let is_field =
+        |name: &str| Action::NAMES.contains(&name) || ["continueOnError", "retry"].contains(&name);
     let entries = block.items().iter().flat_map(Node::entries);
     entries
         .filter(|(key, value)| is_field(&key.name) && !allows(&key.name) && !value.is_null())
         .map(|(key, _)| {
-            let help = if &*key.name == "continueOnError" { "remove it" } else { help };
-            Diagnostic::error(format!("`{}` cannot be used in {place}", key.name)).at(&key.span).help(help)
+            let help = if &*key.name == "continueOnError" {
+                "remove it"
+            } else {
+                help
+            };
+            Diagnostic::error(format!("`{}` cannot be used in {place}", key.name))
+                .at(&key.span)
+                .help(help)
         })
         .collect()
 }

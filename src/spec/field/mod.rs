@@ -66,7 +66,13 @@ pub struct Field {
 impl Field {
     /// One of several fields that exclude each other.
     pub fn choice(key: &'static str, shape: Shape, doc: &'static str) -> Self {
-        Self { key, doc, shape, required: false, added: false }
+        Self {
+            key,
+            doc,
+            shape,
+            required: false,
+            added: false,
+        }
     }
 }
 
@@ -151,7 +157,12 @@ pub struct Keyed {
 }
 
 pub fn key(key: &'static str) -> Keyed {
-    Keyed { key, form: None, required: false, added: false }
+    Keyed {
+        key,
+        form: None,
+        required: false,
+        added: false,
+    }
 }
 
 /// Text, which is kept as a node because it may be an expression. Empty text counts as absent.
@@ -162,17 +173,26 @@ pub fn text(name: &'static str) -> Keyed {
 impl Keyed {
     /// Narrows what the field's type would accept.
     pub fn form(self, form: Form) -> Self {
-        Self { form: Some(form), ..self }
+        Self {
+            form: Some(form),
+            ..self
+        }
     }
 
     /// For a list that must be written, if only as `[]`.
     pub fn required(self) -> Self {
-        Self { required: true, ..self }
+        Self {
+            required: true,
+            ..self
+        }
     }
 
     /// Marks one of kerf's additions.
     pub fn added(self) -> Self {
-        Self { added: true, ..self }
+        Self {
+            added: true,
+            ..self
+        }
     }
 
     fn absent<T: Decode>(&self) -> Option<T> {
@@ -183,19 +203,32 @@ impl Keyed {
 impl<T: Decode> Slot<T> for Keyed {
     fn take(&self, entries: &mut Entries<'_>) -> Option<T> {
         let blank = |node: &&Node| self.form == Some(Form::Text) && node.as_str() == Some("");
-        let Some(node) = entries.get(self.key).filter(|node| !blank(node) || self.absent::<T>().is_none()) else {
+        let Some(node) = entries
+            .get(self.key)
+            .filter(|node| !blank(node) || self.absent::<T>().is_none())
+        else {
             return self.absent().or_else(|| entries.missing(&[self.key]));
         };
         let faults = self.form.map(|form| form.faults(node)).unwrap_or_default();
         let sound = faults.is_empty();
         entries.problems.extend(faults);
         // A list is read all the same, for the faults in its other elements.
-        if sound || !node.items().is_empty() { T::decode(node, entries.problems).filter(|_| sound) } else { None }
+        if sound || !node.items().is_empty() {
+            T::decode(node, entries.problems).filter(|_| sound)
+        } else {
+            None
+        }
     }
 
     fn describe(&self, doc: &'static str) -> Vec<Field> {
         let shape = self.form.map_or_else(T::shape, Form::shape);
-        vec![Field { key: self.key, doc, shape, required: self.absent::<T>().is_none(), added: self.added }]
+        vec![Field {
+            key: self.key,
+            doc,
+            shape,
+            required: self.absent::<T>().is_none(),
+            added: self.added,
+        }]
     }
 }
 
@@ -217,7 +250,10 @@ impl<T: Record> Slot<T> for Inline {
     }
 
     fn describe(&self, _: &'static str) -> Vec<Field> {
-        T::fields().into_iter().filter(|field| self.0.is_none_or(|keys| keys.contains(&field.key))).collect()
+        T::fields()
+            .into_iter()
+            .filter(|field| self.0.is_none_or(|keys| keys.contains(&field.key)))
+            .collect()
     }
 }
 
@@ -246,7 +282,10 @@ impl Slot<()> for Tolerated {
     }
 
     fn describe(&self, _: &'static str) -> Vec<Field> {
-        self.0.iter().map(|key| Field::choice(key, Shape::Any, "")).collect()
+        self.0
+            .iter()
+            .map(|key| Field::choice(key, Shape::Any, ""))
+            .collect()
     }
 }
 
@@ -264,7 +303,9 @@ pub fn mismatch(node: &Node, expected: &str) -> Diagnostic {
     };
     let error = Diagnostic::error(format!("expected {expected}, found {found}")).at(&node.span);
     match (expected, found) {
-        ("text", "a boolean" | "a number") => error.help(format!("put it in quotes: \"{}\"", node.span.text())),
+        ("text", "a boolean" | "a number") => {
+            error.help(format!("put it in quotes: \"{}\"", node.span.text()))
+        }
         ("a list", "a map" | "text") => error.help("start each element with `- `"),
         ("a map", "a list") => error.help("remove the `- `"),
         _ => error.help(format!("write {expected} here")),
@@ -291,7 +332,10 @@ impl<T: Decode> Decode for Vec<T> {
             problems.push(mismatch(node, "a list"));
             return None;
         };
-        let decoded: Self = items.iter().filter_map(|item| T::decode(item, problems)).collect();
+        let decoded: Self = items
+            .iter()
+            .filter_map(|item| T::decode(item, problems))
+            .collect();
         (decoded.len() == items.len()).then_some(decoded)
     }
 
@@ -312,7 +356,8 @@ impl<T: Decode> Decode for BTreeMap<String, T> {
         };
         let before = problems.len();
         let written = entries.iter().filter(|(_, value)| !value.is_null());
-        let decoded = written.filter_map(|(key, value)| Some((key.name.to_string(), T::decode(value, problems)?)));
+        let decoded = written
+            .filter_map(|(key, value)| Some((key.name.to_string(), T::decode(value, problems)?)));
         Some(decoded.collect()).filter(|_| problems.len() == before)
     }
 

@@ -70,20 +70,31 @@ fn boolean(node: &Node) -> Result<bool, Diagnostic> {
 }
 
 fn integer(node: &Node) -> Result<i64, Diagnostic> {
-    let number = if let NodeKind::Scalar(value) = &node.kind { value.as_i64() } else { None };
+    let number = if let NodeKind::Scalar(value) = &node.kind {
+        value.as_i64()
+    } else {
+        None
+    };
     number.ok_or_else(|| mismatch(node, "a whole number"))
 }
 
 fn positive(node: &Node) -> Result<NonZeroUsize, Diagnostic> {
-    usize::try_from(integer(node)?).ok().and_then(NonZeroUsize::new).ok_or_else(|| too_small(node, 1))
+    usize::try_from(integer(node)?)
+        .ok()
+        .and_then(NonZeroUsize::new)
+        .ok_or_else(|| too_small(node, 1))
 }
 
 fn too_small(node: &Node, minimum: usize) -> Diagnostic {
-    Diagnostic::error("this number is too small").at(&node.span).help(format!("write {minimum} or more"))
+    Diagnostic::error("this number is too small")
+        .at(&node.span)
+        .help(format!("write {minimum} or more"))
 }
 
 fn duration(node: &Node) -> Result<Duration, Diagnostic> {
-    let text = node.as_str().ok_or_else(|| mismatch(node, "a duration such as `30s`"))?;
+    let text = node
+        .as_str()
+        .ok_or_else(|| mismatch(node, "a duration such as `30s`"))?;
     // Chainsaw takes a negative duration as one that is over already.
     if parse_nanos(text).is_some_and(i64::is_negative) {
         return Ok(Duration::ZERO);
@@ -94,12 +105,17 @@ fn duration(node: &Node) -> Result<Duration, Diagnostic> {
 /// The value that stands at the same position as the word that was written.
 pub fn word<T: Copy>(node: &Node, words: &[&str], values: &[T]) -> Result<T, Diagnostic> {
     let text = string(node)?;
-    words.iter().zip(values).find(|(word, _)| **word == text).map(|(_, value)| *value).ok_or_else(|| {
-        Diagnostic::error(format!("`{text}` is not allowed here"))
-            .at(&node.span)
-            .help(format!("write {}", listed(words.iter().copied(), "or")))
-            .suggest(text, words.iter().copied())
-    })
+    words
+        .iter()
+        .zip(values)
+        .find(|(word, _)| **word == text)
+        .map(|(_, value)| *value)
+        .ok_or_else(|| {
+            Diagnostic::error(format!("`{text}` is not allowed here"))
+                .at(&node.span)
+                .help(format!("write {}", listed(words.iter().copied(), "or")))
+                .suggest(text, words.iter().copied())
+        })
 }
 
 /// Defines an enum that is written as one of a few words.

@@ -21,15 +21,25 @@ fn field<'a>(document: &'a Node, name: &str) -> Option<&'a Node> {
 impl Objects {
     /// Takes the next operation of `try`, with its documents if they could be read.
     pub fn take(&mut self, operation: &Operation, documents: Option<&[Node]>) -> Vec<Diagnostic> {
-        let removes = |text: &str| ["delete", "uninstall", "scale", ".sh"].iter().any(|word| text.contains(word));
+        let removes = |text: &str| {
+            ["delete", "uninstall", "scale", ".sh"]
+                .iter()
+                .any(|word| text.contains(word))
+        };
         let mut note = |kind: &Node, name: Option<&Node>| {
-            self.known.extend(kind.as_str().map(|kind| (kind.to_owned(), name.and_then(literal).map(str::to_owned))))
+            self.known.extend(
+                kind.as_str()
+                    .map(|kind| (kind.to_owned(), name.and_then(literal).map(str::to_owned))),
+            )
         };
         let mut warnings = Vec::new();
         match (&operation.action, documents) {
-            (Action::Error(_), documents) => {
-                warnings.extend(documents.unwrap_or_default().iter().filter_map(|tree| self.never_made(tree)))
-            }
+            (Action::Error(_), documents) => warnings.extend(
+                documents
+                    .unwrap_or_default()
+                    .iter()
+                    .filter_map(|tree| self.never_made(tree)),
+            ),
             (Action::Delete(delete), _) => {
                 if let DeleteTarget::Reference(reference) = &delete.target {
                     note(&reference.object_type.kind, reference.name.as_ref());
@@ -37,18 +47,26 @@ impl Objects {
                 self.may_remove_any = true;
             }
             (Action::Never(_), _) => {}
-            (_, Some(documents)) => documents
-                .iter()
-                .for_each(|it| it.get("kind").into_iter().for_each(|kind| note(kind, field(it, "name")))),
+            (_, Some(documents)) => documents.iter().for_each(|it| {
+                it.get("kind")
+                    .into_iter()
+                    .for_each(|kind| note(kind, field(it, "name")))
+            }),
             (Action::Wait(wait), _) => note(&wait.object_type.kind, wait.selection.name.as_ref()),
             (Action::Sequence(sequence), _) => sequence
                 .events
                 .iter()
                 .filter_map(|event| event.change.tree().get("kind"))
                 .for_each(|kind| note(kind, None)),
-            (Action::Script(script), _) => self.may_remove_any |= script.content.as_deref().is_some_and(removes),
+            (Action::Script(script), _) => {
+                self.may_remove_any |= script.content.as_deref().is_some_and(removes)
+            }
             (Action::Command(command), _) => {
-                self.may_remove_any |= command.args.iter().chain([&command.entrypoint]).any(|word| removes(word))
+                self.may_remove_any |= command
+                    .args
+                    .iter()
+                    .chain([&command.entrypoint])
+                    .any(|word| removes(word))
             }
             (action, None) => self.may_remove_any |= action.documents().is_some(),
         }
@@ -56,17 +74,24 @@ impl Objects {
     }
 
     fn never_made(&self, tree: &Node) -> Option<Diagnostic> {
-        let (written, name) =
-            (tree.get("kind").filter(|_| !self.may_remove_any)?, field(tree, "name").and_then(literal));
+        let (written, name) = (
+            tree.get("kind").filter(|_| !self.may_remove_any)?,
+            field(tree, "name").and_then(literal),
+        );
         let kind = literal(written)?;
         let may_be_it = |(known, known_name): &(String, Option<String>)| {
             (known == kind || crate::check::is_expression(known))
-                && known_name.as_deref().zip(name).is_none_or(|(known, name)| known == name)
+                && known_name
+                    .as_deref()
+                    .zip(name)
+                    .is_none_or(|(known, name)| known == name)
         };
         (!self.known.iter().any(may_be_it)).then(|| {
-            Diagnostic::warning(format!("`error` passes at once on this {kind}, which the test never made or saw"))
-                .at(&written.span)
-                .help("if it must not appear at all, use `never`: under `invariants`, or with `for`")
+            Diagnostic::warning(format!(
+                "`error` passes at once on this {kind}, which the test never made or saw"
+            ))
+            .at(&written.span)
+            .help("if it must not appear at all, use `never`: under `invariants`, or with `for`")
         })
     }
 }
@@ -75,8 +100,15 @@ impl Objects {
 pub fn repeats(documents: &[Node]) -> Vec<Diagnostic> {
     let identity = |document: &Node| {
         let name = field(document, "name")?.as_str()?.to_owned();
-        let parts = [document.get("apiVersion"), document.get("kind"), field(document, "namespace")];
-        Some((parts.map(|part| part.and_then(Node::as_str).map(str::to_owned)), name))
+        let parts = [
+            document.get("apiVersion"),
+            document.get("kind"),
+            field(document, "namespace"),
+        ];
+        Some((
+            parts.map(|part| part.and_then(Node::as_str).map(str::to_owned)),
+            name,
+        ))
     };
     let mut seen = std::collections::HashMap::new();
     let repeats = documents.iter().filter_map(|document| {

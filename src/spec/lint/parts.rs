@@ -14,8 +14,15 @@ fn process(action: &Action) -> Option<&Process> {
 }
 
 pub fn bindings(action: &Action) -> impl Iterator<Item = &Binding> {
-    let (common, env) = (action.common(), process(action).into_iter().flat_map(|process| &process.env));
-    common.bindings.iter().chain(common.outputs.iter().map(|output| &output.binding)).chain(env)
+    let (common, env) = (
+        action.common(),
+        process(action).into_iter().flat_map(|process| &process.env),
+    );
+    common
+        .bindings
+        .iter()
+        .chain(common.outputs.iter().map(|output| &output.binding))
+        .chain(env)
 }
 
 /// The text that goes to a program as it is.
@@ -32,17 +39,22 @@ struct Found<'a>(Vec<(&'a Node, Role)>);
 
 impl<'a> Found<'a> {
     fn values(&mut self, nodes: impl IntoIterator<Item = &'a Node>) -> &mut Self {
-        self.0.extend(nodes.into_iter().map(|node| (node, Role::Template)));
+        self.0
+            .extend(nodes.into_iter().map(|node| (node, Role::Template)));
         self
     }
 
     fn trees(&mut self, nodes: impl IntoIterator<Item = &'a Node>) -> &mut Self {
-        self.0.extend(nodes.into_iter().map(|node| (node, Role::Tree)));
+        self.0
+            .extend(nodes.into_iter().map(|node| (node, Role::Tree)));
         self
     }
 
     fn expect(&mut self, all: &'a [Expectation]) -> &mut Self {
-        self.trees(all.iter().flat_map(|expectation| expectation.matching.iter().chain([&expectation.check])))
+        self.trees(
+            all.iter()
+                .flat_map(|expectation| expectation.matching.iter().chain([&expectation.check])),
+        )
     }
 
     fn kind(&mut self, kind: &'a ObjectType) -> &mut Self {
@@ -50,7 +62,9 @@ impl<'a> Found<'a> {
     }
 
     fn selection(&mut self, selection: &'a Selection) -> &mut Self {
-        self.values(&selection.namespace).values(&selection.name).values(&selection.selector)
+        self.values(&selection.namespace)
+            .values(&selection.name)
+            .values(&selection.selector)
     }
 
     fn container(&mut self, container: &'a Container) -> &mut Self {
@@ -60,50 +74,86 @@ impl<'a> Found<'a> {
 
 pub fn nodes(action: &Action) -> Vec<(&Node, Role)> {
     let mut found = Found::default();
-    found.trees(action.common().outputs.iter().flat_map(|output| &output.matching));
+    found.trees(
+        action
+            .common()
+            .outputs
+            .iter()
+            .flat_map(|output| &output.matching),
+    );
     found.trees(process(action).and_then(|process| process.check.as_ref()));
     match action {
         Action::Apply(apply) => found.expect(&apply.options.expect),
         Action::Create(write) | Action::Update(write) => found.expect(&write.options.expect),
-        Action::Patch(patch) => {
-            found.expect(&patch.options.expect).values(&patch.subresource).values(&patch.operations)
-        }
+        Action::Patch(patch) => found
+            .expect(&patch.options.expect)
+            .values(&patch.subresource)
+            .values(&patch.operations),
         Action::Delete(delete) => match &delete.target {
-            DeleteTarget::Reference(it) => {
-                found.kind(&it.object_type).values(&it.namespace).values(&it.name).values(&it.labels)
-            }
+            DeleteTarget::Reference(it) => found
+                .kind(&it.object_type)
+                .values(&it.namespace)
+                .values(&it.name)
+                .values(&it.labels),
             DeleteTarget::File(_) => &mut found,
         }
         .expect(&delete.expect),
         Action::Assert(assert) => found.values(&assert.count).trees(&assert.fail_when),
         Action::Wait(wait) => match &wait.goal.what {
-            WaitGoal::Condition(condition) => found.values([&condition.name]).values(&condition.value),
+            WaitGoal::Condition(condition) => {
+                found.values([&condition.name]).values(&condition.value)
+            }
             WaitGoal::JsonPath(field) => found.values([&field.path]).values(&field.value),
             WaitGoal::Creation | WaitGoal::Deletion => &mut found,
         }
         .kind(&wait.object_type)
         .selection(&wait.selection)
         .values(&wait.format),
-        Action::Get(get) => found.kind(&get.object_type).selection(&get.selection).values(&get.format),
-        Action::Describe(describe) => found.kind(&describe.object_type).selection(&describe.selection),
+        Action::Get(get) => found
+            .kind(&get.object_type)
+            .selection(&get.selection)
+            .values(&get.format),
+        Action::Describe(describe) => found
+            .kind(&describe.object_type)
+            .selection(&describe.selection),
         Action::Events(events) => found.selection(&events.selection).values(&events.format),
         Action::PodLogs(logs) => found.selection(&logs.selection).values(&logs.container),
-        Action::Proxy(it) => {
-            found.kind(&it.object_type).values([&it.namespace, &it.name, &it.port, &it.path].into_iter().flatten())
-        }
-        Action::Transition(it) => found.values([&it.through]).values(&it.never).values(&it.state),
+        Action::Proxy(it) => found.kind(&it.object_type).values(
+            [&it.namespace, &it.name, &it.port, &it.path]
+                .into_iter()
+                .flatten(),
+        ),
+        Action::Transition(it) => found
+            .values([&it.through])
+            .values(&it.never)
+            .values(&it.state),
         Action::Never(hold) | Action::Always(hold) => found.trees(&hold.until),
-        Action::Sequence(sequence) => found.trees(sequence.events.iter().map(|event| event.change.tree())),
+        Action::Sequence(sequence) => {
+            found.trees(sequence.events.iter().map(|event| event.change.tree()))
+        }
         Action::Leftovers(leftovers) => found.trees(&leftovers.allow),
         Action::Logs(logs) => {
             let (LogPattern::Contains(wanted) | LogPattern::Matches(wanted)) = &logs.wanted;
             found.container(&logs.container).values([wanted])
         }
-        Action::Exec(exec) => found.container(&exec.container).values([&exec.command]).trees(&exec.check),
+        Action::Exec(exec) => found
+            .container(&exec.container)
+            .values([&exec.command])
+            .trees(&exec.check),
         Action::Http(it) => {
             let (HttpTarget::Service(name) | HttpTarget::Pod(name)) = &it.target;
-            let fields = [&it.namespace, &it.port, &it.path, &it.method, &it.headers, &it.body];
-            found.values([name]).values(fields.into_iter().flatten()).trees(&it.check)
+            let fields = [
+                &it.namespace,
+                &it.port,
+                &it.path,
+                &it.method,
+                &it.headers,
+                &it.body,
+            ];
+            found
+                .values([name])
+                .values(fields.into_iter().flatten())
+                .trees(&it.check)
         }
         Action::Error(_) | Action::Script(_) | Action::Command(_) | Action::Sleep(_) => &mut found,
     };

@@ -5,32 +5,51 @@ use crate::spec::Script;
 
 /// Commands that check nothing.
 const HARMLESS: &[&str] = &[
-    ":", "alias", "cd", "date", "declare", "echo", "exit", "export", "local", "mkdir", "printf", "pwd", "readonly",
-    "rm", "set", "shopt", "sleep", "trap", "true", "unset",
+    ":", "alias", "cd", "date", "declare", "echo", "exit", "export", "local", "mkdir", "printf",
+    "pwd", "readonly", "rm", "set", "shopt", "sleep", "trap", "true", "unset",
 ];
 const OPENERS: &[&str] = &["if", "for", "while", "until", "case", "{", "function"];
 const CLOSERS: &[&str] = &["fi", "done", "esac", "}"];
 
 pub fn hidden_failure(script: &Script) -> Option<Diagnostic> {
-    let content = script.content.as_ref().filter(|_| script.process.check.is_none())?;
-    let is_shell = script.shell.as_deref().is_none_or(|shell| shell.ends_with("sh") && !shell.ends_with("pwsh"));
+    let content = script
+        .content
+        .as_ref()
+        .filter(|_| script.process.check.is_none())?;
+    let is_shell = script
+        .shell
+        .as_deref()
+        .is_none_or(|shell| shell.ends_with("sh") && !shell.ends_with("pwsh"));
     if !is_shell || exits_on_error(script.shell_args.iter().flatten().map(String::as_str)) {
         return None;
     }
     let line = first_unnoticed(content)?;
-    let warning = Diagnostic::warning("if this line fails the script still passes: only its last status counts");
-    Some(warning.at(&content.span.narrowed_to(line)).help("start the script with `set -e`"))
+    let warning = Diagnostic::warning(
+        "if this line fails the script still passes: only its last status counts",
+    );
+    Some(
+        warning
+            .at(&content.span.narrowed_to(line))
+            .help("start the script with `set -e`"),
+    )
 }
 
 fn exits_on_error<'a>(mut flags: impl Iterator<Item = &'a str>) -> bool {
-    flags.any(|flag| flag == "errexit" || (flag.starts_with('-') && !flag.starts_with("--") && flag.contains('e')))
+    flags.any(|flag| {
+        flag == "errexit"
+            || (flag.starts_with('-') && !flag.starts_with("--") && flag.contains('e'))
+    })
 }
 
 /// Each command's first line, and the whole of it without what is quoted, comments and here-documents.
 fn commands(script: &str) -> Vec<(&str, String)> {
     let (mut commands, mut current) = (Vec::new(), None::<(&str, String)>);
     let (mut quote, mut brackets, mut here_end) = (None, 0, None::<&str>);
-    for line in script.lines().map(str::trim).filter(|line| !line.is_empty()) {
+    for line in script
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+    {
         if let Some(end) = here_end {
             here_end = (line != end).then_some(end);
             continue;
@@ -39,21 +58,36 @@ fn commands(script: &str) -> Vec<(&str, String)> {
         let mut characters = line.chars();
         while let Some(character) = characters.next() {
             match (quote, character) {
-                (None | Some('"'), '\\') => bare.extend(characters.next().is_none().then_some('\\')),
+                (None | Some('"'), '\\') => {
+                    bare.extend(characters.next().is_none().then_some('\\'))
+                }
                 (Some(open), _) => quote = (open != character).then_some(open),
                 (None, '\'' | '"') => quote = Some(character),
                 (None, '#') if bare.is_empty() || bare.ends_with(' ') => break,
                 (None, _) => {
-                    brackets = (brackets + i32::from(character == '(') - i32::from(character == ')')).max(0);
+                    brackets = (brackets + i32::from(character == '(')
+                        - i32::from(character == ')'))
+                    .max(0);
                     bare.push(character);
                 }
             }
         }
-        if let Some((_, after)) = line.split_once("<<").filter(|(_, after)| !after.starts_with('<')) {
-            here_end =
-                after.trim_start_matches(['-', ' ']).split_whitespace().next().map(|end| end.trim_matches(['\'', '"']));
+        if let Some((_, after)) = line
+            .split_once("<<")
+            .filter(|(_, after)| !after.starts_with('<'))
+        {
+            here_end = after
+                .trim_start_matches(['-', ' '])
+                .split_whitespace()
+                .next()
+                .map(|end| end.trim_matches(['\'', '"']));
         }
-        if quote.is_some() || brackets > 0 || ["\\", "|", "&&"].iter().any(|end| bare.trim_end().ends_with(end)) {
+        if quote.is_some()
+            || brackets > 0
+            || ["\\", "|", "&&"]
+                .iter()
+                .any(|end| bare.trim_end().ends_with(end))
+        {
             current = Some((first, bare.trim_end_matches('\\').to_owned() + " "));
         } else if !bare.trim().is_empty() {
             commands.push((first, bare));
@@ -72,15 +106,22 @@ fn first_unnoticed(script: &str) -> Option<&str> {
             .filter(|part: &Vec<_>| !part.is_empty())
             .collect();
         for (position, words) in parts.iter().enumerate() {
-            let first = words.iter().copied().find(|word| !matches!(*word, "then" | "do" | "else")).unwrap_or_default();
+            let first = words
+                .iter()
+                .copied()
+                .find(|word| !matches!(*word, "then" | "do" | "else"))
+                .unwrap_or_default();
             if first == "set" && exits_on_error(words.iter().copied()) {
                 return None;
             }
             let was_inside = depth > 0;
-            depth += i32::from(OPENERS.contains(&first) || words.contains(&"{")) - i32::from(CLOSERS.contains(&first));
+            depth += i32::from(OPENERS.contains(&first) || words.contains(&"{"))
+                - i32::from(CLOSERS.contains(&first));
             let is_last = index + 1 == commands.len() && position + 1 == parts.len();
-            let is_read =
-                command.contains("$?") || commands.get(index + 1).is_some_and(|(next, _)| next.contains("$?"));
+            let is_read = command.contains("$?")
+                || commands
+                    .get(index + 1)
+                    .is_some_and(|(next, _)| next.contains("$?"));
             let is_guarded = words.contains(&"||")
                 || words.last().is_some_and(|last| last.ends_with('&'))
                 || words.contains(&"exit");
@@ -103,8 +144,14 @@ mod tests {
     #[test]
     fn a_line_that_can_fail_unnoticed_is_found() {
         for (script, line) in [
-            ("# check\nkubectl get a | grep b\necho done", "kubectl get a | grep b"),
-            ("echo start\n[ \"$A\" = b ]\n[ -n \"$B\" ]", "[ \"$A\" = b ]"),
+            (
+                "# check\nkubectl get a | grep b\necho done",
+                "kubectl get a | grep b",
+            ),
+            (
+                "echo start\n[ \"$A\" = b ]\n[ -n \"$B\" ]",
+                "[ \"$A\" = b ]",
+            ),
             ("false; echo ok", "false; echo ok"),
             ("if true; then\n a\n b\nfi\ntest -f x\nset -e", "test -f x"),
         ] {

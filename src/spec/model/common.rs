@@ -148,7 +148,11 @@ impl Timeouts {
 
 fn name_or_selector(selection: Selection, node: &Node) -> Result<Selection, Diagnostic> {
     match selection {
-        Selection { name: Some(_), selector: Some(_), .. } => Err(node.conflict("name", "selector")),
+        Selection {
+            name: Some(_),
+            selector: Some(_),
+            ..
+        } => Err(node.conflict("name", "selector")),
         _ => Ok(selection),
     }
 }
@@ -162,12 +166,15 @@ pub enum Documents {
     Inline(Node),
 }
 
-pub(super) const FILE: &str = "A path from the test's folder, a glob, an http(s) URL or `kerf:PATH`.";
+pub(super) const FILE: &str =
+    "A path from the test's folder, a glob, an http(s) URL or `kerf:PATH`.";
 
 impl Record for Documents {
     fn take(entries: &mut Entries<'_>) -> Option<Self> {
         match entries.one_of(&["file", "resource"])? {
-            ("file", node) => entries.decode::<String>(node).map(|_| Self::File(node.clone())),
+            ("file", node) => entries
+                .decode::<String>(node)
+                .map(|_| Self::File(node.clone())),
             (_, node) => Some(Self::Inline(node.clone())),
         }
     }
@@ -175,7 +182,11 @@ impl Record for Documents {
     fn fields() -> Vec<Field> {
         vec![
             Field::choice("file", Shape::Text, FILE),
-            Field::choice("resource", Shape::Any, "The object or tree itself, in place of `file`."),
+            Field::choice(
+                "resource",
+                Shape::Any,
+                "The object or tree itself, in place of `file`.",
+            ),
         ]
     }
 }

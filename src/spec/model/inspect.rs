@@ -1,7 +1,9 @@
 //! The operations that stand for a `kubectl` command.
 
 use super::{Common, ObjectType, Selection};
-use crate::spec::field::{Decode, Entries, Field, Form, Record, Shape, inline, key, only, record, text};
+use crate::spec::field::{
+    Decode, Entries, Field, Form, Record, Shape, inline, key, only, record, text,
+};
 use crate::yaml::Node;
 
 const READING: &[&str] = &["timeout", "cluster", "clusters"];
@@ -105,15 +107,27 @@ impl Record for WaitGoal {
             ("jsonPath", node) => entries.decode(node).map(Self::JsonPath),
             (key, node) => {
                 entries.accept(Form::Object.faults(node).pop().map_or(Ok(()), Err))?;
-                Some(if key == "deletion" { Self::Deletion } else { Self::Creation })
+                Some(if key == "deletion" {
+                    Self::Deletion
+                } else {
+                    Self::Creation
+                })
             }
         }
     }
 
     fn fields() -> Vec<Field> {
         vec![
-            Field::choice("deletion", Shape::Object, "Write `{}` to wait until the objects are gone."),
-            Field::choice("creation", Shape::Object, "Write `{}` to wait until the object exists."),
+            Field::choice(
+                "deletion",
+                Shape::Object,
+                "Write `{}` to wait until the objects are gone.",
+            ),
+            Field::choice(
+                "creation",
+                Shape::Object,
+                "Write `{}` to wait until the object exists.",
+            ),
             Field::choice("condition", WaitCondition::shape(), "Wait for a condition."),
             Field::choice("jsonPath", WaitPath::shape(), "Wait for a field."),
         ]

@@ -37,7 +37,9 @@ record! {
 
 fn with_place(mut operation: Operation, node: &Node) -> Result<Operation, Diagnostic> {
     operation.span = node.key_span(operation.action.name()).clone();
-    operation.description = operation.description.or_else(|| operation.action.common().description.clone());
+    operation.description = operation
+        .description
+        .or_else(|| operation.action.common().description.clone());
     Ok(operation)
 }
 

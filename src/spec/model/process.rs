@@ -4,11 +4,20 @@ use std::time::Duration;
 
 use super::{Binding, Common, Selection};
 use crate::source::Diagnostic;
-use crate::spec::field::{Entries, Field, Form, Record, Shape, Text, inline, key, only, record, text};
+use crate::spec::field::{
+    Entries, Field, Form, Record, Shape, Text, inline, key, only, record, text,
+};
 use crate::yaml::Node;
 
 const RUNNING: &[&str] = &["timeout", "bindings", "cluster", "clusters", "outputs"];
-const IN_A_POD: &[&str] = &["timeout", "bindings", "cluster", "clusters", "outputs", "description"];
+const IN_A_POD: &[&str] = &[
+    "timeout",
+    "bindings",
+    "cluster",
+    "clusters",
+    "outputs",
+    "description",
+];
 
 record! {
     /// What `script` and `command` share.
@@ -101,16 +110,21 @@ record! {
 
 fn names_a_pod(container: Container, _: &Node) -> Result<Container, Diagnostic> {
     match container.pods {
-        Selection { name: None, selector: None, .. } => {
-            Err(Diagnostic::error("missing field `name` or `selector`").help("add one of them, to pick the pod"))
-        }
+        Selection {
+            name: None,
+            selector: None,
+            ..
+        } => Err(Diagnostic::error("missing field `name` or `selector`")
+            .help("add one of them, to pick the pod")),
         _ => Ok(container),
     }
 }
 
 fn has_a_command(exec: Exec, _: &Node) -> Result<Exec, Diagnostic> {
     if exec.command.as_str().is_none() && exec.command.items().is_empty() {
-        return Err(Diagnostic::error("`command` is empty").at(&exec.command.span).help("name a program to run"));
+        return Err(Diagnostic::error("`command` is empty")
+            .at(&exec.command.span)
+            .help("name a program to run"));
     }
     Ok(exec)
 }
@@ -126,13 +140,21 @@ impl Record for LogPattern {
     fn take(entries: &mut Entries<'_>) -> Option<Self> {
         let (key, node) = entries.one_of(&["contains", "matches"])?;
         entries.decode::<String>(node)?;
-        Some(if key == "contains" { Self::Contains(node.clone()) } else { Self::Matches(node.clone()) })
+        Some(if key == "contains" {
+            Self::Contains(node.clone())
+        } else {
+            Self::Matches(node.clone())
+        })
     }
 
     fn fields() -> Vec<Field> {
         vec![
             Field::choice("contains", Shape::Text, "Text to wait for."),
-            Field::choice("matches", Shape::Text, "A regular expression to wait for, in place of `contains`."),
+            Field::choice(
+                "matches",
+                Shape::Text,
+                "A regular expression to wait for, in place of `contains`.",
+            ),
         ]
     }
 }
@@ -148,13 +170,25 @@ impl Record for HttpTarget {
     fn take(entries: &mut Entries<'_>) -> Option<Self> {
         let (key, node) = entries.one_of(&["service", "pod"])?;
         entries.decode::<String>(node)?;
-        Some(if key == "service" { Self::Service(node.clone()) } else { Self::Pod(node.clone()) })
+        Some(if key == "service" {
+            Self::Service(node.clone())
+        } else {
+            Self::Pod(node.clone())
+        })
     }
 
     fn fields() -> Vec<Field> {
         vec![
-            Field::choice("service", Shape::Text, "The name of a Service. The request goes to one of its pods."),
-            Field::choice("pod", Shape::Text, "The name of a pod, in place of `service`."),
+            Field::choice(
+                "service",
+                Shape::Text,
+                "The name of a Service. The request goes to one of its pods.",
+            ),
+            Field::choice(
+                "pod",
+                Shape::Text,
+                "The name of a pod, in place of `service`.",
+            ),
         ]
     }
 }

@@ -3,10 +3,14 @@
 use super::common::FILE;
 use super::{Common, Documents, ObjectType, Propagation};
 use crate::source::Diagnostic;
-use crate::spec::field::{Decode, Entries, Field, Form, Record, Shape, inline, key, only, record, text, words};
+use crate::spec::field::{
+    Decode, Entries, Field, Form, Record, Shape, inline, key, only, record, text, words,
+};
 use crate::yaml::{Node, NodeKind};
 
-const WRITING: &[&str] = &["timeout", "bindings", "cluster", "clusters", "outputs", "template"];
+const WRITING: &[&str] = &[
+    "timeout", "bindings", "cluster", "clusters", "outputs", "template",
+];
 const CHECKING: &[&str] = &["timeout", "bindings", "cluster", "clusters", "template"];
 
 record! {
@@ -133,13 +137,21 @@ pub enum DeleteTarget {
 impl Record for DeleteTarget {
     fn take(entries: &mut Entries<'_>) -> Option<Self> {
         match entries.one_of(&["file", "ref"])? {
-            ("file", node) => entries.decode::<String>(node).map(|_| Self::File(node.clone())),
-            (_, node) => entries.decode(node).map(|reference| Self::Reference(Box::new(reference))),
+            ("file", node) => entries
+                .decode::<String>(node)
+                .map(|_| Self::File(node.clone())),
+            (_, node) => entries
+                .decode(node)
+                .map(|reference| Self::Reference(Box::new(reference))),
         }
     }
 
     fn fields() -> Vec<Field> {
-        let reference = Field::choice("ref", Reference::shape(), "The objects to delete, in place of `file`.");
+        let reference = Field::choice(
+            "ref",
+            Reference::shape(),
+            "The objects to delete, in place of `file`.",
+        );
         vec![Field::choice("file", Shape::Text, FILE), reference]
     }
 }
@@ -165,14 +177,22 @@ impl Count {
         let mut problems = Vec::new();
         let bounds = match &node.kind {
             _ if node.as_str() == Some("all") => return Ok(Self::All),
-            NodeKind::Map(_) => CountRange::decode(node, &mut problems).map(|range| (range.min, range.max)),
+            NodeKind::Map(_) => {
+                CountRange::decode(node, &mut problems).map(|range| (range.min, range.max))
+            }
             _ => usize::decode(node, &mut Vec::new()).map(|number| (Some(number), Some(number))),
         };
         match bounds {
-            None => Err(problems.into_iter().next().unwrap_or_else(|| error("this is not a count"))),
+            None => Err(problems
+                .into_iter()
+                .next()
+                .unwrap_or_else(|| error("this is not a count"))),
             Some((None, None)) => Err(error("this count has neither `min` nor `max`")),
             Some((Some(min), Some(max))) if min > max => Err(error("`min` is greater than `max`")),
-            Some((min, max)) => Ok(Self::Between { min: min.unwrap_or(0), max: max.unwrap_or(usize::MAX) }),
+            Some((min, max)) => Ok(Self::Between {
+                min: min.unwrap_or(0),
+                max: max.unwrap_or(usize::MAX),
+            }),
         }
     }
 }

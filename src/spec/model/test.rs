@@ -164,10 +164,13 @@ const OTHER_METADATA: &[&str] = &[
 
 fn blocks_or_template(step: Step, node: &Node) -> Result<Step, Diagnostic> {
     let written = |key: &&str| node.get(key).is_some_and(|block| !block.is_null());
-    match ["try", "catch", "finally", "cleanup"].into_iter().find(written) {
-        Some(block) if step.uses.is_some() => {
-            Err(node.conflict("use", block).help(format!("move `{block}` into the template, or to another step")))
-        }
+    match ["try", "catch", "finally", "cleanup"]
+        .into_iter()
+        .find(written)
+    {
+        Some(block) if step.uses.is_some() => Err(node.conflict("use", block).help(format!(
+            "move `{block}` into the template, or to another step"
+        ))),
         _ => Ok(step),
     }
 }
@@ -182,13 +185,24 @@ fn has_operations(template: StepTemplateSpec, _: &Node) -> Result<StepTemplateSp
 impl Blocks {
     /// The operations of every block, invariants included.
     pub fn all(&self) -> impl Iterator<Item = &Operation> {
-        [&self.invariants, &self.operations, &self.catch, &self.finally, &self.cleanup].into_iter().flatten()
+        [
+            &self.invariants,
+            &self.operations,
+            &self.catch,
+            &self.finally,
+            &self.cleanup,
+        ]
+        .into_iter()
+        .flatten()
     }
 }
 
 impl TestSpec {
     /// Every operation and invariant of the test and of its steps.
     pub fn operations(&self) -> impl Iterator<Item = &Operation> {
-        self.invariants.iter().chain(self.steps.iter().flat_map(|step| step.blocks.all())).chain(&self.catch)
+        self.invariants
+            .iter()
+            .chain(self.steps.iter().flat_map(|step| step.blocks.all()))
+            .chain(&self.catch)
     }
 }

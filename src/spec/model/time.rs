@@ -7,7 +7,14 @@ use crate::source::{Diagnostic, Span};
 use crate::spec::field::{Entries, Field, Form, Here, Record, Shape, inline, key, only, record};
 use crate::yaml::Node;
 
-const WATCHING: &[&str] = &["timeout", "bindings", "cluster", "clusters", "template", "description"];
+const WATCHING: &[&str] = &[
+    "timeout",
+    "bindings",
+    "cluster",
+    "clusters",
+    "template",
+    "description",
+];
 
 record! {
     /// The fields of `transition`.
@@ -75,13 +82,25 @@ impl Record for Change {
     fn take(entries: &mut Entries<'_>) -> Option<Self> {
         let (key, tree) = entries.one_of(&["appears", "disappears"])?;
         entries.accept(Form::Object.faults(tree).pop().map_or(Ok(()), Err))?;
-        Some(if key == "appears" { Self::Appears(tree.clone()) } else { Self::Disappears(tree.clone()) })
+        Some(if key == "appears" {
+            Self::Appears(tree.clone())
+        } else {
+            Self::Disappears(tree.clone())
+        })
     }
 
     fn fields() -> Vec<Field> {
         vec![
-            Field::choice("appears", Shape::Object, "A tree that an object starts to match."),
-            Field::choice("disappears", Shape::Object, "A tree that an object stops matching, if only by deletion."),
+            Field::choice(
+                "appears",
+                Shape::Object,
+                "A tree that an object starts to match.",
+            ),
+            Field::choice(
+                "disappears",
+                Shape::Object,
+                "A tree that an object stops matching, if only by deletion.",
+            ),
         ]
     }
 }
@@ -89,14 +108,18 @@ impl Record for Change {
 fn has_states(transition: Transition, _: &Node) -> Result<Transition, Diagnostic> {
     let through = &transition.through;
     if through.as_str().is_none() && through.items().is_empty() {
-        return Err(Diagnostic::error("`through` is empty").at(&through.span).help("name at least one state"));
+        return Err(Diagnostic::error("`through` is empty")
+            .at(&through.span)
+            .help("name at least one state"));
     }
     Ok(transition)
 }
 
 fn one_end(hold: Hold, node: &Node) -> Result<Hold, Diagnostic> {
     if hold.duration.is_some() && hold.until.is_some() {
-        return Err(node.conflict("for", "until").help("to limit the wait for `until`, use `timeout`"));
+        return Err(node
+            .conflict("for", "until")
+            .help("to limit the wait for `until`, use `timeout`"));
     }
     not_negative(node, "for").map(|()| hold)
 }
@@ -107,7 +130,10 @@ fn has_a_forward_limit(event: SequenceEvent, node: &Node) -> Result<SequenceEven
 
 /// Elsewhere a negative duration counts as zero, as in Chainsaw. Here that would change what is checked.
 fn not_negative(node: &Node, key: &str) -> Result<(), Diagnostic> {
-    match node.get(key).filter(|written| written.as_str().is_some_and(|text| text.starts_with('-'))) {
+    match node
+        .get(key)
+        .filter(|written| written.as_str().is_some_and(|text| text.starts_with('-')))
+    {
         Some(written) => Err(Diagnostic::error(format!("`{key}` cannot be negative"))
             .at(&written.span)
             .help("it counts forwards, so leave out the minus sign")),
@@ -117,15 +143,24 @@ fn not_negative(node: &Node, key: &str) -> Result<(), Diagnostic> {
 
 fn has_events(sequence: Sequence, node: &Node) -> Result<Sequence, Diagnostic> {
     match sequence.events.first() {
-        None => Err(Diagnostic::error("`events` is empty").at(node.key_span("events")).help("add an event")),
-        Some(first) if first.within.is_some() => Err(Diagnostic::error("the first event cannot have `within`")
-            .at(&first.span)
-            .help("`within` counts from the event before; to limit the whole wait, use `timeout`")),
+        None => Err(Diagnostic::error("`events` is empty")
+            .at(node.key_span("events"))
+            .help("add an event")),
+        Some(first) if first.within.is_some() => {
+            Err(Diagnostic::error("the first event cannot have `within`")
+                .at(&first.span)
+                .help(
+                    "`within` counts from the event before; to limit the whole wait, use `timeout`",
+                ))
+        }
         Some(_) => Ok(sequence),
     }
 }
 
 fn allows_trees(leftovers: Leftovers, _: &Node) -> Result<Leftovers, Diagnostic> {
-    let fault = leftovers.allow.iter().find_map(|tree| Form::Object.faults(tree).pop());
+    let fault = leftovers
+        .allow
+        .iter()
+        .find_map(|tree| Form::Object.faults(tree).pop());
     fault.map_or(Ok(leftovers), Err)
 }

@@ -10,7 +10,14 @@ use crate::yaml;
 
 const SHOWN_MISMATCHES: usize = 12;
 const SHOWN_LINES: usize = 16;
-const SHOWN_METADATA: [&str; 6] = ["name", "namespace", "labels", "ownerReferences", "finalizers", "deletionTimestamp"];
+const SHOWN_METADATA: [&str; 6] = [
+    "name",
+    "namespace",
+    "labels",
+    "ownerReferences",
+    "finalizers",
+    "deletionTimestamp",
+];
 
 /// A failure that says neither yes nor no.
 pub fn undecided(why: impl AsRef<str>) -> Diagnostic {
@@ -19,8 +26,14 @@ pub fn undecided(why: impl AsRef<str>) -> Diagnostic {
 
 /// The failure of a tree: `headline`, then each mismatch, placed at the first. A secret's values are left out.
 pub fn mismatched(headline: &str, mismatches: &[Mismatch], is_secret: bool) -> Diagnostic {
-    let describe = if is_secret { Mismatch::describe_without_values } else { Mismatch::describe };
-    let Some((first, others)) = mismatches.split_first() else { return Diagnostic::error(headline) };
+    let describe = if is_secret {
+        Mismatch::describe_without_values
+    } else {
+        Mismatch::describe
+    };
+    let Some((first, others)) = mismatches.split_first() else {
+        return Diagnostic::error(headline);
+    };
     let more = others.len().saturating_sub(SHOWN_MISMATCHES);
     let failure = Diagnostic::error(format!("{headline}: {}", describe(first)))
         .at(&first.span)
@@ -32,7 +45,11 @@ pub fn mismatched(headline: &str, mismatches: &[Mismatch], is_secret: bool) -> D
                 .map(|other| format!("line {}: {}", other.span.line(), describe(other))),
         )
         .details((more > 0).then(|| format!("and {more} more")));
-    if is_secret { failure.without_source() } else { failure }
+    if is_secret {
+        failure.without_source()
+    } else {
+        failure
+    }
 }
 
 pub fn gap_line(gap: &Gap, start: Moment) -> String {
@@ -47,19 +64,37 @@ pub fn gap_line(gap: &Gap, start: Moment) -> String {
 /// The object as indented YAML, cut short. Of a Secret it shows no value and no annotation, which may repeat one.
 pub(super) fn summarize_object(object: &Value) -> Vec<String> {
     let metadata = &object["metadata"];
-    let kept = SHOWN_METADATA.iter().filter_map(|key| Some((*key, metadata.get(key)?.clone())));
+    let kept = SHOWN_METADATA
+        .iter()
+        .filter_map(|key| Some((*key, metadata.get(key)?.clone())));
     let brief = Value::Null.with(&["metadata"], Value::Map(kept.collect()));
-    let body = object.without(&["apiVersion"]).without(&["kind"]).without(&["metadata"]);
+    let body = object
+        .without(&["apiVersion"])
+        .without(&["kind"])
+        .without(&["metadata"]);
     let parts = match (object.api_version(), object.kind()) {
         ("v1" | "events.k8s.io/v1", "Event") => return event(object),
         ("v1", "Secret") => {
-            let keys = object["data"].entries().map(|(key, _)| (key, Value::from("(not shown)")));
-            [brief, Value::Null.with(&["data"], Value::Map(keys.collect()))]
+            let keys = object["data"]
+                .entries()
+                .map(|(key, _)| (key, Value::from("(not shown)")));
+            [
+                brief,
+                Value::Null.with(&["data"], Value::Map(keys.collect())),
+            ]
         }
         _ => [brief, body],
     };
-    let text: String = parts.iter().filter(|part| part.entries().next().is_some()).map(yaml::to_string).collect();
-    let mut lines: Vec<String> = text.lines().take(SHOWN_LINES).map(|line| format!("  {line}")).collect();
+    let text: String = parts
+        .iter()
+        .filter(|part| part.entries().next().is_some())
+        .map(yaml::to_string)
+        .collect();
+    let mut lines: Vec<String> = text
+        .lines()
+        .take(SHOWN_LINES)
+        .map(|line| format!("  {line}"))
+        .collect();
     let more = text.lines().count() - lines.len();
     lines.extend((more > 0).then(|| format!("  ({more} more lines)")));
     lines
@@ -68,26 +103,45 @@ pub(super) fn summarize_object(object: &Value) -> Vec<String> {
 fn event(event: &Value) -> Vec<String> {
     let either = |core: &str, new: &str| event.get(core).unwrap_or(&event[new]);
     let about = either("involvedObject", "regarding");
-    let (kind, name, reason) = (about["kind"].text(), about["name"].text(), event["reason"].text());
-    vec![format!("  {reason} on {kind} {name}: {}", either("message", "note").text())]
+    let (kind, name, reason) = (
+        about["kind"].text(),
+        about["name"].text(),
+        event["reason"].text(),
+    );
+    vec![format!(
+        "  {reason} on {kind} {name}: {}",
+        either("message", "note").text()
+    )]
 }
 
 /// The field manager that wrote this version. The server's times are whole seconds, so the version before breaks ties.
 pub(super) fn writer<'a>(object: &'a Value, before: Option<&Value>) -> Option<&'a str> {
-    let earlier = before.map_or(&[][..], |before| before["metadata"]["managedFields"].items());
-    let is_same = |a: &Value, b: &Value| ["manager", "operation", "subresource"].iter().all(|key| a[*key] == b[*key]);
-    let entry = object["metadata"]["managedFields"].items().iter().max_by_key(|entry| {
-        let old = earlier.iter().find(|old| is_same(old, entry));
-        let is_renewed = old.is_none_or(|old| old["time"] != entry["time"]);
-        let has_grown = old.is_some_and(|old| old["fieldsV1"].merged(&entry["fieldsV1"]) != old["fieldsV1"]);
-        (entry["time"].text(), is_renewed, has_grown)
+    let earlier = before.map_or(&[][..], |before| {
+        before["metadata"]["managedFields"].items()
     });
+    let is_same = |a: &Value, b: &Value| {
+        ["manager", "operation", "subresource"]
+            .iter()
+            .all(|key| a[*key] == b[*key])
+    };
+    let entry = object["metadata"]["managedFields"]
+        .items()
+        .iter()
+        .max_by_key(|entry| {
+            let old = earlier.iter().find(|old| is_same(old, entry));
+            let is_renewed = old.is_none_or(|old| old["time"] != entry["time"]);
+            let has_grown = old
+                .is_some_and(|old| old["fieldsV1"].merged(&entry["fieldsV1"]) != old["fieldsV1"]);
+            (entry["time"].text(), is_renewed, has_grown)
+        });
     entry?["manager"].as_str()
 }
 
 /// Such as ` by helm`, or nothing.
 pub(super) fn by(manager: Option<&str>) -> String {
-    manager.map(|manager| format!(" by {manager}")).unwrap_or_default()
+    manager
+        .map(|manager| format!(" by {manager}"))
+        .unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -103,13 +157,19 @@ mod tests {
         });
         assert_eq!(
             summarize_object(&secret),
-            ["  metadata:", "    name: login", "  data:", "    password: (not shown)"]
+            [
+                "  metadata:",
+                "    name: login",
+                "  data:",
+                "    password: (not shown)"
+            ]
         );
     }
 
     #[test]
     fn of_two_writers_in_one_second_the_one_that_is_new_wrote_last() {
-        let entry = |manager| serde_json::json!({"manager": manager, "time": "2026-01-01T00:00:00Z"});
+        let entry =
+            |manager| serde_json::json!({"manager": manager, "time": "2026-01-01T00:00:00Z"});
         let before = value!({"metadata": {"managedFields": [entry("maker")]}});
         let after = value!({"metadata": {"managedFields": [entry("editor"), entry("maker")]}});
         assert_eq!(writer(&after, Some(&before)), Some("editor"));

@@ -21,15 +21,19 @@ impl FinalStateTimer {
             return false;
         }
         object.resource_version().clone_into(&mut self.version);
-        let lifecycle = object.get("status").and_then(|_| lifecycles.find(object.api_version(), object.kind()));
-        let state = lifecycle.and_then(|it| it.state(&object).ok()?.filter(|state| it.is_final(state)));
+        let lifecycle = object
+            .get("status")
+            .and_then(|_| lifecycles.find(object.api_version(), object.kind()));
+        let state =
+            lifecycle.and_then(|it| it.state(&object).ok()?.filter(|state| it.is_final(state)));
         let generation = &object["metadata"]["generation"];
         match (&self.reached, state) {
             (Some((known, uid, then)), Some(state)) if *known == state && uid == object.uid() => {
                 self.is_stale = then != generation
             }
             (_, state) => {
-                self.reached = state.map(|state| (state, object.uid().to_owned(), generation.clone()));
+                self.reached =
+                    state.map(|state| (state, object.uid().to_owned(), generation.clone()));
                 self.is_stale = false;
             }
         }
@@ -37,6 +41,9 @@ impl FinalStateTimer {
     }
 
     pub fn state(&self) -> Option<&str> {
-        self.reached.as_ref().filter(|_| !self.is_stale).map(|(state, ..)| state.as_str())
+        self.reached
+            .as_ref()
+            .filter(|_| !self.is_stale)
+            .map(|(state, ..)| state.as_str())
     }
 }

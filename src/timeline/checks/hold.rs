@@ -66,7 +66,12 @@ struct Breach {
 
 impl Watched {
     fn new(target: WatchedTree) -> Self {
-        Self { target, live_objects: BTreeMap::new(), matching: HashSet::new(), revision: None }
+        Self {
+            target,
+            live_objects: BTreeMap::new(),
+            matching: HashSet::new(),
+            revision: None,
+        }
     }
 
     /// Gives the version before it.
@@ -86,7 +91,9 @@ impl Watched {
 
     fn evaluate_all(&mut self) -> Result<(), Diagnostic> {
         let objects: Vec<Value> = self.live_objects.values().cloned().collect();
-        objects.iter().try_for_each(|object| self.apply(Change::Listed, object).map(drop))
+        objects
+            .iter()
+            .try_for_each(|object| self.apply(Change::Listed, object).map(drop))
     }
 
     fn first_match(&self) -> Option<&Value> {
@@ -95,12 +102,21 @@ impl Watched {
 
     /// How the objects that have the right name and labels differ from the tree.
     fn near_misses(&self) -> Vec<String> {
-        let picked = self.live_objects.values().filter(|object| self.target.selection.picks(object));
+        let picked = self
+            .live_objects
+            .values()
+            .filter(|object| self.target.selection.picks(object));
         let lines = picked.take(SHOWN_CANDIDATES).flat_map(|object| {
-            [format!("{} differs:", object.title())].into_iter().chain(self.target.differences(object))
+            [format!("{} differs:", object.title())]
+                .into_iter()
+                .chain(self.target.differences(object))
         });
         let lines: Vec<String> = lines.collect();
-        if lines.is_empty() { vec![format!("there is no {}", self.target.selection)] } else { lines }
+        if lines.is_empty() {
+            vec![format!("there is no {}", self.target.selection)]
+        } else {
+            lines
+        }
     }
 }
 
@@ -109,7 +125,17 @@ impl WindowCheck {
     pub fn new(mode: WindowMode, target: WatchedTree, began: Moment) -> Self {
         let held = Watched::new(target);
         let (breach, met, until_gap, until_error) = (None, None, None, None);
-        Self { mode, began, held, until: None, same_domain: false, breach, met, until_gap, until_error }
+        Self {
+            mode,
+            began,
+            held,
+            until: None,
+            same_domain: false,
+            breach,
+            met,
+            until_gap,
+            until_error,
+        }
     }
 
     pub fn until(mut self, target: WatchedTree) -> Self {
@@ -124,8 +150,12 @@ impl WindowCheck {
 
     /// Takes the objects of one side as they stand at the window's first moment.
     pub fn begin(&mut self, side: Side, objects: &[Value], at: Moment) {
-        let Some(watched) = self.side(side) else { return };
-        let result = objects.iter().try_for_each(|object| watched.apply(Change::Listed, object).map(drop));
+        let Some(watched) = self.side(side) else {
+            return;
+        };
+        let result = objects
+            .iter()
+            .try_for_each(|object| watched.apply(Change::Listed, object).map(drop));
         self.judge_standing(side, result, When::Outset, at);
     }
 
@@ -136,7 +166,9 @@ impl WindowCheck {
             (Side::Held, Entry::Gap(gap)) => self.lose(gap),
             (Side::Held, Entry::Version(version)) => self.hold(version),
             (Side::Until, _) if self.met.is_some() || self.until_error.is_some() => {}
-            (Side::Until, Entry::Gap(gap)) => self.until_gap = self.until_gap.take().or_else(|| Some(gap.clone())),
+            (Side::Until, Entry::Gap(gap)) => {
+                self.until_gap = self.until_gap.take().or_else(|| Some(gap.clone()))
+            }
             (Side::Until, Entry::Version(version)) => {
                 let Some(until) = &mut self.until else { return };
                 let result = until.apply(version.change, &version.object).map(drop);
@@ -147,14 +179,20 @@ impl WindowCheck {
 
     /// Whether a tree reads the clock or the cluster, so that [`Self::tick`] is due now and then.
     pub fn is_volatile(&self) -> bool {
-        self.held.target.is_volatile() || self.until.as_ref().is_some_and(|until| until.target.is_volatile())
+        self.held.target.is_volatile()
+            || self
+                .until
+                .as_ref()
+                .is_some_and(|until| until.target.is_volatile())
     }
 
     /// Evaluates such trees again.
     pub fn tick(&mut self, now: Moment) {
         for side in [Side::Until, Side::Held] {
             if self.is_open()
-                && let Some(watched) = self.side(side).filter(|watched| watched.target.is_volatile())
+                && let Some(watched) = self
+                    .side(side)
+                    .filter(|watched| watched.target.is_volatile())
             {
                 let result = watched.evaluate_all();
                 self.judge_standing(side, result, When::At(Point::between(now, now)), now);
@@ -192,17 +230,27 @@ impl WindowCheck {
             (When::Outset, _) | (_, None) => Order::Before,
         };
         let doubted = |why: &str, line: String| {
-            let details = [failure.message.clone()].into_iter().chain(failure.details.iter().cloned()).chain([line]);
+            let details = [failure.message.clone()]
+                .into_iter()
+                .chain(failure.details.iter().cloned())
+                .chain([line]);
             undecided(why).at(self.held.target.span()).details(details)
         };
         match (order, &self.until_gap, when) {
             (Order::After | Order::Together, ..) => Ok(()),
-            (_, Some(gap), When::At(_)) => {
-                Err(doubted("`until` may have been met in a gap of the recording", gap_line(gap, self.began)))
-            }
+            (_, Some(gap), When::At(_)) => Err(doubted(
+                "`until` may have been met in a gap of the recording",
+                gap_line(gap, self.began),
+            )),
             (Order::Unknown, ..) => {
-                let line = format!("these streams are ordered by arrival, which takes {}", brief(ARRIVAL_MARGIN));
-                Err(doubted("it cannot be told whether `until` was met first", line))
+                let line = format!(
+                    "these streams are ordered by arrival, which takes {}",
+                    brief(ARRIVAL_MARGIN)
+                );
+                Err(doubted(
+                    "it cannot be told whether `until` was met first",
+                    line,
+                ))
             }
             (Order::Before, ..) => Err(failure.clone()),
         }
@@ -211,12 +259,22 @@ impl WindowCheck {
     /// The failure of an operation whose `until` was not met in time.
     pub fn unmet(&self, waited: Duration) -> Option<Diagnostic> {
         let until = self.until.as_ref().filter(|_| self.met.is_none())?;
-        let message = format!("no {} matched `until` within {}", until.target.selection, brief(waited));
+        let message = format!(
+            "no {} matched `until` within {}",
+            until.target.selection,
+            brief(waited)
+        );
         let failure = match &self.until_gap {
-            Some(gap) => undecided(format!("{message}, as far as was recorded")).detail(gap_line(gap, self.began)),
+            Some(gap) => undecided(format!("{message}, as far as was recorded"))
+                .detail(gap_line(gap, self.began)),
             None => Diagnostic::error(message),
         };
-        Some(failure.at(until.target.span()).label("never matched").details(until.near_misses()))
+        Some(
+            failure
+                .at(until.target.span())
+                .label("never matched")
+                .details(until.near_misses()),
+        )
     }
 
     fn side(&mut self, side: Side) -> Option<&mut Watched> {
@@ -226,22 +284,43 @@ impl WindowCheck {
         }
     }
 
-    fn judge_standing(&mut self, side: Side, evaluated: Result<(), Diagnostic>, when: When, at: Moment) {
+    fn judge_standing(
+        &mut self,
+        side: Side,
+        evaluated: Result<(), Diagnostic>,
+        when: When,
+        at: Moment,
+    ) {
         let failure = match (side, evaluated) {
             (Side::Until, Err(error)) => return self.until_error = Some(error),
             (Side::Until, Ok(())) => {
-                self.met = self.until.as_ref().filter(|until| !until.matching.is_empty()).map(|_| when);
+                self.met = self
+                    .until
+                    .as_ref()
+                    .filter(|until| !until.matching.is_empty())
+                    .map(|_| when);
                 return;
             }
             (Side::Held, Err(error)) => error,
             (Side::Held, Ok(())) => match (self.mode, self.held.first_match()) {
                 (WindowMode::Never, None) | (WindowMode::Always, Some(_)) => return,
                 (WindowMode::Never, Some(object)) => {
-                    let how = if matches!(when, When::Outset) { "was there from the start" } else { "came to match" };
-                    let last = writer(object, None).map(|name| format!(", last written by {name}")).unwrap_or_default();
-                    self.forbidden(object, format!("{}  {} {how}{last}", at.offset(self.began), object.title()))
+                    let how = if matches!(when, When::Outset) {
+                        "was there from the start"
+                    } else {
+                        "came to match"
+                    };
+                    let last = writer(object, None)
+                        .map(|name| format!(", last written by {name}"))
+                        .unwrap_or_default();
+                    self.forbidden(
+                        object,
+                        format!("{}  {} {how}{last}", at.offset(self.began), object.title()),
+                    )
                 }
-                (WindowMode::Always, None) => self.lacking(at.offset(self.began)).details(self.held.near_misses()),
+                (WindowMode::Always, None) => self
+                    .lacking(at.offset(self.began))
+                    .details(self.held.near_misses()),
             },
         };
         self.breach = Some(Breach { when, failure });
@@ -251,7 +330,10 @@ impl WindowCheck {
         let (object, point) = (&version.object, Point::of(version));
         let applied = self.held.apply(version.change, object).and_then(|before| {
             // What was made of the other objects earlier may be out of date.
-            if self.mode == WindowMode::Always && self.held.matching.is_empty() && self.held.target.is_volatile() {
+            if self.mode == WindowMode::Always
+                && self.held.matching.is_empty()
+                && self.held.target.is_volatile()
+            {
                 self.held.evaluate_all()?;
             }
             Ok(before)
@@ -262,13 +344,17 @@ impl WindowCheck {
             (Ok(before), mode, _) => {
                 let what = match version.change {
                     Change::Added => format!("was created{}", by(writer(object, None))),
-                    Change::Modified | Change::Listed => format!("was changed{}", by(writer(object, before.as_ref()))),
+                    Change::Modified | Change::Listed => {
+                        format!("was changed{}", by(writer(object, before.as_ref())))
+                    }
                     Change::Deleted => "was deleted".to_owned(),
                 };
                 let line = format!("{}  {} {what}", point.offset(self.began), object.title());
                 match (mode, version.change) {
                     (WindowMode::Never, _) => self.forbidden(object, line),
-                    (WindowMode::Always, Change::Deleted) => self.lacking(point.offset(self.began)).detail(line),
+                    (WindowMode::Always, Change::Deleted) => {
+                        self.lacking(point.offset(self.began)).detail(line)
+                    }
                     (WindowMode::Always, _) => self
                         .lacking(point.offset(self.began))
                         .detail(line)
@@ -276,33 +362,57 @@ impl WindowCheck {
                 }
             }
         };
-        self.breach = Some(Breach { when: When::At(point), failure });
+        self.breach = Some(Breach {
+            when: When::At(point),
+            failure,
+        });
     }
 
     /// A gap counts as a breach at the first moment at which it could hide one.
     fn lose(&mut self, gap: &Gap) {
-        let point =
-            Point { revision: self.held.revision.map(|revision| revision + 1), earliest: gap.from, at: gap.from };
-        let point =
-            if point.revision.is_some() || !self.same_domain { point } else { Point { revision: Some(0), ..point } };
-        let failure = undecided(format!("the recording of {} has a gap", self.held.target.selection.kind))
-            .at(self.held.target.span())
-            .label("may have been broken unseen")
-            .detail(gap_line(gap, self.began));
-        self.breach = Some(Breach { when: When::At(point), failure });
+        let point = Point {
+            revision: self.held.revision.map(|revision| revision + 1),
+            earliest: gap.from,
+            at: gap.from,
+        };
+        let point = if point.revision.is_some() || !self.same_domain {
+            point
+        } else {
+            Point {
+                revision: Some(0),
+                ..point
+            }
+        };
+        let failure = undecided(format!(
+            "the recording of {} has a gap",
+            self.held.target.selection.kind
+        ))
+        .at(self.held.target.span())
+        .label("may have been broken unseen")
+        .detail(gap_line(gap, self.began));
+        self.breach = Some(Breach {
+            when: When::At(point),
+            failure,
+        });
     }
 
     fn forbidden(&self, object: &Value, line: String) -> Diagnostic {
-        Diagnostic::error(format!("{} matched what must never be there", object.title()))
-            .at(self.held.target.span())
-            .label("matched")
-            .detail(line)
-            .details(summarize_object(object))
+        Diagnostic::error(format!(
+            "{} matched what must never be there",
+            object.title()
+        ))
+        .at(self.held.target.span())
+        .label("matched")
+        .detail(line)
+        .details(summarize_object(object))
     }
 
     fn lacking(&self, offset: String) -> Diagnostic {
-        Diagnostic::error(format!("no {} matched at {offset}, and one always must", self.held.target.selection))
-            .at(self.held.target.span())
-            .label("not matched")
+        Diagnostic::error(format!(
+            "no {} matched at {offset}, and one always must",
+            self.held.target.selection
+        ))
+        .at(self.held.target.span())
+        .label("not matched")
     }
 }

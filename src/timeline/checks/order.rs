@@ -24,7 +24,10 @@ impl RevisionDomain {
             (false, true) => format!("{}/{}", scope.api_version, scope.kind),
             (false, false) => String::new(),
         };
-        Self { cluster: scope.cluster.clone(), store }
+        Self {
+            cluster: scope.cluster.clone(),
+            store,
+        }
     }
 }
 
@@ -48,11 +51,19 @@ pub(super) enum Order {
 
 impl Point {
     pub fn of(version: &Version) -> Self {
-        Self { revision: version.object.revision(), earliest: version.earliest.unwrap_or(version.at), at: version.at }
+        Self {
+            revision: version.object.revision(),
+            earliest: version.earliest.unwrap_or(version.at),
+            at: version.at,
+        }
     }
 
     pub fn between(earliest: Moment, at: Moment) -> Self {
-        Self { revision: None, earliest, at }
+        Self {
+            revision: None,
+            earliest,
+            at,
+        }
     }
 
     /// Where this stands against `other`.
@@ -69,12 +80,19 @@ impl Point {
 
     /// The shortest and the longest time that can lie between `earlier` and this.
     pub fn delay(&self, earlier: &Self) -> (Duration, Duration) {
-        (self.earliest.since(earlier.at), self.at.since(earlier.earliest))
+        (
+            self.earliest.since(earlier.at),
+            self.at.since(earlier.earliest),
+        )
     }
 
     /// Such as `+2.1s`, or `+0.5s to +2.1s` where it was replayed late.
     pub fn offset(&self, start: Moment) -> String {
         let (earliest, at) = (self.earliest.offset(start), self.at.offset(start));
-        if earliest == at { at } else { format!("{earliest} to {at}") }
+        if earliest == at {
+            at
+        } else {
+            format!("{earliest} to {at}")
+        }
     }
 }

@@ -73,7 +73,9 @@ impl Event {
             self.matching.remove(uid);
         }
         // What a list found has no known place in the order.
-        if version.change == Change::Listed || self.gaps.last().is_some_and(|gap| version.at <= gap.until) {
+        if version.change == Change::Listed
+            || self.gaps.last().is_some_and(|gap| version.at <= gap.until)
+        {
             if matches && self.gaps.is_empty() {
                 self.old_match = Some(object.title());
             }
@@ -82,12 +84,19 @@ impl Event {
             if let Some(last) = self.occurrences.last() {
                 point.earliest = point.earliest.max(last.point.earliest);
             }
-            self.occurrences.push(Occurrence { point, name: object.name().into() });
+            self.occurrences.push(Occurrence {
+                point,
+                name: object.name().into(),
+            });
         }
     }
 
     fn verb(&self) -> &'static str {
-        if self.appears { "appeared" } else { "disappeared" }
+        if self.appears {
+            "appeared"
+        } else {
+            "disappeared"
+        }
     }
 
     /// Of `earlier`, the one that is best placed to be followed by `next`: the latest that comes before it.
@@ -98,17 +107,25 @@ impl Event {
         same_domain: bool,
         proof: Proof,
     ) -> Option<&'a Occurrence> {
-        let count = earlier.partition_point(|first| match first.point.order(&next.point, same_domain) {
-            Order::Before => true,
-            Order::Unknown => proof == Proof::Possible,
-            Order::Together | Order::After => false,
-        });
+        let count =
+            earlier.partition_point(|first| match first.point.order(&next.point, same_domain) {
+                Order::Before => true,
+                Order::Unknown => proof == Proof::Possible,
+                Order::Together | Order::After => false,
+            });
         earlier[..count].last().copied()
     }
 
     fn is_in_time(&self, next: &Occurrence, first: &Occurrence, proof: Proof) -> bool {
         let (shortest, longest) = next.point.delay(&first.point);
-        self.within.is_none_or(|limit| limit >= if proof == Proof::Sure { longest } else { shortest })
+        self.within.is_none_or(|limit| {
+            limit
+                >= if proof == Proof::Sure {
+                    longest
+                } else {
+                    shortest
+                }
+        })
     }
 }
 
@@ -129,7 +146,10 @@ impl Sequence {
                 error: None,
             })
         });
-        Ok(Self { began: eval_env.began, events: events.collect::<Result<_, Diagnostic>>()? })
+        Ok(Self {
+            began: eval_env.began,
+            events: events.collect::<Result<_, Diagnostic>>()?,
+        })
     }
 
     /// One for each event.
@@ -152,7 +172,9 @@ impl Sequence {
 
     /// Once true it stays true, whatever else the streams hold.
     pub fn has_passed(&self) -> bool {
-        self.events.iter().all(|event| !event.occurrences.is_empty())
+        self.events
+            .iter()
+            .all(|event| !event.occurrences.is_empty())
             && self.chains(Proof::Sure).len() == self.events.len()
     }
 
@@ -163,36 +185,70 @@ impl Sequence {
         let event = &self.events[stuck];
         let gaps = || self.events.iter().flat_map(|event| &event.gaps);
         let (selection, verb) = (&event.target.selection, event.verb());
-        let earlier = stuck.checked_sub(1).map(|before| (&self.events[before], &chains[before]));
+        let earlier = stuck
+            .checked_sub(1)
+            .map(|before| (&self.events[before], &chains[before]));
         let is_late = earlier.is_some_and(|(before, chain)| {
             let same_domain = before.revision_domain == event.revision_domain;
-            event.occurrences.iter().any(|next| event.predecessor(next, chain, same_domain, Proof::Sure).is_some())
+            event.occurrences.iter().any(|next| {
+                event
+                    .predecessor(next, chain, same_domain, Proof::Sure)
+                    .is_some()
+            })
         });
         let (failure, label) = if self.chains(Proof::Possible).len() == self.events.len() {
-            let why =
-                if is_late { "was within its limit, as it was replayed late" } else { "came after the one before" };
-            let failure = undecided(format!("it cannot be told whether event {} {why}", stuck + 1));
+            let why = if is_late {
+                "was within its limit, as it was replayed late"
+            } else {
+                "came after the one before"
+            };
+            let failure = undecided(format!(
+                "it cannot be told whether event {} {why}",
+                stuck + 1
+            ));
             let help = format!(
                 "Events, aggregated APIs and different clusters are ordered by arrival, which takes {} between them",
                 brief(ARRIVAL_MARGIN)
             );
-            (if is_late { failure } else { failure.help(help) }, "undecided")
+            (
+                if is_late { failure } else { failure.help(help) },
+                "undecided",
+            )
         } else if gaps().next().is_some() {
-            (undecided("the sequence was not seen, and the recording has a gap"), "not seen")
+            (
+                undecided("the sequence was not seen, and the recording has a gap"),
+                "not seen",
+            )
         } else if let (true, Some(limit)) = (is_late, event.within) {
             (
-                Diagnostic::error(format!("{selection} {verb}, but not within {} of the event before", brief(limit))),
+                Diagnostic::error(format!(
+                    "{selection} {verb}, but not within {} of the event before",
+                    brief(limit)
+                )),
                 "too late",
             )
         } else if event.occurrences.is_empty() {
-            (Diagnostic::error(format!("no {selection} {verb} within {}", brief(waited))), "never happened")
+            (
+                Diagnostic::error(format!("no {selection} {verb} within {}", brief(waited))),
+                "never happened",
+            )
         } else {
-            (Diagnostic::error(format!("{selection} {verb}, but not after the event before")), "out of order")
+            (
+                Diagnostic::error(format!(
+                    "{selection} {verb}, but not after the event before"
+                )),
+                "out of order",
+            )
         };
         let mut gap_lines: Vec<String> = gaps().map(|gap| gap_line(gap, self.began)).collect();
         gap_lines.sort();
         gap_lines.dedup();
-        failure.at(&event.span).label(label).details(self.story()).details(gap_lines).details(Self::hints(event))
+        failure
+            .at(&event.span)
+            .label(label)
+            .details(self.story())
+            .details(gap_lines)
+            .details(Self::hints(event))
     }
 
     /// For each event that can be reached, its occurrences that end a chain from the first event.
@@ -201,7 +257,8 @@ impl Sequence {
         for (index, event) in self.events.iter().enumerate() {
             let fits = |next: &&Occurrence| {
                 chains.last().is_none_or(|earlier| {
-                    let same_domain = self.events[index - 1].revision_domain == event.revision_domain;
+                    let same_domain =
+                        self.events[index - 1].revision_domain == event.revision_domain;
                     let first = event.predecessor(next, earlier, same_domain, proof);
                     first.is_some_and(|first| event.is_in_time(next, first, proof))
                 })
@@ -221,37 +278,85 @@ impl Sequence {
         let mut omitted = 0;
         for (index, event) in self.events.iter().enumerate() {
             let skipped = event.occurrences.len().saturating_sub(SHOWN_OCCURRENCES);
-            shown.extend(event.occurrences[skipped..].iter().map(|occurrence| (index, occurrence)));
+            shown.extend(
+                event.occurrences[skipped..]
+                    .iter()
+                    .map(|occurrence| (index, occurrence)),
+            );
             omitted += skipped;
         }
-        let one_domain = self.events.iter().all(|event| event.revision_domain == self.events[0].revision_domain);
-        shown.sort_by_key(|(_, Occurrence { point, .. })| (point.revision.filter(|_| one_domain), point.at));
-        let lines = shown.iter().enumerate().map(|(position, (index, Occurrence { point, name }))| {
-            let event = &self.events[*index];
-            let previous = shown[..position].iter().rfind(|(other, _)| other + 1 == *index || other == &(index + 1));
-            let delay = previous.map(|(other, first)| {
-                let same_domain = self.events[*other].revision_domain == event.revision_domain;
-                match (first.point.order(point, same_domain), point.delay(&first.point)) {
-                    (Order::Together, _) => format!(", in the same write as event {}", other + 1),
-                    (_, (least, most)) if least == most => format!(", {} after event {}", brief(most), other + 1),
-                    (_, (least, most)) => format!(", {} to {} after event {}", brief(least), brief(most), other + 1),
-                }
-            });
-            let (offset, kind, verb) = (point.offset(self.began), &event.target.selection.kind, event.verb());
-            format!("{offset}  event {}: {kind} {name} {verb}{}", index + 1, delay.unwrap_or_default())
+        let one_domain = self
+            .events
+            .iter()
+            .all(|event| event.revision_domain == self.events[0].revision_domain);
+        shown.sort_by_key(|(_, Occurrence { point, .. })| {
+            (point.revision.filter(|_| one_domain), point.at)
         });
-        (omitted > 0).then(|| format!("({omitted} earlier occurrences)")).into_iter().chain(lines).collect()
+        let lines =
+            shown
+                .iter()
+                .enumerate()
+                .map(|(position, (index, Occurrence { point, name }))| {
+                    let event = &self.events[*index];
+                    let previous = shown[..position]
+                        .iter()
+                        .rfind(|(other, _)| other + 1 == *index || other == &(index + 1));
+                    let delay = previous.map(|(other, first)| {
+                        let same_domain =
+                            self.events[*other].revision_domain == event.revision_domain;
+                        match (
+                            first.point.order(point, same_domain),
+                            point.delay(&first.point),
+                        ) {
+                            (Order::Together, _) => {
+                                format!(", in the same write as event {}", other + 1)
+                            }
+                            (_, (least, most)) if least == most => {
+                                format!(", {} after event {}", brief(most), other + 1)
+                            }
+                            (_, (least, most)) => format!(
+                                ", {} to {} after event {}",
+                                brief(least),
+                                brief(most),
+                                other + 1
+                            ),
+                        }
+                    });
+                    let (offset, kind, verb) = (
+                        point.offset(self.began),
+                        &event.target.selection.kind,
+                        event.verb(),
+                    );
+                    format!(
+                        "{offset}  event {}: {kind} {name} {verb}{}",
+                        index + 1,
+                        delay.unwrap_or_default()
+                    )
+                });
+        (omitted > 0)
+            .then(|| format!("({omitted} earlier occurrences)"))
+            .into_iter()
+            .chain(lines)
+            .collect()
     }
 
     fn hints(event: &Event) -> Vec<String> {
         match (&event.error, &event.old_match, &event.near_miss) {
-            (Some(error), ..) => vec![format!("an object that matched could not be evaluated: {}", error.message)],
+            (Some(error), ..) => vec![format!(
+                "an object that matched could not be evaluated: {}",
+                error.message
+            )],
             _ if !event.occurrences.is_empty() => Vec::new(),
-            _ if !event.appears && !event.matching.is_empty() => vec!["it still matches".to_owned()],
-            (_, Some(title), _) => vec![format!("{title} matched when the test began, so it has not appeared")],
-            (_, _, Some(object)) => {
-                [format!("{} differs:", object.title())].into_iter().chain(event.target.differences(object)).collect()
+            _ if !event.appears && !event.matching.is_empty() => {
+                vec!["it still matches".to_owned()]
             }
+            (_, Some(title), _) => vec![format!(
+                "{title} matched when the test began, so it has not appeared"
+            )],
+            (_, _, Some(object)) => [format!("{} differs:", object.title())]
+                .into_iter()
+                .chain(event.target.differences(object))
+                .collect(),
             _ => Vec::new(),
         }
     }

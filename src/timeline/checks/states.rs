@@ -20,22 +20,29 @@ pub enum StateSource {
 
 impl StateSource {
     pub(super) fn lifecycle(&self) -> Option<&Lifecycle> {
-        if let Self::Lifecycle(lifecycle) = self { Some(lifecycle) } else { None }
+        if let Self::Lifecycle(lifecycle) = self {
+            Some(lifecycle)
+        } else {
+            None
+        }
     }
 
     /// The object's own record, and its current state.
     fn read(&self, object: &Value) -> Result<(Vec<HistoryEntry>, Option<String>), Diagnostic> {
         match self {
             Self::Lifecycle(lifecycle) => {
-                let read = lifecycle.history(object).and_then(|own| Ok((own, lifecycle.state(object)?)));
+                let read = lifecycle
+                    .history(object)
+                    .and_then(|own| Ok((own, lifecycle.state(object)?)));
                 read.map_err(|error| Diagnostic::error(error.to_string()))
             }
             Self::Expression(node, eval_env) => {
-                let state = match check::render(node, object, eval_env.language, &eval_env.bindings)? {
-                    Value::Null => String::new(),
-                    Value::Text(text) => text.to_string(),
-                    other => other.to_string(),
-                };
+                let state =
+                    match check::render(node, object, eval_env.language, &eval_env.bindings)? {
+                        Value::Null => String::new(),
+                        Value::Text(text) => text.to_string(),
+                        other => other.to_string(),
+                    };
                 Ok((Vec::new(), Some(state).filter(|state| !state.is_empty())))
             }
         }
@@ -79,7 +86,10 @@ impl StateHistory {
             Err(error) => {
                 // Before an object has a status, an expression on it often fails.
                 if !self.steps.is_empty() {
-                    self.interrupt(&format!("the state of one version could not be read: {}", error.message));
+                    self.interrupt(&format!(
+                        "the state of one version could not be read: {}",
+                        error.message
+                    ));
                 }
                 return self.error = Some(error.message.clone());
             }
@@ -91,7 +101,10 @@ impl StateHistory {
         }
         for entry in own {
             if entry.number > self.next_entry {
-                let why = format!("entries before {} were gone from the object's own history", entry.number);
+                let why = format!(
+                    "entries before {} were gone from the object's own history",
+                    entry.number
+                );
                 self.holes.push((self.steps.len(), why));
             }
             if entry.number >= self.next_entry {
@@ -99,32 +112,51 @@ impl StateHistory {
                 self.push(entry.state, entry.reason, point);
             }
         }
-        let (Some(state), lifecycle) = (current, reader.lifecycle()) else { return };
+        let (Some(state), lifecycle) = (current, reader.lifecycle()) else {
+            return;
+        };
         if let Some(via) = lifecycle.and_then(|lifecycle| lifecycle.via(&state))
             && self.steps.last().is_none_or(|last| last.state != state)
         {
             self.push(via.to_owned(), None, point);
         }
-        self.push(state, lifecycle.and_then(|lifecycle| lifecycle.reason(object)), point);
+        self.push(
+            state,
+            lifecycle.and_then(|lifecycle| lifecycle.reason(object)),
+            point,
+        );
     }
 
     fn push(&mut self, state: String, reason: Option<String>, point: Point) {
         match self.steps.last_mut() {
             Some(last) if last.state == state => last.reason = reason.or(last.reason.take()),
-            _ => self.steps.push(StateVisit { state, reason, point, generation: self.generation }),
+            _ => self.steps.push(StateVisit {
+                state,
+                reason,
+                point,
+                generation: self.generation,
+            }),
         }
     }
 
     /// The state that the object is in, unless its spec has changed since it was reached.
     pub fn settled_state(&self) -> Option<&str> {
-        self.steps.last().filter(|last| last.generation == self.generation).map(|last| last.state.as_str())
+        self.steps
+            .last()
+            .filter(|last| last.generation == self.generation)
+            .map(|last| last.state.as_str())
     }
 
     /// Why states may be missing after the step `after`, up to the step `until`.
     pub(super) fn hole(&self, after: Option<usize>, until: usize) -> Option<&str> {
-        let lies_between =
-            |(before, _): &&(usize, String)| after.is_none_or(|after| *before > after) && *before <= until;
+        let lies_between = |(before, _): &&(usize, String)| {
+            after.is_none_or(|after| *before > after) && *before <= until
+        };
         let open = self.doubt.as_deref().filter(|_| until >= self.steps.len());
-        self.holes.iter().find(lies_between).map(|(_, why)| why.as_str()).or(open)
+        self.holes
+            .iter()
+            .find(lies_between)
+            .map(|(_, why)| why.as_str())
+            .or(open)
     }
 }

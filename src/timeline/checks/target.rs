@@ -30,13 +30,22 @@ pub struct WatchedTree {
 
 impl WatchedTree {
     pub fn compile(node: &Node, eval_env: &EvalEnv) -> Result<Self, Diagnostic> {
-        let Query { selection, tree } = Query::compile(node, eval_env.template, eval_env.language, &eval_env.bindings)?;
+        let Query { selection, tree } = Query::compile(
+            node,
+            eval_env.template,
+            eval_env.language,
+            &eval_env.bindings,
+        )?;
         let selection = selection.ok_or_else(|| {
             Diagnostic::error("this tree does not say which objects to watch")
                 .at(&node.span)
                 .help("add `apiVersion` and `kind`")
         })?;
-        Ok(Self { selection, tree, bindings: eval_env.bindings.clone() })
+        Ok(Self {
+            selection,
+            tree,
+            bindings: eval_env.bindings.clone(),
+        })
     }
 
     pub fn span(&self) -> &Span {
@@ -52,7 +61,9 @@ impl WatchedTree {
         if !self.selection.picks(object) {
             return Ok(false);
         }
-        self.tree.matches(object, &self.bindings).map_err(|error| error.detail(format!("in {}", object.title())))
+        self.tree
+            .matches(object, &self.bindings)
+            .map_err(|error| error.detail(format!("in {}", object.title())))
     }
 
     /// A line for each way in which the object differs from the tree.
@@ -61,10 +72,13 @@ impl WatchedTree {
             Ok(checked) => checked.mismatches,
             Err(error) => return vec![format!("  {}", error.message)],
         };
-        let lines = mismatches
-            .iter()
-            .take(SHOWN_MISMATCHES)
-            .map(|mismatch| if self.is_secret() { mismatch.describe_without_values() } else { mismatch.describe() });
+        let lines = mismatches.iter().take(SHOWN_MISMATCHES).map(|mismatch| {
+            if self.is_secret() {
+                mismatch.describe_without_values()
+            } else {
+                mismatch.describe()
+            }
+        });
         lines.map(|line| format!("  {line}")).collect()
     }
 

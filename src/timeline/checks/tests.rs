@@ -39,7 +39,10 @@ fn state(object: &Value) -> &str {
 
 fn truths() -> impl Strategy<Value = Truth> {
     let writes = prop::collection::vec(
-        (prop::sample::select(&["x", "y"][..]), prop::option::weighted(0.8, prop::sample::select(&STATES[..]))),
+        (
+            prop::sample::select(&["x", "y"][..]),
+            prop::option::weighted(0.8, prop::sample::select(&STATES[..])),
+        ),
         0..14,
     );
     (writes, prop::option::of((0..14_usize, 0..4_usize))).prop_map(|(planned, gap)| {
@@ -64,17 +67,29 @@ fn truths() -> impl Strategy<Value = Truth> {
 impl Truth {
     /// The objects after this many writes.
     fn standing(&self, count: usize) -> Vec<Value> {
-        let last: BTreeMap<_, _> = self.writes[..count].iter().map(|write| (write.1.name(), write)).collect();
-        last.into_values().filter(|(change, _)| *change != Change::Deleted).map(|(_, object)| object.clone()).collect()
+        let last: BTreeMap<_, _> = self.writes[..count]
+            .iter()
+            .map(|write| (write.1.name(), write))
+            .collect();
+        last.into_values()
+            .filter(|(change, _)| *change != Change::Deleted)
+            .map(|(_, object)| object.clone())
+            .collect()
     }
 
     /// What a feed holds, from the write with this index on.
     fn entries(&self, start: usize) -> Vec<Entry> {
         let version = |second, change, object: &Value| {
-            Entry::Version(Version { at: at(second), earliest: None, change, object: object.clone() })
+            Entry::Version(Version {
+                at: at(second),
+                earliest: None,
+                change,
+                object: object.clone(),
+            })
         };
-        let live =
-            |range: Range<usize>| range.map(|index| version(index + 1, self.writes[index].0, &self.writes[index].1));
+        let live = |range: Range<usize>| {
+            range.map(|index| version(index + 1, self.writes[index].0, &self.writes[index].1))
+        };
         let Some(gap) = self.gap.clone().filter(|gap| gap.start >= start) else {
             return live(start..self.writes.len()).collect();
         };
@@ -83,9 +98,20 @@ impl Truth {
             .iter()
             .filter(|old| after.iter().all(|new| new.uid() != old.uid()))
             .map(|old| version(gap.end, Change::Deleted, old));
-        let lost = Entry::Gap(Gap { from: at(gap.start), until: at(gap.end), reason: "lost".into() });
-        let listed = after.iter().map(|object| version(gap.end, Change::Listed, object));
-        live(start..gap.start).chain([lost]).chain(gone).chain(listed).chain(live(gap.end..self.writes.len())).collect()
+        let lost = Entry::Gap(Gap {
+            from: at(gap.start),
+            until: at(gap.end),
+            reason: "lost".into(),
+        });
+        let listed = after
+            .iter()
+            .map(|object| version(gap.end, Change::Listed, object));
+        live(start..gap.start)
+            .chain([lost])
+            .chain(gone)
+            .chain(listed)
+            .chain(live(gap.end..self.writes.len()))
+            .collect()
     }
 
     fn agrees(&self, passed: bool, reference: bool) -> bool {
@@ -94,13 +120,19 @@ impl Truth {
 }
 
 fn node(text: &str) -> Node {
-    yaml::parse(&Source::new("test.yaml", text), Dialect::Test).unwrap().remove(0)
+    yaml::parse(&Source::new("test.yaml", text), Dialect::Test)
+        .unwrap()
+        .remove(0)
 }
 
 fn tree(name: Option<&str>, state: Option<&str>) -> Value {
     let tree = value!({"apiVersion": "v1", "kind": "ConfigMap"});
-    let tree = name.into_iter().fold(tree, |tree, name| tree.with(&["metadata", "name"], name));
-    state.into_iter().fold(tree, |tree, state| tree.with(&["data", "state"], state))
+    let tree = name
+        .into_iter()
+        .fold(tree, |tree, name| tree.with(&["metadata", "name"], name));
+    state
+        .into_iter()
+        .fold(tree, |tree, state| tree.with(&["data", "state"], state))
 }
 
 fn action(written: &Value) -> Action {
@@ -108,16 +140,27 @@ fn action(written: &Value) -> Action {
 }
 
 fn eval_env() -> EvalEnv {
-    EvalEnv { template: true, ..EvalEnv::default() }
+    EvalEnv {
+        template: true,
+        ..EvalEnv::default()
+    }
 }
 
 /// The index of the last state that is matched.
-fn goes_through(history: &[&str], through: &[&str], never: Option<&str>, exactly: bool) -> Option<usize> {
+fn goes_through(
+    history: &[&str],
+    through: &[&str],
+    never: Option<&str>,
+    exactly: bool,
+) -> Option<usize> {
     let last = (0..history.len()).find(|last| {
         let mut rest = history[..=*last].iter();
-        through.iter().all(|wanted| rest.any(|state| state == wanted))
+        through
+            .iter()
+            .all(|wanted| rest.any(|state| state == wanted))
     })?;
-    (never.is_none_or(|never| !history[..=last].contains(&never)) && (!exactly || history[..=last] == *through))
+    (never.is_none_or(|never| !history[..=last].contains(&never))
+        && (!exactly || history[..=last] == *through))
         .then_some(last)
 }
 
@@ -130,22 +173,32 @@ fn maybe_name() -> impl Strategy<Value = Option<&'static str>> {
 }
 
 fn run_transition(truth: &Truth, written: &Value, marks: &mut Marks) -> Transition {
-    let Action::Transition(written) = action(&value!({"transition": written.with(&["state"], "(data.state)")})) else {
+    let Action::Transition(written) =
+        action(&value!({"transition": written.with(&["state"], "(data.state)")}))
+    else {
         panic!()
     };
-    let mut transition =
-        Transition::compile(&written, written.documents.node(), &eval_env(), &Lifecycles::default(), marks).unwrap();
-    truth.entries(0).iter().for_each(|entry| transition.observe(entry));
+    let mut transition = Transition::compile(
+        &written,
+        written.documents.node(),
+        &eval_env(),
+        &Lifecycles::default(),
+        marks,
+    )
+    .unwrap();
+    truth
+        .entries(0)
+        .iter()
+        .for_each(|entry| transition.observe(entry));
     transition.mark(marks);
     transition
 }
 
 /// The states of each object that counts.
 fn histories<'a>(truth: &'a Truth, name: Option<&str>) -> Vec<Vec<&'a str>> {
-    let lives = truth
-        .writes
-        .iter()
-        .filter(|(change, object)| *change == Change::Added && name.is_none_or(|name| object.name() == name));
+    let lives = truth.writes.iter().filter(|(change, object)| {
+        *change == Change::Added && name.is_none_or(|name| object.name() == name)
+    });
     let mut histories: Vec<Vec<&str>> = lives
         .map(|(_, first)| {
             truth
@@ -158,7 +211,11 @@ fn histories<'a>(truth: &'a Truth, name: Option<&str>) -> Vec<Vec<&'a str>> {
         })
         .collect();
     histories.iter_mut().for_each(Vec::dedup);
-    histories.split_off(if name.is_some() { histories.len().saturating_sub(1) } else { 0 })
+    histories.split_off(if name.is_some() {
+        histories.len().saturating_sub(1)
+    } else {
+        0
+    })
 }
 
 proptest! {
@@ -249,14 +306,35 @@ proptest! {
 fn a_delay_that_was_replayed_late_is_undecided_only_near_its_limit() {
     let verdict = |within: &str| {
         let events = value!([{"appears": tree(None, Some("A"))}, {"appears": tree(None, Some("B")), "within": within}]);
-        let Action::Sequence(written) = action(&value!({"sequence": {"events": events}})) else { panic!() };
+        let Action::Sequence(written) = action(&value!({"sequence": {"events": events}})) else {
+            panic!()
+        };
         let mut sequence = Sequence::compile(&written, &eval_env()).unwrap();
-        for (index, (state, earliest, second)) in [("A", None, 1), ("B", Some(at(3)), 6)].into_iter().enumerate() {
-            let object = tree(Some("x"), Some(state)).with(&["metadata", "resourceVersion"], second.to_string());
-            sequence
-                .observe(index, &Entry::Version(Version { at: at(second), earliest, change: Change::Added, object }));
+        for (index, (state, earliest, second)) in [("A", None, 1), ("B", Some(at(3)), 6)]
+            .into_iter()
+            .enumerate()
+        {
+            let object = tree(Some("x"), Some(state))
+                .with(&["metadata", "resourceVersion"], second.to_string());
+            sequence.observe(
+                index,
+                &Entry::Version(Version {
+                    at: at(second),
+                    earliest,
+                    change: Change::Added,
+                    object,
+                }),
+            );
         }
-        (!sequence.has_passed()).then(|| sequence.failure(Duration::ZERO).message.starts_with("undecided"))
+        (!sequence.has_passed()).then(|| {
+            sequence
+                .failure(Duration::ZERO)
+                .message
+                .starts_with("undecided")
+        })
     };
-    assert_eq!(["5s", "4s", "1s"].map(verdict), [None, Some(true), Some(false)]);
+    assert_eq!(
+        ["5s", "4s", "1s"].map(verdict),
+        [None, Some(true), Some(false)]
+    );
 }

@@ -20,11 +20,20 @@ pub fn refusal(message: &str) -> Option<&'static str> {
         ("exceeded quota: ", "a quota is exceeded"),
         ("failed quota: ", "a quota refuses it"),
         ("admission webhook \"", "an admission webhook refuses it"),
-        ("failed calling webhook \"", "an admission webhook cannot be called"),
-        ("ValidatingAdmissionPolicy '", "an admission policy refuses it"),
+        (
+            "failed calling webhook \"",
+            "an admission webhook cannot be called",
+        ),
+        (
+            "ValidatingAdmissionPolicy '",
+            "an admission policy refuses it",
+        ),
         ("violates PodSecurity ", "Pod Security admission refuses it"),
     ];
-    refusers.into_iter().find(|(words, _)| message.contains(words)).map(|(_, meaning)| meaning)
+    refusers
+        .into_iter()
+        .find(|(words, _)| message.contains(words))
+        .map(|(_, meaning)| meaning)
 }
 
 /// `events` are those about the object, the least recently written first.
@@ -34,30 +43,52 @@ pub fn trouble(life: &Life<'_>, events: &[&Value]) -> Option<Finding> {
         return unready_pod(object, events);
     }
     // An object's own status outlives its Events, which are also rate-limited.
-    let in_status = condition(object, "ReplicaFailure", "True").filter(|_| object.kind() != "Deployment");
-    let told = events.iter().rev().copied().take_while(|event| event["reason"].text() != "SuccessfulCreate");
+    let in_status =
+        condition(object, "ReplicaFailure", "True").filter(|_| object.kind() != "Deployment");
+    let told = events
+        .iter()
+        .rev()
+        .copied()
+        .take_while(|event| event["reason"].text() != "SuccessfulCreate");
     let mut warnings = told.filter(|event| event["type"].text() == "Warning");
-    let warning =
-        warnings.find(|event| event["reason"].text() == "FailedCreate" || refusal(event["message"].text()).is_some());
+    let warning = warnings.find(|event| {
+        event["reason"].text() == "FailedCreate" || refusal(event["message"].text()).is_some()
+    });
     let report = in_status.or(warning.filter(|_| !is_satisfied(object)))?;
     let (reason, message) = (report["reason"].text(), report["message"].text());
-    let what = if reason == "FailedCreate" { "cannot create what it needs" } else { "had a request refused" };
-    let why = refusal(message).map(|why| format!(": {why}")).unwrap_or_default();
+    let what = if reason == "FailedCreate" {
+        "cannot create what it needs"
+    } else {
+        "had a request refused"
+    };
+    let why = refusal(message)
+        .map(|why| format!(": {why}"))
+        .unwrap_or_default();
     Some(Finding::new(Trouble::Refused, format!("{what} ({reason}){why}")).quoting(message))
 }
 
 /// A ReplicaSet that was scaled down keeps the Events of its time in use.
 fn is_satisfied(object: &Value) -> bool {
-    object["spec"]["replicas"].as_i64().is_some_and(|wanted| object["status"]["replicas"].as_i64() >= Some(wanted))
+    object["spec"]["replicas"]
+        .as_i64()
+        .is_some_and(|wanted| object["status"]["replicas"].as_i64() >= Some(wanted))
 }
 
 fn unready_pod(pod: &Value, events: &[&Value]) -> Option<Finding> {
     if condition(pod, "Ready", "True").is_some() || pod["status"]["phase"].text() == "Succeeded" {
         return None;
     }
-    let mut since_start = events.iter().rev().take_while(|event| event["reason"].text() != "Started");
+    let mut since_start = events
+        .iter()
+        .rev()
+        .take_while(|event| event["reason"].text() != "Started");
     since_start.find_map(|event| {
-        let (reason, meaning) = POD_WARNINGS.into_iter().find(|(reason, _)| *reason == event["reason"].text())?;
-        Some(Finding::new(Trouble::Warning, format!("{meaning} ({reason})")).quoting(event["message"].text()))
+        let (reason, meaning) = POD_WARNINGS
+            .into_iter()
+            .find(|(reason, _)| *reason == event["reason"].text())?;
+        Some(
+            Finding::new(Trouble::Warning, format!("{meaning} ({reason})"))
+                .quoting(event["message"].text()),
+        )
     })
 }

@@ -28,13 +28,18 @@ pub fn fold_frames(text: &str) -> String {
             continue;
         }
         // Python quotes the source under a frame, and Go names the function above one.
-        let names_go_function = lines.peek().is_some_and(|next| next.contains(".go:") && is_frame(next));
+        let names_go_function = lines
+            .peek()
+            .is_some_and(|next| next.contains(".go:") && is_frame(next));
         if names_go_function || (in_python_frame && line.starts_with("    ")) {
             continue;
         }
         in_python_frame = false;
         let line = without_status_dump(line);
-        if line.strip_prefix("Caused by: ").is_some_and(|cause| kept.iter().any(|earlier| earlier.contains(cause))) {
+        if line
+            .strip_prefix("Caused by: ")
+            .is_some_and(|cause| kept.iter().any(|earlier| earlier.contains(cause)))
+        {
             continue;
         }
         kept.extend(count(std::mem::take(&mut frames)));
@@ -49,12 +54,18 @@ fn is_frame(line: &str) -> bool {
 }
 
 fn count(frames: usize) -> Option<String> {
-    (frames > 0).then(|| format!("  ({frames} stack frame{})", if frames == 1 { "" } else { "s" }))
+    (frames > 0).then(|| {
+        format!(
+            "  ({frames} stack frame{})",
+            if frames == 1 { "" } else { "s" }
+        )
+    })
 }
 
 /// Java's Kubernetes client follows the server's message with a dump of the reply that it came in.
 fn without_status_dump(line: &str) -> &str {
-    line.split_once(" Received status: Status(").map_or(line, |(message, _)| message)
+    line.split_once(" Received status: Status(")
+        .map_or(line, |(message, _)| message)
 }
 
 #[cfg(test)]
@@ -65,15 +76,24 @@ mod tests {
     fn java_frames_and_repeated_causes_fold() {
         let trace = "Oops: denied. Received status: Status(code=403).\n\tat a.B.c(B.java:1)\n\tat a.B.d(B.java:2)\n\
                      Caused by: Oops: denied.\n\tat a.B.e(B.java:3)\nCaused by: Other\n\t... 1 more\n";
-        assert_eq!(fold_frames(trace), "Oops: denied.\n  (3 stack frames)\nCaused by: Other\n  (1 stack frame)");
+        assert_eq!(
+            fold_frames(trace),
+            "Oops: denied.\n  (3 stack frames)\nCaused by: Other\n  (1 stack frame)"
+        );
     }
 
     #[test]
     fn python_and_go_frames_fold() {
         let python = "Traceback:\n  File \"a.py\", line 1, in <module>\n    f()\n    ^^^\n  File \"a.py\", line 5, in f\nKeyError: 'x'";
-        assert_eq!(fold_frames(python), "Traceback:\n  (2 stack frames)\nKeyError: 'x'");
+        assert_eq!(
+            fold_frames(python),
+            "Traceback:\n  (2 stack frames)\nKeyError: 'x'"
+        );
         let go = "panic: no\nmain.f(0x1)\n\t/src/main.go:8 +0x1d\nmain.main()\n\t/src/main.go:3 +0x2\nexit status 2";
-        assert_eq!(fold_frames(go), "panic: no\n  (2 stack frames)\nexit status 2");
+        assert_eq!(
+            fold_frames(go),
+            "panic: no\n  (2 stack frames)\nexit status 2"
+        );
     }
 
     #[test]

@@ -22,7 +22,9 @@ impl<'a> Life<'a> {
     /// The last version that its deletion had not begun to change, or else the last one.
     pub fn before_deletion(&self) -> &'a Value {
         let mut objects = self.versions.iter().rev().map(|version| &version.object);
-        objects.find(|object| object["metadata"].get("deletionTimestamp").is_none()).unwrap_or(self.last())
+        objects
+            .find(|object| object["metadata"].get("deletionTimestamp").is_none())
+            .unwrap_or(self.last())
     }
 
     pub fn uid(&self) -> &'a str {
@@ -51,9 +53,15 @@ impl<'a> Lives<'a> {
         let mut by_uid = HashMap::new();
         for stream in streams {
             for entry in &stream.entries {
-                let Entry::Version(version) = entry else { continue };
+                let Entry::Version(version) = entry else {
+                    continue;
+                };
                 let index = *by_uid.entry(version.object.uid()).or_insert_with(|| {
-                    lives.push(Life { scope: &stream.scope, versions: Vec::new(), newest: version });
+                    lives.push(Life {
+                        scope: &stream.scope,
+                        versions: Vec::new(),
+                        newest: version,
+                    });
                     lives.len() - 1
                 });
                 // Two streams hold one object where their scopes overlap, or a kind is served in two versions.
@@ -67,10 +75,19 @@ impl<'a> Lives<'a> {
         let mut events: HashMap<_, Vec<&Value>> = HashMap::new();
         for event in lives.iter().filter(|life| life.is_event()).map(Life::last) {
             let about = &event["involvedObject"];
-            events.entry((about["kind"].text(), about["name"].text())).or_default().push(event);
+            events
+                .entry((about["kind"].text(), about["name"].text()))
+                .or_default()
+                .push(event);
         }
-        events.values_mut().for_each(|events| events.sort_by_key(|event| event.revision()));
-        Self { lives, by_uid, events }
+        events
+            .values_mut()
+            .for_each(|events| events.sort_by_key(|event| event.revision()));
+        Self {
+            lives,
+            by_uid,
+            events,
+        }
     }
 
     /// In the order of the streams.
@@ -89,6 +106,12 @@ impl<'a> Lives<'a> {
             Some(uid) => uid == object.uid(),
             None => event["involvedObject"]["namespace"].as_str() == object.namespace(),
         };
-        self.events.get(&(object.kind(), object.name())).into_iter().flatten().copied().filter(is_about).collect()
+        self.events
+            .get(&(object.kind(), object.name()))
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(is_about)
+            .collect()
     }
 }

@@ -79,17 +79,29 @@ struct Finding {
 
 impl Finding {
     fn new(trouble: Trouble, complaint: impl Into<String>) -> Self {
-        Self { trouble, complaint: complaint.into(), details: Vec::new(), gist: None }
+        Self {
+            trouble,
+            complaint: complaint.into(),
+            details: Vec::new(),
+            gist: None,
+        }
     }
 
     /// Adds a message from the cluster, in a few lines.
     fn quoting(mut self, message: &str) -> Self {
         const MOST_LINES: usize = 4;
         let folded = fold_frames(message);
-        let lines: Vec<&str> = folded.lines().filter(|line| !line.trim().is_empty()).collect();
+        let lines: Vec<&str> = folded
+            .lines()
+            .filter(|line| !line.trim().is_empty())
+            .collect();
         self.gist = lines.first().map(|line| line.trim().to_owned());
-        self.details.extend(lines.iter().take(MOST_LINES).map(|line| (*line).to_owned()));
-        self.details.extend((lines.len() > MOST_LINES).then(|| format!("({} more lines)", lines.len() - MOST_LINES)));
+        self.details
+            .extend(lines.iter().take(MOST_LINES).map(|line| (*line).to_owned()));
+        self.details.extend(
+            (lines.len() > MOST_LINES)
+                .then(|| format!("({} more lines)", lines.len() - MOST_LINES)),
+        );
         self
     }
 }
@@ -100,38 +112,78 @@ pub fn diagnose(scene: &Scene<'_>) -> Vec<Cause> {
     let relevance = relevance(&lives, scene.subjects, scene.own_namespace);
     let blamed = |life: &&Life<'_>| relevance.get(life.uid()) == Some(&Relevance::Blamed);
     // An operator may delete a broken Pod as it gives up. One that was replaced by another is history.
-    let replaced = lives.iter().filter(blamed).any(|life| life.last().kind() == "Pod" && !life.is_gone());
+    let replaced = lives
+        .iter()
+        .filter(blamed)
+        .any(|life| life.last().kind() == "Pod" && !life.is_gone());
     let mut findings: Vec<(&Life<'_>, Finding)> = Vec::new();
-    for life in lives.iter().filter(|life| relevance.contains_key(life.uid())) {
+    for life in lives
+        .iter()
+        .filter(|life| relevance.contains_key(life.uid()))
+    {
         if !life.is_gone() || (blamed(&life) && life.last().kind() == "Pod" && !replaced) {
             findings.extend(examine(life, &lives, scene).map(|finding| (life, finding)));
         }
     }
     let diagnostic = &scene.failure.diagnostic;
-    let details = diagnostic.details.iter().flat_map(|detail| detail.lines()).take(DETAILS_IN_SIGHT);
-    let told = diagnostic.message.lines().chain(details).collect::<Vec<_>>().join("\n");
-    let direct = findings.iter().any(|(life, _)| blamed(life)) || controllers::refusal(&told).is_some();
+    let details = diagnostic
+        .details
+        .iter()
+        .flat_map(|detail| detail.lines())
+        .take(DETAILS_IN_SIGHT);
+    let told = diagnostic
+        .message
+        .lines()
+        .chain(details)
+        .collect::<Vec<_>>()
+        .join("\n");
+    let direct =
+        findings.iter().any(|(life, _)| blamed(life)) || controllers::refusal(&told).is_some();
     findings.retain(|(life, finding)| {
         (!direct || blamed(life))
-            && (scene.failure.phase != Phase::Cleanup || finding.trouble == Trouble::Finalizer || blamed(life))
-            && !finding.gist.as_ref().is_some_and(|gist| told.contains(gist))
+            && (scene.failure.phase != Phase::Cleanup
+                || finding.trouble == Trouble::Finalizer
+                || blamed(life))
+            && !finding
+                .gist
+                .as_ref()
+                .is_some_and(|gist| told.contains(gist))
     });
     findings.sort_by_key(|(_, finding)| finding.trouble);
     // The object that the failure is about shows nothing wrong, so the link to the others' trouble is not known.
     let aside = !direct && lives.iter().any(|life| blamed(&life) && !life.is_gone());
-    summarise(findings, if aside { "elsewhere in this test, " } else { "" })
+    summarise(
+        findings,
+        if aside {
+            "elsewhere in this test, "
+        } else {
+            ""
+        },
+    )
 }
 
-fn examine(life: &Life<'_>, lives: &Lives<'_>, scene: &Scene<'_>) -> impl Iterator<Item = Finding> + use<> {
+fn examine(
+    life: &Life<'_>,
+    lives: &Lives<'_>,
+    scene: &Scene<'_>,
+) -> impl Iterator<Item = Finding> + use<> {
     let events = lives.events_about(life);
     let specific = match life.last().kind() {
-        "Pod" => containers::trouble(life, &events, scene.logs).or_else(|| statuses::unschedulable(life)),
+        "Pod" => {
+            containers::trouble(life, &events, scene.logs).or_else(|| statuses::unschedulable(life))
+        }
         "Workload" => statuses::queued(life),
         _ => None,
     };
     let specific = specific.or_else(|| controllers::trouble(life, &events));
-    let general = if specific.is_none() { statuses::failed(life, scene.lifecycles) } else { None };
-    [specific, general, statuses::finalizer(life)].into_iter().flatten()
+    let general = if specific.is_none() {
+        statuses::failed(life, scene.lifecycles)
+    } else {
+        None
+    };
+    [specific, general, statuses::finalizer(life)]
+        .into_iter()
+        .flatten()
 }
 
 fn summarise(findings: Vec<(&Life<'_>, Finding)>, prefix: &str) -> Vec<Cause> {
@@ -146,9 +198,20 @@ fn summarise(findings: Vec<(&Life<'_>, Finding)>, prefix: &str) -> Vec<Cause> {
         }
     }
     let cause = |(life, finding, others): (&Life<'_>, Finding, usize)| {
-        let others = if others == 0 { String::new() } else { format!(" (and {others} more)") };
-        let summary = format!("{prefix}{}{others} {}", life.last().title(), finding.complaint);
-        Cause { summary: shortened(&summary), details: finding.details.iter().map(|line| shortened(line)).collect() }
+        let others = if others == 0 {
+            String::new()
+        } else {
+            format!(" (and {others} more)")
+        };
+        let summary = format!(
+            "{prefix}{}{others} {}",
+            life.last().title(),
+            finding.complaint
+        );
+        Cause {
+            summary: shortened(&summary),
+            details: finding.details.iter().map(|line| shortened(line)).collect(),
+        }
     };
     groups.into_iter().take(MOST_CAUSES).map(cause).collect()
 }

@@ -22,11 +22,19 @@ pub struct Subject {
 impl Subject {
     fn selects(&self, life: &Life<'_>) -> bool {
         let (object, scope) = (life.last(), &self.scope);
-        let labelled = |(key, value): (&String, &String)| object["metadata"]["labels"][key.as_str()].text() == value;
+        let labelled = |(key, value): (&String, &String)| {
+            object["metadata"]["labels"][key.as_str()].text() == value
+        };
         scope.kind == life.scope.kind
             && scope.cluster == life.scope.cluster
-            && scope.namespace.as_deref().is_none_or(|namespace| object.namespace() == Some(namespace))
-            && self.name.as_ref().map_or_else(|| self.labels.iter().all(labelled), |name| name == object.name())
+            && scope
+                .namespace
+                .as_deref()
+                .is_none_or(|namespace| object.namespace() == Some(namespace))
+            && self.name.as_ref().map_or_else(
+                || self.labels.iter().all(labelled),
+                |name| name == object.name(),
+            )
     }
 }
 
@@ -48,23 +56,39 @@ pub fn relevance<'a>(
 ) -> HashMap<&'a str, Relevance> {
     let mut owned: HashMap<&str, Vec<&'a str>> = HashMap::new();
     for life in lives.iter() {
-        life.last().owner_uids().for_each(|owner| owned.entry(owner).or_default().push(life.uid()));
+        life.last()
+            .owner_uids()
+            .for_each(|owner| owned.entry(owner).or_default().push(life.uid()));
         // A Namespace that will not go is held by what is in it.
         if life.last()["metadata"].get("deletionTimestamp").is_some() && !life.is_gone() {
-            owned.entry(life.last().namespace().unwrap_or_default()).or_default().push(life.uid());
+            owned
+                .entry(life.last().namespace().unwrap_or_default())
+                .or_default()
+                .push(life.uid());
         }
     }
     let below = |life: &Life<'a>| {
-        let keys = [life.uid()].into_iter().chain((life.scope.kind == "Namespace").then(|| life.last().name()));
-        keys.filter_map(|key| owned.get(key)).flatten().copied().collect()
+        let keys = [life.uid()]
+            .into_iter()
+            .chain((life.scope.kind == "Namespace").then(|| life.last().name()));
+        keys.filter_map(|key| owned.get(key))
+            .flatten()
+            .copied()
+            .collect()
     };
     let above = |life: &Life<'a>| life.last().owner_uids().collect();
     let mut found = HashMap::new();
     for (level, blamed) in [(Relevance::Blamed, true), (Relevance::Touched, false)] {
-        let selected =
-            |life: &&Life<'a>| subjects.iter().any(|subject| subject.blamed == blamed && subject.selects(life));
+        let selected = |life: &&Life<'a>| {
+            subjects
+                .iter()
+                .any(|subject| subject.blamed == blamed && subject.selects(life))
+        };
         let roots: Vec<&str> = lives.iter().filter(selected).map(Life::uid).collect();
-        for uid in reach(lives, &roots, below).into_iter().chain(reach(lives, &roots, above)) {
+        for uid in reach(lives, &roots, below)
+            .into_iter()
+            .chain(reach(lives, &roots, above))
+        {
             found.entry(uid).or_insert(level);
         }
     }
@@ -77,7 +101,11 @@ pub fn relevance<'a>(
 }
 
 /// The roots and all that `next` leads to. Owner references may form a circle.
-fn reach<'a>(lives: &Lives<'a>, roots: &[&'a str], next: impl Fn(&Life<'a>) -> Vec<&'a str>) -> HashSet<&'a str> {
+fn reach<'a>(
+    lives: &Lives<'a>,
+    roots: &[&'a str],
+    next: impl Fn(&Life<'a>) -> Vec<&'a str>,
+) -> HashSet<&'a str> {
     let (mut reached, mut pending) = (HashSet::new(), roots.to_vec());
     while let Some(uid) = pending.pop() {
         if let Some(life) = lives.get(uid)

@@ -11,7 +11,10 @@ fn object(api_version: &str, kind: &str, name: &str, rest: Value) -> Value {
 }
 
 fn owned_by(object: &Value, owner: &Value) -> Value {
-    object.with(&["metadata", "ownerReferences"], value!([{"uid": owner.uid()}]))
+    object.with(
+        &["metadata", "ownerReferences"],
+        value!([{"uid": owner.uid()}]),
+    )
 }
 
 fn event(about: &Value, number: u32, reason: &str, message: &str) -> Value {
@@ -24,13 +27,22 @@ fn event(about: &Value, number: u32, reason: &str, message: &str) -> Value {
 }
 
 fn pod(name: &str, status: Value) -> Value {
-    let container = value!({"name": "app", "image": "app:1", "resources": {"limits": {"memory": "16Mi"}}});
+    let container =
+        value!({"name": "app", "image": "app:1", "resources": {"limits": {"memory": "16Mi"}}});
     let statuses = value!({"containerStatuses": [status.with(&["name"], "app")]});
-    object("v1", "Pod", name, value!({"spec": {"containers": [container]}, "status": statuses}))
+    object(
+        "v1",
+        "Pod",
+        name,
+        value!({"spec": {"containers": [container]}, "status": statuses}),
+    )
 }
 
 fn without_image(name: &str) -> Value {
-    pod(name, value!({"state": {"waiting": {"reason": "ErrImagePull", "message": "not found"}}}))
+    pod(
+        name,
+        value!({"state": {"waiting": {"reason": "ErrImagePull", "message": "not found"}}}),
+    )
 }
 
 fn scope(object: &Value) -> StreamScope {
@@ -51,46 +63,92 @@ struct Case {
 impl Case {
     /// The failure is about the first object.
     fn of(objects: &[Value]) -> Self {
-        let versions = objects.iter().map(|object| (Change::Modified, object.clone())).collect();
-        Self { versions, logs: Vec::new(), failure: Diagnostic::error("timed out"), has_own_namespace: true }
+        let versions = objects
+            .iter()
+            .map(|object| (Change::Modified, object.clone()))
+            .collect();
+        Self {
+            versions,
+            logs: Vec::new(),
+            failure: Diagnostic::error("timed out"),
+            has_own_namespace: true,
+        }
     }
 
     fn recorded(name: &str) -> Self {
-        let path = format!("{}/suites/spark/apache/recordings/apache-{name}.jsonl", env!("CARGO_MANIFEST_DIR"));
+        let path = format!(
+            "{}/suites/spark/apache/recordings/apache-{name}.jsonl",
+            env!("CARGO_MANIFEST_DIR")
+        );
         let version = |line: &str| {
             let event: Value = serde_json::from_str(line).unwrap();
             (
-                if event["type"].text() == "DELETED" { Change::Deleted } else { Change::Modified },
+                if event["type"].text() == "DELETED" {
+                    Change::Deleted
+                } else {
+                    Change::Modified
+                },
                 event["object"].clone(),
             )
         };
-        Self { versions: std::fs::read_to_string(path).unwrap().lines().map(version).collect(), ..Self::of(&[]) }
+        Self {
+            versions: std::fs::read_to_string(path)
+                .unwrap()
+                .lines()
+                .map(version)
+                .collect(),
+            ..Self::of(&[])
+        }
     }
 
     fn causes(self) -> String {
         let first = &self.versions[0].1;
-        let subject =
-            Subject { scope: scope(first), name: Some(first.name().to_owned()), blamed: true, ..Subject::default() };
+        let subject = Subject {
+            scope: scope(first),
+            name: Some(first.name().to_owned()),
+            blamed: true,
+            ..Subject::default()
+        };
         let stream = |(change, object): &(Change, Value)| {
-            let version = Version { at: Moment::default(), earliest: None, change: *change, object: object.clone() };
-            Stream { scope: scope(object), entries: vec![Entry::Version(version)] }
+            let version = Version {
+                at: Moment::default(),
+                earliest: None,
+                change: *change,
+                object: object.clone(),
+            };
+            Stream {
+                scope: scope(object),
+                entries: vec![Entry::Version(version)],
+            }
         };
         let causes = diagnose(&Scene {
-            failure: &Failure { at: Moment::default(), phase: Phase::Try, step: None, diagnostic: self.failure },
+            failure: &Failure {
+                at: Moment::default(),
+                phase: Phase::Try,
+                step: None,
+                diagnostic: self.failure,
+            },
             subjects: &[subject],
             own_namespace: first.namespace().filter(|_| self.has_own_namespace),
             streams: &self.versions.iter().map(stream).collect::<Vec<_>>(),
             logs: &self.logs,
             lifecycles: &Lifecycles::default(),
         });
-        let lines = causes.into_iter().flat_map(|cause| [cause.summary].into_iter().chain(cause.details));
+        let lines = causes
+            .into_iter()
+            .flat_map(|cause| [cause.summary].into_iter().chain(cause.details));
         lines.collect::<Vec<_>>().join("\n")
     }
 }
 
 #[test]
 fn replicas_with_one_complaint_are_told_of_once() {
-    let set = object("apps/v1", "ReplicaSet", "web", Value::Null.with(&["spec", "replicas"], 2_i64));
+    let set = object(
+        "apps/v1",
+        "ReplicaSet",
+        "web",
+        Value::Null.with(&["spec", "replicas"], 2_i64),
+    );
     let [a, b] = ["a", "b"].map(|name| owned_by(&without_image(name), &set));
     assert_eq!(
         Case::of(&[set, a, b]).causes(),
@@ -101,22 +159,46 @@ fn replicas_with_one_complaint_are_told_of_once() {
 #[test]
 fn a_crash_loop_quotes_the_log_of_the_run_that_crashed() {
     let waiting = value!({"waiting": {"reason": "CrashLoopBackOff"}});
-    let crashing =
-        pod("a", value!({"restartCount": 2, "state": waiting, "lastState": {"terminated": {"exitCode": 3}}}));
+    let crashing = pod(
+        "a",
+        value!({"restartCount": 2, "state": waiting, "lastState": {"terminated": {"exitCode": 3}}}),
+    );
     let log = |previous, text: &str| {
         let (namespace, pod, container) = ("test".into(), "a".into(), "app".into());
-        Log { source: LogSource { cluster: String::new(), namespace, pod, container, previous }, text: text.into() }
+        Log {
+            source: LogSource {
+                cluster: String::new(),
+                namespace,
+                pod,
+                container,
+                previous,
+            },
+            text: text.into(),
+        }
     };
-    let logs = vec![log(false, "starting"), log(true, "Boom: no database\n\tat a.B.c(B.java:1)\n1\n2\n3\n4\n5\n")];
+    let logs = vec![
+        log(false, "starting"),
+        log(
+            true,
+            "Boom: no database\n\tat a.B.c(B.java:1)\n1\n2\n3\n4\n5\n",
+        ),
+    ];
     assert_eq!(
-        Case { logs, ..Case::of(&[crashing]) }.causes(),
+        Case {
+            logs,
+            ..Case::of(&[crashing])
+        }
+        .causes(),
         "Pod a is in a crash loop (CrashLoopBackOff): container app exits with code 3\n| Boom: no database\n| …\n| 3\n| 4\n| 5"
     );
 }
 
 #[test]
 fn an_out_of_memory_kill_names_the_limit() {
-    let killed = pod("a", value!({"state": {"terminated": {"exitCode": 137, "reason": "OOMKilled"}}}));
+    let killed = pod(
+        "a",
+        value!({"state": {"terminated": {"exitCode": 137, "reason": "OOMKilled"}}}),
+    );
     assert_eq!(
         Case::of(&[killed]).causes(),
         "Pod a ran out of memory: container app was OOMKilled, and its limit is 16Mi"
@@ -130,11 +212,25 @@ fn conditions_explain_a_pod_with_no_node_and_a_workload_with_no_quota() {
                 "status": {"conditions": [{"type": kind, "status": "False", "reason": reason, "message": "no cpu"}]}})
     };
     let pod = object("v1", "Pod", "a", status("PodScheduled", "Unschedulable"));
-    assert_eq!(Case::of(&[pod]).causes(), "Pod a cannot be scheduled (Unschedulable)\nno cpu");
-    let workload = object("kueue.x-k8s.io/v1beta2", "Workload", "w", status("QuotaReserved", "Pending"));
-    assert_eq!(Case::of(&[workload]).causes(), "Workload w is waiting for quota in the queue q (Pending)\nno cpu");
+    assert_eq!(
+        Case::of(&[pod]).causes(),
+        "Pod a cannot be scheduled (Unschedulable)\nno cpu"
+    );
+    let workload = object(
+        "kueue.x-k8s.io/v1beta2",
+        "Workload",
+        "w",
+        status("QuotaReserved", "Pending"),
+    );
+    assert_eq!(
+        Case::of(&[workload]).causes(),
+        "Workload w is waiting for quota in the queue q (Pending)\nno cpu"
+    );
     let own = object("example.com/v1", "Cache", "c", status("Ready", "Starved"));
-    assert_eq!(Case::of(&[own]).causes(), "Cache c has the condition Ready=False (Starved)\nno cpu");
+    assert_eq!(
+        Case::of(&[own]).causes(),
+        "Cache c has the condition Ready=False (Starved)\nno cpu"
+    );
 }
 
 #[test]
@@ -145,40 +241,78 @@ fn a_refused_create_counts_only_until_one_succeeds() {
         Case::of(&[job.clone(), refused.clone()]).causes(),
         "Job j cannot create what it needs (FailedCreate): a quota is exceeded\nforbidden: exceeded quota: small"
     );
-    assert_eq!(Case::of(&[job.clone(), refused, event(&job, 2, "SuccessfulCreate", "")]).causes(), "");
+    assert_eq!(
+        Case::of(&[job.clone(), refused, event(&job, 2, "SuccessfulCreate", "")]).causes(),
+        ""
+    );
 }
 
 #[test]
 fn trouble_that_has_passed_is_no_cause() {
     let running = value!({"ready": true, "restartCount": 1, "state": {"running": {}}});
-    let recovered = pod("a", running.with(&["lastState", "terminated", "exitCode"], 1_i64));
+    let recovered = pod(
+        "a",
+        running.with(&["lastState", "terminated", "exitCode"], 1_i64),
+    );
     assert_eq!(Case::of(&[without_image("a"), recovered]).causes(), "");
-    assert_eq!(Case::of(&[pod("a", value!({"state": {"terminated": {"exitCode": 0}}}))]).causes(), "");
+    assert_eq!(
+        Case::of(&[pod("a", value!({"state": {"terminated": {"exitCode": 0}}}))]).causes(),
+        ""
+    );
 }
 
 #[test]
 fn a_stranger_s_trouble_is_not_blamed() {
-    let objects = [object("v1", "ConfigMap", "settings", value!({})), without_image("other")];
-    assert!(Case::of(&objects).causes().starts_with("elsewhere in this test, Pod other cannot pull"));
-    assert_eq!(Case { has_own_namespace: false, ..Case::of(&objects) }.causes(), "");
-    assert!(!Case::of(&[without_image("ours"), without_image("other")]).causes().contains("more"));
+    let objects = [
+        object("v1", "ConfigMap", "settings", value!({})),
+        without_image("other"),
+    ];
+    assert!(
+        Case::of(&objects)
+            .causes()
+            .starts_with("elsewhere in this test, Pod other cannot pull")
+    );
+    assert_eq!(
+        Case {
+            has_own_namespace: false,
+            ..Case::of(&objects)
+        }
+        .causes(),
+        ""
+    );
+    assert!(
+        !Case::of(&[without_image("ours"), without_image("other")])
+            .causes()
+            .contains("more")
+    );
 }
 
 #[test]
 fn what_the_failure_says_is_not_said_again() {
     let failure = Diagnostic::error("Pod a failed").detail("+0.1s Pending  not found");
-    assert_eq!(Case { failure, ..Case::of(&[without_image("a")]) }.causes(), "");
+    assert_eq!(
+        Case {
+            failure,
+            ..Case::of(&[without_image("a")])
+        }
+        .causes(),
+        ""
+    );
 }
 
 #[test]
 fn a_namespace_that_stays_is_explained_by_the_finalizer_inside_it() {
     let ending = value!({"metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z"}});
-    let namespace = object("v1", "Namespace", "test", ending.clone()).without(&["metadata", "namespace"]);
-    let fields =
-        value!([{"manager": "operator", "fieldsV1": {"f:metadata": {"f:finalizers": {"v:\"a.io/keep\"": {}}}}}]);
+    let namespace =
+        object("v1", "Namespace", "test", ending.clone()).without(&["metadata", "namespace"]);
+    let fields = value!([{"manager": "operator", "fieldsV1": {"f:metadata": {"f:finalizers": {"v:\"a.io/keep\"": {}}}}}]);
     let held = value!({"metadata": {"finalizers": ["a.io/keep"], "managedFields": fields}});
     assert_eq!(
-        Case::of(&[namespace, object("v1", "ConfigMap", "c", ending.merged(&held))]).causes(),
+        Case::of(&[
+            namespace,
+            object("v1", "ConfigMap", "c", ending.merged(&held))
+        ])
+        .causes(),
         "ConfigMap c is being deleted, but is held by the finalizer a.io/keep\na.io/keep was added by operator"
     );
 }
@@ -187,13 +321,27 @@ fn a_namespace_that_stays_is_explained_by_the_finalizer_inside_it() {
 fn recordings_of_spark_s_operator_are_explained() {
     let account = Case::recorded("account-missing").causes();
     assert!(
-        account.starts_with("SparkApplication pi reached the failure state SchedulingFailure, and then"),
+        account.starts_with(
+            "SparkApplication pi reached the failure state SchedulingFailure, and then"
+        ),
         "{account}"
     );
-    assert!(account.contains(r#"serviceaccount "absent" not found"#) && account.contains("stack frames)"), "{account}");
+    assert!(
+        account.contains(r#"serviceaccount "absent" not found"#)
+            && account.contains("stack frames)"),
+        "{account}"
+    );
     assert!(account.lines().count() <= 6, "{account}");
-    assert!(Case::recorded("image-missing").causes().starts_with("Pod pi-0-driver cannot pull the image"));
-    assert!(Case::recorded("driver-fails").causes().starts_with("Pod pi-0-driver failed: container"));
+    assert!(
+        Case::recorded("image-missing")
+            .causes()
+            .starts_with("Pod pi-0-driver cannot pull the image")
+    );
+    assert!(
+        Case::recorded("driver-fails")
+            .causes()
+            .starts_with("Pod pi-0-driver failed: container")
+    );
     assert_eq!(Case::recorded("succeeds").causes(), "");
     assert_eq!(Case::recorded("cluster-healthy").causes(), "");
 }

@@ -90,24 +90,54 @@ impl Drop for HistoryWatch {
 
 impl HistoryWatch {
     pub fn open(plan: HistoryPlan) -> Arc<Self> {
-        let shared =
-            Shared { spool: Mutex::default(), status: watch::Sender::default(), wanted: watch::Sender::default() };
+        let shared = Shared {
+            spool: Mutex::default(),
+            status: watch::Sender::default(),
+            wanted: watch::Sender::default(),
+        };
         let shared = Arc::new(shared);
         let task = tokio::spawn(HistoryTask::new(plan.clone(), shared.clone()).run());
-        let HistoryPlan { cluster, scope, name, from, .. } = plan;
-        Arc::new(Self { cluster, scope, name, from, shared, task })
+        let HistoryPlan {
+            cluster,
+            scope,
+            name,
+            from,
+            ..
+        } = plan;
+        Arc::new(Self {
+            cluster,
+            scope,
+            name,
+            from,
+            shared,
+            task,
+        })
     }
 
     /// An error if it has stopped for good.
     pub fn health(&self) -> Result<(), String> {
-        self.shared.status.borrow().refusal.as_ref().map_or(Ok(()), |refusal| Err(refusal.to_string()))
+        self.shared
+            .status
+            .borrow()
+            .refusal
+            .as_ref()
+            .map_or(Ok(()), |refusal| Err(refusal.to_string()))
     }
 
     /// Whether it records these objects.
     pub fn covers(&self, cluster: &Cluster, target: &Target) -> bool {
-        let StreamScope { api_version, kind, namespace, .. } = &self.scope;
+        let StreamScope {
+            api_version,
+            kind,
+            namespace,
+            ..
+        } = &self.scope;
         (self.cluster.name(), api_version, kind)
-            == (cluster.name(), &target.resource.api_version, &target.resource.kind)
+            == (
+                cluster.name(),
+                &target.resource.api_version,
+                &target.resource.kind,
+            )
             && (!target.resource.namespaced || *namespace == target.namespace)
             && (self.name.is_none() || self.name == target.name)
     }
@@ -120,25 +150,52 @@ impl HistoryWatch {
         self.shared.status.borrow().target.clone()
     }
 
-    async fn wait(&self, deadline: Deadline, is_done: impl Fn(&Status) -> bool) -> Result<(), ApiError> {
+    async fn wait(
+        &self,
+        deadline: Deadline,
+        is_done: impl Fn(&Status) -> bool,
+    ) -> Result<(), ApiError> {
         let mut status = self.shared.status.subscribe();
-        let _ = timeout_at(deadline, status.wait_for(|status| is_done(status) || status.refusal.is_some())).await;
+        let _ = timeout_at(
+            deadline,
+            status.wait_for(|status| is_done(status) || status.refusal.is_some()),
+        )
+        .await;
         let status = status.borrow();
         match &status.refusal {
             Some(refusal) => Err(refusal.clone()),
             None if is_done(&status) => Ok(()),
-            None => Err(status.trouble.clone().unwrap_or_else(|| ApiError::NoAnswer("the watch fell behind".into()))),
+            None => Err(status
+                .trouble
+                .clone()
+                .unwrap_or_else(|| ApiError::NoAnswer("the watch fell behind".into()))),
         }
     }
 
     pub async fn ready(&self, deadline: Deadline) -> Result<(), String> {
-        self.wait(deadline, |status| status.is_ready).await.map_err(|error| error.to_string())
+        self.wait(deadline, |status| status.is_ready)
+            .await
+            .map_err(|error| error.to_string())
     }
 
     /// Waits until it has these versions, which were just read. `patience` is how long it gets before it is hurried.
-    pub async fn reach(&self, objects: &[Value], patience: Deadline, deadline: Deadline) -> Result<(), ApiError> {
-        let revision = objects.iter().filter_map(KubeObject::revision).max().unwrap_or(0);
-        match self.wait(patience.min(deadline), |status| status.is_ready && status.complete_through >= revision).await {
+    pub async fn reach(
+        &self,
+        objects: &[Value],
+        patience: Deadline,
+        deadline: Deadline,
+    ) -> Result<(), ApiError> {
+        let revision = objects
+            .iter()
+            .filter_map(KubeObject::revision)
+            .max()
+            .unwrap_or(0);
+        match self
+            .wait(patience.min(deadline), |status| {
+                status.is_ready && status.complete_through >= revision
+            })
+            .await
+        {
             Err(_) if patience < deadline => self.request_catch_up(revision, deadline).await,
             reached => reached,
         }
@@ -146,27 +203,62 @@ impl HistoryWatch {
 
     /// Waits until it has all that has happened up to now, and gives the revision of now.
     pub async fn catch_up(&self, deadline: Deadline) -> Result<u64, ApiError> {
-        let StreamScope { api_version, kind, namespace, .. } = &self.scope;
-        let target = Target::all(self.cluster.resource(api_version, kind, deadline).await?, namespace.as_deref());
-        let listing = match self.cluster.peek(&Target { name: self.name.clone(), ..target }, deadline).await {
+        let StreamScope {
+            api_version,
+            kind,
+            namespace,
+            ..
+        } = &self.scope;
+        let target = Target::all(
+            self.cluster.resource(api_version, kind, deadline).await?,
+            namespace.as_deref(),
+        );
+        let listing = match self
+            .cluster
+            .peek(
+                &Target {
+                    name: self.name.clone(),
+                    ..target
+                },
+                deadline,
+            )
+            .await
+        {
             Err(error) if error.is_not_found() => {
                 let (api_version, kind) = (api_version.clone(), kind.clone());
-                return Err(ApiError::UnknownKind { api_version, kind, served: Vec::new() });
+                return Err(ApiError::UnknownKind {
+                    api_version,
+                    kind,
+                    served: Vec::new(),
+                });
             }
             listing => listing?,
         };
-        let revision = listing.revision().ok_or_else(|| ApiError::Unusable("its versions are not numbered".into()))?;
-        self.request_catch_up(revision, deadline).await.map(|()| revision)
+        let revision = listing
+            .revision()
+            .ok_or_else(|| ApiError::Unusable("its versions are not numbered".into()))?;
+        self.request_catch_up(revision, deadline)
+            .await
+            .map(|()| revision)
     }
 
     async fn request_catch_up(&self, revision: u64, deadline: Deadline) -> Result<(), ApiError> {
-        self.shared.wanted.send_modify(|wanted| *wanted = revision.max(*wanted));
-        self.wait(deadline, |status| status.complete_through >= revision).await
+        self.shared
+            .wanted
+            .send_modify(|wanted| *wanted = revision.max(*wanted));
+        self.wait(deadline, |status| status.complete_through >= revision)
+            .await
     }
 
     pub async fn revision_domain(&self, deadline: Deadline) -> Result<RevisionDomain, String> {
-        let aggregated = self.cluster.is_aggregated(&self.scope.api_version, deadline).await;
-        Ok(RevisionDomain::of(&self.scope, aggregated.map_err(|error| error.to_string())?))
+        let aggregated = self
+            .cluster
+            .is_aggregated(&self.scope.api_version, deadline)
+            .await;
+        Ok(RevisionDomain::of(
+            &self.scope,
+            aggregated.map_err(|error| error.to_string())?,
+        ))
     }
 }
 
@@ -179,11 +271,18 @@ pub struct Cursor {
 
 impl Cursor {
     pub fn at_start(history: &Arc<HistoryWatch>) -> Self {
-        Self { history: history.clone(), position: 0, status: history.shared.status.subscribe() }
+        Self {
+            history: history.clone(),
+            position: 0,
+            status: history.shared.status.subscribe(),
+        }
     }
 
     pub fn at_end(history: &Arc<HistoryWatch>) -> Self {
-        Self { position: locked(&history.shared.spool).len(), ..Self::at_start(history) }
+        Self {
+            position: locked(&history.shared.spool).len(),
+            ..Self::at_start(history)
+        }
     }
 
     /// The entries that had arrived when it was called. It has to be read to its end.
@@ -191,7 +290,8 @@ impl Cursor {
         self.status.mark_unchanged();
         let (spool, position) = (&self.history.shared.spool, &mut self.position);
         let end = locked(spool).len();
-        std::iter::from_fn(move || (*position < end).then(|| locked(spool).read(position))).flatten()
+        std::iter::from_fn(move || (*position < end).then(|| locked(spool).read(position)))
+            .flatten()
     }
 
     /// Ends when there may be more to read.

@@ -57,14 +57,25 @@ fn soon() -> Deadline {
 /// The two revisions in `too old resource version: 17 (25)`.
 fn expiry(error: &ApiError) -> Option<(u64, u64)> {
     let message = error.to_string();
-    let (asked, oldest) = message.split_once("too old resource version: ")?.1.split_once(" (")?;
+    let (asked, oldest) = message
+        .split_once("too old resource version: ")?
+        .1
+        .split_once(" (")?;
     Some((asked.parse().ok()?, oldest.split_once(')')?.0.parse().ok()?))
 }
 
 impl HistoryTask {
     pub fn new(plan: HistoryPlan, shared: Arc<Shared>) -> Self {
         let (wanted, heard) = (shared.wanted.subscribe(), plan.from);
-        Self { plan, shared, wanted, live_objects: HashMap::new(), revision: 0, heard, late: (0, heard) }
+        Self {
+            plan,
+            shared,
+            wanted,
+            live_objects: HashMap::new(),
+            revision: 0,
+            heard,
+            late: (0, heard),
+        }
     }
 
     pub async fn run(mut self) {
@@ -74,7 +85,9 @@ impl HistoryTask {
             match error {
                 ApiError::UnknownKind { .. } => {
                     (self.plan.start, self.heard) = (Start::Installed, Moment::now());
-                    self.shared.status.send_if_modified(|status| !std::mem::replace(&mut status.is_ready, true));
+                    self.shared
+                        .status
+                        .send_if_modified(|status| !std::mem::replace(&mut status.is_ready, true));
                 }
                 error if error.is_not_found() => {
                     self.plan.cluster.forget(&self.plan.scope.api_version);
@@ -89,8 +102,14 @@ impl HistoryTask {
             backoff.pause(soon()).await;
         };
         let (from, reason) = (self.heard, format!("it cannot be watched: {refusal}"));
-        locked(&self.shared.spool).push(Entry::Gap(Gap { from, until: Moment::now(), reason }));
-        self.shared.status.send_modify(|status| status.refusal = Some(refusal));
+        locked(&self.shared.spool).push(Entry::Gap(Gap {
+            from,
+            until: Moment::now(),
+            reason,
+        }));
+        self.shared
+            .status
+            .send_modify(|status| status.refusal = Some(refusal));
     }
 
     /// Asks until there is an answer, for as long as the feed is held.
@@ -100,9 +119,10 @@ impl HistoryTask {
     ) -> Result<T, ApiError> {
         loop {
             match ask().await {
-                Err(error) if error.is_transient() => {
-                    self.shared.status.send_modify(|status| status.trouble = Some(error))
-                }
+                Err(error) if error.is_transient() => self
+                    .shared
+                    .status
+                    .send_modify(|status| status.trouble = Some(error)),
                 answer => return answer,
             }
         }
@@ -110,25 +130,48 @@ impl HistoryTask {
 
     async fn list(&self, target: &Target) -> Result<(u64, Vec<Value>), ApiError> {
         // A large list needs more time than a request that is to show an outage soon.
-        let listing = self.persist(|| self.plan.cluster.list(target, soon() + Duration::from_secs(30))).await?;
+        let listing = self
+            .persist(|| {
+                self.plan
+                    .cluster
+                    .list(target, soon() + Duration::from_secs(30))
+            })
+            .await?;
         numbered(listing)
     }
 
     async fn follow(&mut self) -> Result<Infallible, ApiError> {
         let (cluster, scope) = (self.plan.cluster.clone(), self.plan.scope.clone());
-        let resource = self.persist(|| cluster.resource(&scope.api_version, &scope.kind, soon())).await?;
+        let resource = self
+            .persist(|| cluster.resource(&scope.api_version, &scope.kind, soon()))
+            .await?;
         if !resource.allows("watch") {
-            return Err(ApiError::Unusable(format!("the server offers no watch of {}", scope.kind)));
+            return Err(ApiError::Unusable(format!(
+                "the server offers no watch of {}",
+                scope.kind
+            )));
         }
-        let target = Target { name: self.plan.name.clone(), ..Target::all(resource, scope.namespace.as_deref()) };
-        self.shared.status.send_modify(|status| status.target = Some(target.clone()));
+        let target = Target {
+            name: self.plan.name.clone(),
+            ..Target::all(resource, scope.namespace.as_deref())
+        };
+        self.shared
+            .status
+            .send_modify(|status| status.target = Some(target.clone()));
         self.begin(&target).await?;
         let mut backoff = Backoff::default();
         loop {
             let wanted = *self.wanted.borrow_and_update();
             let is_hurried = wanted > self.shared.status.borrow().complete_through;
-            let short = if scope.is_events() { UNTIL_THE_END } else { UNTIL_A_BOOKMARK };
-            match self.watch(&target, if is_hurried { short } else { self.plan.renewal }).await {
+            let short = if scope.is_events() {
+                UNTIL_THE_END
+            } else {
+                UNTIL_A_BOOKMARK
+            };
+            match self
+                .watch(&target, if is_hurried { short } else { self.plan.renewal })
+                .await
+            {
                 Ok(Ending::RanItsCourse) => {
                     (self.heard, backoff) = (Moment::now(), Backoff::default());
                     if wanted > self.shared.status.borrow().complete_through {
@@ -142,7 +185,9 @@ impl HistoryTask {
                 }
                 Err(error) if !error.is_transient() => return Err(error),
                 cut => {
-                    self.shared.status.send_modify(|status| status.trouble = cut.err().or(status.trouble.take()));
+                    self.shared
+                        .status
+                        .send_modify(|status| status.trouble = cut.err().or(status.trouble.take()));
                     backoff.pause(soon()).await;
                     self.expect_replay_up_to_now(&target).await?;
                 }
@@ -154,11 +199,20 @@ impl HistoryTask {
         let cluster = self.plan.cluster.clone();
         let (revision, is_empty) = match self.plan.start {
             Start::Now => return self.relist(target).await,
-            Start::Late => return self.start_over(target, "it was not watched from the start").await,
-            Start::Since { revision, is_empty } => (revision, is_empty && target.resource.namespaced),
+            Start::Late => {
+                return self
+                    .start_over(target, "it was not watched from the start")
+                    .await;
+            }
+            Start::Since { revision, is_empty } => {
+                (revision, is_empty && target.resource.namespaced)
+            }
             Start::Installed => {
                 let name = format!("{}.{}", target.resource.plural, target.resource.group());
-                let path = format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{}", encode(&name));
+                let path = format!(
+                    "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{}",
+                    encode(&name)
+                );
                 let request = Request::get(path);
                 let definition = self.persist(|| cluster.json(&request, soon())).await;
                 definition
@@ -169,9 +223,15 @@ impl HistoryTask {
         };
         let is_new = matches!(self.plan.start, Start::Installed);
         if !is_empty {
-            match self.persist(|| cluster.list_at(target, revision, soon())).await {
+            match self
+                .persist(|| cluster.list_at(target, revision, soon()))
+                .await
+            {
                 Ok(listing) if !is_new || listing.items.is_empty() => {
-                    listing.items.into_iter().for_each(|object| self.push_at(self.plan.from, Change::Listed, object));
+                    listing
+                        .items
+                        .into_iter()
+                        .for_each(|object| self.push_at(self.plan.from, Change::Listed, object));
                 }
                 _ => return self.start_over(target, "its past could not be read").await,
             }
@@ -182,17 +242,24 @@ impl HistoryTask {
 
     async fn watch(&mut self, target: &Target, length: Duration) -> Result<Ending, ApiError> {
         let asked = Instant::now();
-        let mut watch = self.plan.cluster.watch(target, &self.revision.to_string(), length, soon()).await?;
+        let mut watch = self
+            .plan
+            .cluster
+            .watch(target, &self.revision.to_string(), length, soon())
+            .await?;
         if asked.elapsed() > PROMPT && self.shared.status.borrow().is_ready {
             self.expect_replay_up_to_now(target).await?;
         }
         // The cache of a custom kind starts at its first use, and refuses what is older.
-        let may_be_refused = !matches!(self.plan.start, Start::Now) || target.resource.group().contains('.');
+        let may_be_refused =
+            !matches!(self.plan.start, Start::Now) || target.resource.group().contains('.');
         let mut first = None;
         if may_be_refused && !self.shared.status.borrow().is_ready {
             first = timeout(FIRST_EVENT, watch.next()).await.ok().transpose()?;
         }
-        self.shared.status.send_modify(|status| (status.is_ready, status.trouble) = (true, None));
+        self.shared
+            .status
+            .send_modify(|status| (status.is_ready, status.trouble) = (true, None));
         loop {
             let event = match first.take() {
                 Some(event) => event,
@@ -222,8 +289,11 @@ impl HistoryTask {
     /// A watch that lasted to its end with no bookmark has told all, if a list agrees with it.
     async fn confirm(&mut self, target: &Target, wanted: u64) -> Result<(), ApiError> {
         let (_, objects) = self.list(target).await?;
-        if objects.len() == self.live_objects.len() && objects.iter().all(|object| self.has(object)) {
-            self.shared.status.send_modify(|status| status.complete_through = status.complete_through.max(wanted));
+        if objects.len() == self.live_objects.len() && objects.iter().all(|object| self.has(object))
+        {
+            self.shared.status.send_modify(|status| {
+                status.complete_through = status.complete_through.max(wanted)
+            });
         }
         Ok(())
     }
@@ -233,35 +303,59 @@ impl HistoryTask {
         if matches!(self.plan.start, Start::Now) && !self.shared.status.borrow().is_ready {
             return self.relist(target).await;
         }
-        if let Some((asked, oldest)) = expiry(error).filter(|(asked, oldest)| *asked == self.revision && oldest > asked)
+        if let Some((asked, oldest)) =
+            expiry(error).filter(|(asked, oldest)| *asked == self.revision && oldest > asked)
         {
-            let is_short = oldest - asked <= LONGEST_BRIDGE && self.live_objects.len() <= WIDEST_BRIDGE;
-            let is_new = matches!(self.plan.start, Start::Installed) && locked(&self.shared.spool).len() == 0;
-            let (cluster, first) = (&self.plan.cluster, if is_short { asked + 1 } else { oldest });
+            let is_short =
+                oldest - asked <= LONGEST_BRIDGE && self.live_objects.len() <= WIDEST_BRIDGE;
+            let is_new = matches!(self.plan.start, Start::Installed)
+                && locked(&self.shared.spool).len() == 0;
+            let (cluster, first) = (
+                &self.plan.cluster,
+                if is_short { asked + 1 } else { oldest },
+            );
             let revisions = futures::stream::iter((first..=oldest).filter(|_| is_short || is_new));
-            let lists =
-                revisions.map(|revision| cluster.list_at(target, revision, soon())).buffered(8).try_collect::<Vec<_>>();
+            let lists = revisions
+                .map(|revision| cluster.list_at(target, revision, soon()))
+                .buffered(8)
+                .try_collect::<Vec<_>>();
             // A new kind's cache starts with its first request, so one that starts empty has missed nothing.
-            let is_whole = |lists: &Vec<Listing>| is_short || lists.first().is_some_and(|list| list.items.is_empty());
+            let is_whole = |lists: &Vec<Listing>| {
+                is_short || lists.first().is_some_and(|list| list.items.is_empty())
+            };
             if let Some(lists) = lists.boxed().await.ok().filter(is_whole) {
                 self.expect_replay_up_to_now(target).await?;
-                lists.into_iter().zip(first..).for_each(|(list, revision)| self.bridge(list.items, revision));
+                lists
+                    .into_iter()
+                    .zip(first..)
+                    .for_each(|(list, revision)| self.bridge(list.items, revision));
                 self.advance(oldest);
                 return Ok(());
             }
         }
-        self.start_over(target, "the watch expired (410 Gone)").await
+        self.start_over(target, "the watch expired (410 Gone)")
+            .await
     }
 
     /// Takes the objects as they were at the revision after the last one that it knows.
     fn bridge(&mut self, objects: Vec<Value>, revision: u64) {
         for gone in self.lacking(&objects) {
-            self.push(Change::Deleted, gone.with(&["metadata", "resourceVersion"], revision.to_string()));
+            self.push(
+                Change::Deleted,
+                gone.with(&["metadata", "resourceVersion"], revision.to_string()),
+            );
         }
         for object in objects {
             if !self.has(&object) {
                 let is_known = self.live_objects.contains_key(object.uid());
-                self.push(if is_known { Change::Modified } else { Change::Added }, object);
+                self.push(
+                    if is_known {
+                        Change::Modified
+                    } else {
+                        Change::Added
+                    },
+                    object,
+                );
             }
         }
     }
@@ -286,22 +380,36 @@ impl HistoryTask {
     }
 
     fn adopt_at(&mut self, at: Moment, objects: Vec<Value>) {
-        self.lacking(&objects).into_iter().for_each(|gone| self.push_at(at, Change::Deleted, gone));
-        objects.into_iter().for_each(|object| self.push_at(at, Change::Listed, object));
+        self.lacking(&objects)
+            .into_iter()
+            .for_each(|gone| self.push_at(at, Change::Deleted, gone));
+        objects
+            .into_iter()
+            .for_each(|object| self.push_at(at, Change::Listed, object));
         self.heard = at;
     }
 
     fn has(&self, object: &Value) -> bool {
-        self.live_objects.get(object.uid()).is_some_and(|known| known.resource_version() == object.resource_version())
+        self.live_objects
+            .get(object.uid())
+            .is_some_and(|known| known.resource_version() == object.resource_version())
     }
 
     fn lacking(&self, objects: &[Value]) -> Vec<Value> {
-        let present: std::collections::HashSet<&str> = objects.iter().map(KubeObject::uid).collect();
-        self.live_objects.values().filter(|known| !present.contains(known.uid())).cloned().collect()
+        let present: std::collections::HashSet<&str> =
+            objects.iter().map(KubeObject::uid).collect();
+        self.live_objects
+            .values()
+            .filter(|known| !present.contains(known.uid()))
+            .cloned()
+            .collect()
     }
 
     async fn expect_replay_up_to_now(&mut self, target: &Target) -> Result<(), ApiError> {
-        let (revision, _) = numbered(self.persist(|| self.plan.cluster.peek(target, soon())).await?)?;
+        let (revision, _) = numbered(
+            self.persist(|| self.plan.cluster.peek(target, soon()))
+                .await?,
+        )?;
         self.expect_replay(revision);
         Ok(())
     }
@@ -312,29 +420,50 @@ impl HistoryTask {
 
     fn advance(&mut self, revision: u64) {
         self.revision = self.revision.max(revision);
-        self.shared.status.send_modify(|status| status.complete_through = status.complete_through.max(revision));
+        self.shared
+            .status
+            .send_modify(|status| status.complete_through = status.complete_through.max(revision));
     }
 
     fn gap(&mut self, reason: &str) -> Moment {
         let until = Moment::now();
-        locked(&self.shared.spool).push(Entry::Gap(Gap { from: self.heard, until, reason: reason.to_owned() }));
+        locked(&self.shared.spool).push(Entry::Gap(Gap {
+            from: self.heard,
+            until,
+            reason: reason.to_owned(),
+        }));
         until
     }
 
     fn push(&mut self, change: Change, object: Value) {
-        let earliest = object.revision().filter(|revision| *revision <= self.late.0).map(|_| self.late.1);
-        self.keep(Version { at: Moment::now(), earliest, change, object });
+        let earliest = object
+            .revision()
+            .filter(|revision| *revision <= self.late.0)
+            .map(|_| self.late.1);
+        self.keep(Version {
+            at: Moment::now(),
+            earliest,
+            change,
+            object,
+        });
     }
 
     fn push_at(&mut self, at: Moment, change: Change, object: Value) {
-        self.keep(Version { at, earliest: None, change, object });
+        self.keep(Version {
+            at,
+            earliest: None,
+            change,
+            object,
+        });
     }
 
     fn keep(&mut self, version: Version) {
         let object = &version.object;
         match version.change {
             Change::Deleted => self.live_objects.remove(object.uid()),
-            _ => self.live_objects.insert(object.uid().to_owned(), object.clone()),
+            _ => self
+                .live_objects
+                .insert(object.uid().to_owned(), object.clone()),
         };
         locked(&self.shared.spool).push(Entry::Version(version));
     }
@@ -344,7 +473,9 @@ impl HistoryTask {
 fn numbered(listing: Listing) -> Result<(u64, Vec<Value>), ApiError> {
     match listing.revision() {
         Some(revision) => Ok((revision, listing.items)),
-        None if listing.version.is_empty() => Err(ApiError::not_found("the kind is no longer served")),
+        None if listing.version.is_empty() => {
+            Err(ApiError::not_found("the kind is no longer served"))
+        }
         None => Err(ApiError::Unusable("its versions are not numbered".into())),
     }
 }

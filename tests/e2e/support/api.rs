@@ -10,8 +10,13 @@ use tokio::runtime::Runtime;
 
 use super::{PATIENCE, unique, until};
 
-pub(super) static RUNTIME: LazyLock<Runtime> =
-    LazyLock::new(|| tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap());
+pub(super) static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+    tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .enable_all()
+        .build()
+        .unwrap()
+});
 
 #[derive(Clone)]
 pub struct Api {
@@ -21,26 +26,53 @@ pub struct Api {
 impl Api {
     pub fn new(kubeconfig: &Path) -> Self {
         let _inside = RUNTIME.enter();
-        let mut config = kube::Config::try_from(Kubeconfig::read_from(kubeconfig).unwrap()).unwrap();
-        (config.default_retry, config.disable_compression, config.proxy_url) = (false, true, None);
-        Self { client: config.try_into().unwrap() }
+        let mut config =
+            kube::Config::try_from(Kubeconfig::read_from(kubeconfig).unwrap()).unwrap();
+        (
+            config.default_retry,
+            config.disable_compression,
+            config.proxy_url,
+        ) = (false, true, None);
+        Self {
+            client: config.try_into().unwrap(),
+        }
     }
 
     /// The status code and the body, which is a string if it is not JSON. PATCH sends a merge patch.
     #[track_caller]
     pub fn request(&self, method: &str, path: &str, body: Option<&Value>) -> (u16, Value) {
-        let content_type = if method == "PATCH" { "application/merge-patch+json" } else { "application/json" };
-        let request = http::Request::builder().method(method).uri(path).header("content-type", content_type);
-        let request = request.body(body.map(Value::to_string).unwrap_or_default().into_bytes().into()).unwrap();
+        let content_type = if method == "PATCH" {
+            "application/merge-patch+json"
+        } else {
+            "application/json"
+        };
+        let request = http::Request::builder()
+            .method(method)
+            .uri(path)
+            .header("content-type", content_type);
+        let request = request
+            .body(
+                body.map(Value::to_string)
+                    .unwrap_or_default()
+                    .into_bytes()
+                    .into(),
+            )
+            .unwrap();
         let answer = RUNTIME.block_on(async {
             let asking = async {
                 let response = self.client.send(request).await?;
-                Ok::<_, kube::Error>((response.status().as_u16(), response.into_body().collect().await?.to_bytes()))
+                Ok::<_, kube::Error>((
+                    response.status().as_u16(),
+                    response.into_body().collect().await?.to_bytes(),
+                ))
             };
             tokio::time::timeout(PATIENCE, asking).await
         });
         let (code, body) = answer.expect("the API server did not answer").unwrap();
-        (code, serde_json::from_slice(&body).unwrap_or_else(|_| String::from_utf8_lossy(&body).into()))
+        (
+            code,
+            serde_json::from_slice(&body).unwrap_or_else(|_| String::from_utf8_lossy(&body).into()),
+        )
     }
 
     #[track_caller]
@@ -60,7 +92,9 @@ impl Api {
 
     #[track_caller]
     pub fn list(&self, collection: &str) -> Vec<Value> {
-        self.get(collection).and_then(|list| list["items"].as_array().cloned()).unwrap_or_default()
+        self.get(collection)
+            .and_then(|list| list["items"].as_array().cloned())
+            .unwrap_or_default()
     }
 
     #[track_caller]
@@ -82,13 +116,17 @@ impl Api {
     #[track_caller]
     pub fn delete(&self, path: &str) {
         let (code, answer) = self.request("DELETE", path, None);
-        assert!(code < 300 || code == 404 || code == 409, "DELETE {path}: {answer}");
+        assert!(
+            code < 300 || code == 404 || code == 409,
+            "DELETE {path}: {answer}"
+        );
     }
 
     /// Whether the object is gone, or its deletion has begun.
     #[track_caller]
     pub fn is_deleted(&self, path: &str) -> bool {
-        self.get(path).is_none_or(|object| !object["metadata"]["deletionTimestamp"].is_null())
+        self.get(path)
+            .is_none_or(|object| !object["metadata"]["deletionTimestamp"].is_null())
     }
 
     /// A new namespace. Running in one with `--namespace` saves the five seconds that deleting a namespace takes.
@@ -96,7 +134,10 @@ impl Api {
     pub fn namespace(&self) -> Namespace {
         let name = unique("e2e");
         self.create("/api/v1/namespaces", &json!({"metadata": {"name": name}}));
-        Namespace { name, api: self.clone() }
+        Namespace {
+            name,
+            api: self.clone(),
+        }
     }
 
     /// Defines a namespaced kind with any fields, as `GROUP/v1`, and waits until it is served. Gives the definition's path.
@@ -118,7 +159,9 @@ impl Api {
         assert!(code == 201 || code == 409, "{answer}");
         until(&format!("{kind} is served"), || {
             let served = self.get(&format!("/apis/{group}/v1")).unwrap_or_default();
-            served["resources"].as_array().is_some_and(|kinds| kinds.iter().any(|served| served["kind"] == kind))
+            served["resources"]
+                .as_array()
+                .is_some_and(|kinds| kinds.iter().any(|served| served["kind"] == kind))
         });
         format!("{DEFINITIONS}/{plural}.{group}")
     }
@@ -139,7 +182,8 @@ impl Namespace {
 
 impl Drop for Namespace {
     fn drop(&mut self) {
-        let request = http::Request::delete(format!("/api/v1/namespaces/{}", self.name)).body(Vec::new().into());
+        let request = http::Request::delete(format!("/api/v1/namespaces/{}", self.name))
+            .body(Vec::new().into());
         let _ = RUNTIME.block_on(self.api.client.send(request.unwrap()));
     }
 }

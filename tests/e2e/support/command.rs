@@ -44,24 +44,39 @@ impl Kerf {
 
     /// A shell script in kerf's environment, in which `$KERF` is the binary.
     pub fn shell(scratch: &Scratch, script: &str) -> Self {
-        Self::wrapped(scratch, Command::new("/bin/sh")).args(["-c", script]).env("KERF", BINARY)
+        Self::wrapped(scratch, Command::new("/bin/sh"))
+            .args(["-c", script])
+            .env("KERF", BINARY)
     }
 
     fn wrapped(scratch: &Scratch, mut command: Command) -> Self {
         for (name, _) in std::env::vars_os() {
-            if FOREIGN.iter().any(|start| name.to_string_lossy().to_uppercase().starts_with(start)) {
+            if FOREIGN
+                .iter()
+                .any(|start| name.to_string_lossy().to_uppercase().starts_with(start))
+            {
                 command.env_remove(name);
             }
         }
         let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
-        command.env("HOME", scratch.beside("home")).env("KERF_HOME", scratch.beside("kerf"));
+        command
+            .env("HOME", scratch.beside("home"))
+            .env("KERF_HOME", scratch.beside("kerf"));
         command
             .env("LOG", scratch.beside("log"))
             .env("TMPDIR", scratch.beside("tmp"))
             .current_dir(scratch.path(""))
             .process_group(0);
-        command.stdin(Stdio::null()).stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap());
-        Self { command, stdout, stderr, patience: PATIENCE }
+        command
+            .stdin(Stdio::null())
+            .stdout(stdout.reopen().unwrap())
+            .stderr(stderr.reopen().unwrap());
+        Self {
+            command,
+            stdout,
+            stderr,
+            patience: PATIENCE,
+        }
     }
 
     pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
@@ -80,9 +95,21 @@ impl Kerf {
 
     /// Puts a folder first on PATH.
     pub fn path_first(self, folder: impl Into<PathBuf>) -> Self {
-        let given = self.command.get_envs().find(|(name, _)| *name == "PATH").and_then(|(_, path)| path);
-        let path = given.map(ToOwned::to_owned).or_else(|| std::env::var_os("PATH")).unwrap_or_default();
-        let path = std::env::join_paths([folder.into()].into_iter().chain(std::env::split_paths(&path))).unwrap();
+        let given = self
+            .command
+            .get_envs()
+            .find(|(name, _)| *name == "PATH")
+            .and_then(|(_, path)| path);
+        let path = given
+            .map(ToOwned::to_owned)
+            .or_else(|| std::env::var_os("PATH"))
+            .unwrap_or_default();
+        let path = std::env::join_paths(
+            [folder.into()]
+                .into_iter()
+                .chain(std::env::split_paths(&path)),
+        )
+        .unwrap();
         self.env("PATH", path)
     }
 
@@ -103,7 +130,10 @@ impl Kerf {
 
     /// The same, for another way to reach it.
     pub fn with_kubeconfig(self, kubeconfig: impl AsRef<OsStr>) -> Self {
-        plane().tools.iter().fold(self.env("KUBECONFIG", kubeconfig), Self::path_first)
+        plane()
+            .tools
+            .iter()
+            .fold(self.env("KUBECONFIG", kubeconfig), Self::path_first)
     }
 
     #[track_caller]
@@ -144,7 +174,11 @@ impl Running {
         until(&format!("kerf says {part:?}"), || {
             self.child.try_wait().unwrap().is_some() || self.output().contains(part)
         });
-        assert!(self.output().contains(part), "kerf ended without saying {part:?}:\n{}", self.output());
+        assert!(
+            self.output().contains(part),
+            "kerf ended without saying {part:?}:\n{}",
+            self.output()
+        );
     }
 
     pub fn signal(&self, signal: Signal) {
@@ -156,9 +190,17 @@ impl Running {
         let deadline = Instant::now() + self.patience;
         loop {
             if let Some(status) = self.child.try_wait().unwrap() {
-                return Outcome { status, stdout: text(&self.stdout), stderr: text(&self.stderr) };
+                return Outcome {
+                    status,
+                    stdout: text(&self.stdout),
+                    stderr: text(&self.stderr),
+                };
             }
-            assert!(Instant::now() < deadline, "kerf did not end:\n{}", self.output());
+            assert!(
+                Instant::now() < deadline,
+                "kerf did not end:\n{}",
+                self.output()
+            );
             std::thread::sleep(Duration::from_millis(10));
         }
     }
@@ -187,7 +229,11 @@ impl Outcome {
     #[track_caller]
     fn expect(self, holds: bool, expectation: &str) -> Self {
         let output: String = self.output().chars().take(20_000).collect();
-        assert!(holds, "kerf should {expectation}. It ended with {} and said:\n{output}", self.status);
+        assert!(
+            holds,
+            "kerf should {expectation}. It ended with {} and said:\n{output}",
+            self.status
+        );
         self
     }
 

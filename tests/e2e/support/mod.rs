@@ -43,22 +43,41 @@ pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
 
 /// Removes the indentation that all lines share, and a first line that is empty.
 pub fn dedent(text: &str) -> String {
-    let text = text.strip_prefix('\n').unwrap_or(text).trim_end_matches(' ');
-    let indents =
-        text.lines().filter(|line| !line.trim().is_empty()).map(|line| line.len() - line.trim_start_matches(' ').len());
+    let text = text
+        .strip_prefix('\n')
+        .unwrap_or(text)
+        .trim_end_matches(' ');
+    let indents = text
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .map(|line| line.len() - line.trim_start_matches(' ').len());
     let indent = indents.min().unwrap_or(0);
-    text.split_inclusive('\n').map(|line| line.get(indent..).filter(|rest| !rest.is_empty()).unwrap_or("\n")).collect()
+    text.split_inclusive('\n')
+        .map(|line| {
+            line.get(indent..)
+                .filter(|rest| !rest.is_empty())
+                .unwrap_or("\n")
+        })
+        .collect()
 }
 
 /// Whether a process of this id exists and has not ended.
 pub fn is_running(pid: &str) -> bool {
-    let state = std::process::Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
+    let state = std::process::Command::new("ps")
+        .args(["-o", "stat=", "-p", pid.trim()])
+        .output()
+        .unwrap()
+        .stdout;
     !matches!(state.trim_ascii().first(), None | Some(b'Z'))
 }
 
 /// A ConfigMap, or a tree for one, in YAML's flow style.
 pub fn map(name: &str, data: &str) -> String {
-    let data = if data.is_empty() { String::new() } else { format!(", data: {{{data}}}") };
+    let data = if data.is_empty() {
+        String::new()
+    } else {
+        format!(", data: {{{data}}}")
+    };
     format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}}}{data}}}")
 }
 

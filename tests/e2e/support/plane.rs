@@ -32,14 +32,22 @@ pub struct Plane {
 }
 
 pub fn plane() -> &'static Plane {
-    static SHARED: LazyLock<Result<Plane, String>> = LazyLock::new(|| match std::env::var_os("KERF_TEST_KUBECONFIG") {
-        Some(path) if !path.is_empty() => {
-            let kubeconfig = std::path::absolute(path).unwrap();
-            Ok(Plane { api: Api::new(&kubeconfig), kubeconfig, tools: None, keeper: None })
-        }
-        _ => Plane::start(),
-    });
-    SHARED.as_ref().unwrap_or_else(|problem| panic!("there is no control plane to test on:\n{problem}"))
+    static SHARED: LazyLock<Result<Plane, String>> =
+        LazyLock::new(|| match std::env::var_os("KERF_TEST_KUBECONFIG") {
+            Some(path) if !path.is_empty() => {
+                let kubeconfig = std::path::absolute(path).unwrap();
+                Ok(Plane {
+                    api: Api::new(&kubeconfig),
+                    kubeconfig,
+                    tools: None,
+                    keeper: None,
+                })
+            }
+            _ => Plane::start(),
+        });
+    SHARED
+        .as_ref()
+        .unwrap_or_else(|problem| panic!("there is no control plane to test on:\n{problem}"))
 }
 
 impl Plane {
@@ -53,17 +61,39 @@ impl Plane {
     /// A control plane for the caller alone.
     pub fn start() -> Result<Self, String> {
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", KEEPER, BINARY]).arg(Self::cache()).process_group(0);
-        let mut keeper = shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let mut lines = BufReader::new(keeper.stdout.take().unwrap()).lines().map_while(Result::ok);
+        shell
+            .args(["-c", KEEPER, BINARY])
+            .arg(Self::cache())
+            .process_group(0);
+        let mut keeper = shell
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let mut lines = BufReader::new(keeper.stdout.take().unwrap())
+            .lines()
+            .map_while(Result::ok);
         let first = lines.next();
         if first.as_deref() != Some("ready") {
-            let said = first.into_iter().chain(lines).collect::<Vec<_>>().join("\n");
+            let said = first
+                .into_iter()
+                .chain(lines)
+                .collect::<Vec<_>>()
+                .join("\n");
             keeper.wait().unwrap();
             return Err(said);
         }
-        let (kubeconfig, tools) = (PathBuf::from(lines.next().unwrap()), lines.next().map(PathBuf::from));
-        Ok(Self { api: Api::new(&kubeconfig), kubeconfig, tools, keeper: Some(keeper) })
+        let (kubeconfig, tools) = (
+            PathBuf::from(lines.next().unwrap()),
+            lines.next().map(PathBuf::from),
+        );
+        Ok(Self {
+            api: Api::new(&kubeconfig),
+            kubeconfig,
+            tools,
+            keeper: Some(keeper),
+        })
     }
 }
 

@@ -66,14 +66,24 @@ type Answer = http::Response<UnsyncBoxBody<Bytes, io::Error>>;
 
 impl Proxy {
     pub fn start(scratch: &Scratch, rule: impl FnMut(&Seen) -> Fault + Send + 'static) -> Self {
-        let (client, rule, seen) =
-            (plane().api.client.clone(), Arc::new(Mutex::new(rule)), Arc::new(Mutex::new(Vec::new())));
-        let listener = RUNTIME.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-        let kubeconfig =
-            scratch.kubeconfig(&json!({"server": format!("http://{}", listener.local_addr().unwrap())}), &json!({}));
+        let (client, rule, seen) = (
+            plane().api.client.clone(),
+            Arc::new(Mutex::new(rule)),
+            Arc::new(Mutex::new(Vec::new())),
+        );
+        let listener = RUNTIME
+            .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+            .unwrap();
+        let kubeconfig = scratch.kubeconfig(
+            &json!({"server": format!("http://{}", listener.local_addr().unwrap())}),
+            &json!({}),
+        );
         let log = seen.clone();
         let service = hyper::service::service_fn(move |request: http::Request<Incoming>| {
-            let seen = Seen { method: request.method().to_string(), path: request.uri().to_string() };
+            let seen = Seen {
+                method: request.method().to_string(),
+                path: request.uri().to_string(),
+            };
             let fault = rule.lock().unwrap()(&seen);
             log.lock().unwrap().push(seen);
             answer(client.clone(), request, fault)
@@ -83,11 +93,16 @@ impl Proxy {
                 let (socket, _) = listener.accept().await.unwrap();
                 socket.set_nodelay(true).unwrap();
                 tokio::spawn(
-                    hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(socket), service.clone()),
+                    hyper::server::conn::http1::Builder::new()
+                        .serve_connection(TokioIo::new(socket), service.clone()),
                 );
             }
         });
-        Self { kubeconfig, seen, _server: AbortOnDropHandle::new(server) }
+        Self {
+            kubeconfig,
+            seen,
+            _server: AbortOnDropHandle::new(server),
+        }
     }
 
     pub fn seen(&self) -> Vec<Seen> {
@@ -95,17 +110,32 @@ impl Proxy {
     }
 }
 
-fn streamed(code: u16, chunks: impl Stream<Item = io::Result<Bytes>> + Send + 'static) -> io::Result<Answer> {
-    let answer = http::Response::builder().status(code).header("content-type", "application/json");
-    let answer = if code == 429 { answer.header("retry-after", "1") } else { answer };
-    Ok(answer.body(StreamBody::new(chunks.map_ok(Frame::data)).boxed_unsync()).unwrap())
+fn streamed(
+    code: u16,
+    chunks: impl Stream<Item = io::Result<Bytes>> + Send + 'static,
+) -> io::Result<Answer> {
+    let answer = http::Response::builder()
+        .status(code)
+        .header("content-type", "application/json");
+    let answer = if code == 429 {
+        answer.header("retry-after", "1")
+    } else {
+        answer
+    };
+    Ok(answer
+        .body(StreamBody::new(chunks.map_ok(Frame::data)).boxed_unsync())
+        .unwrap())
 }
 
 fn whole(code: u16, body: &Value) -> io::Result<Answer> {
     streamed(code, stream::iter([Ok(Bytes::from(format!("{body}\n")))]))
 }
 
-async fn answer(client: kube::Client, request: http::Request<Incoming>, fault: Fault) -> io::Result<Answer> {
+async fn answer(
+    client: kube::Client,
+    request: http::Request<Incoming>,
+    fault: Fault,
+) -> io::Result<Answer> {
     let status = |code: u16| json!({"apiVersion": "v1", "kind": "Status", "code": code, "message": format!("injected fault {code}")});
     let (head, body) = request.into_parts();
     let body = body.collect().await.map_err(io::Error::other)?.to_bytes();
@@ -114,15 +144,34 @@ async fn answer(client: kube::Client, request: http::Request<Incoming>, fault: F
         Fault::Expire => return whole(200, &json!({"type": "ERROR", "object": status(410)})),
         Fault::Reset => return Err(io::ErrorKind::ConnectionReset.into()),
         Fault::Hang => future::pending().await,
-        Fault::Silence => return streamed(200, stream::iter([Ok(Bytes::from("\n"))]).chain(stream::pending())),
+        Fault::Silence => {
+            return streamed(
+                200,
+                stream::iter([Ok(Bytes::from("\n"))]).chain(stream::pending()),
+            );
+        }
         Fault::Rewrite(path) => path.clone(),
         _ => head.uri.to_string(),
     };
-    let headers = head.headers.iter().filter(|(name, _)| ["content-type", "accept"].contains(&name.as_str()));
-    let outgoing = headers
-        .fold(http::Request::builder().method(head.method).uri(path), |it, (name, value)| it.header(name, value));
-    let reply = client.send(outgoing.body(body.to_vec().into()).unwrap()).await.map_err(io::Error::other)?;
-    let (code, chunks) = (reply.status().as_u16(), reply.into_body().into_data_stream().map_err(io::Error::other));
+    let headers = head
+        .headers
+        .iter()
+        .filter(|(name, _)| ["content-type", "accept"].contains(&name.as_str()));
+    let outgoing = headers.fold(
+        http::Request::builder().method(head.method).uri(path),
+        |it, (name, value)| it.header(name, value),
+    );
+    let reply = client
+        .send(outgoing.body(body.to_vec().into()).unwrap())
+        .await
+        .map_err(io::Error::other)?;
+    let (code, chunks) = (
+        reply.status().as_u16(),
+        reply
+            .into_body()
+            .into_data_stream()
+            .map_err(io::Error::other),
+    );
     match fault {
         Fault::LoseReply => Err(io::ErrorKind::ConnectionReset.into()),
         Fault::Cut => {
@@ -131,7 +180,13 @@ async fn answer(client: kube::Client, request: http::Request<Incoming>, fault: F
                 tokio::time::sleep(Duration::from_millis(20)).await;
                 Err(io::ErrorKind::ConnectionReset.into())
             });
-            streamed(code, chunks.take(1).map_ok(|chunk| chunk.slice(..chunk.len() / 2)).chain(cut))
+            streamed(
+                code,
+                chunks
+                    .take(1)
+                    .map_ok(|chunk| chunk.slice(..chunk.len() / 2))
+                    .chain(cut),
+            )
         }
         _ => streamed(code, chunks),
     }

@@ -14,7 +14,9 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new() -> Self {
-        let top = tempfile::Builder::new().prefix("kerf-e2e-").tempdir_in(std::env::temp_dir().canonicalize().unwrap());
+        let top = tempfile::Builder::new()
+            .prefix("kerf-e2e-")
+            .tempdir_in(std::env::temp_dir().canonicalize().unwrap());
         let scratch = Self { top: top.unwrap() };
         for folder in ["work", "home", "kerf", "tmp"] {
             std::fs::create_dir(scratch.beside(folder)).unwrap();
@@ -53,22 +55,33 @@ impl Scratch {
 
     /// Writes `NAME/kerf-test.yaml`: a test called NAME with this `spec`.
     pub fn spec(&self, name: &str, spec: impl AsRef<str>) -> &Self {
-        let head = format!("apiVersion: chainsaw.kyverno.io/v1alpha1\nkind: Test\nmetadata:\n  name: {name}\nspec:\n");
-        self.bytes(Path::new(name).join("kerf-test.yaml"), head + &indented(spec.as_ref()))
+        let head = format!(
+            "apiVersion: chainsaw.kyverno.io/v1alpha1\nkind: Test\nmetadata:\n  name: {name}\nspec:\n"
+        );
+        self.bytes(
+            Path::new(name).join("kerf-test.yaml"),
+            head + &indented(spec.as_ref()),
+        )
     }
 
     /// The same, for one step whose `try` is this list of operations.
     pub fn test(&self, name: &str, operations: impl AsRef<str>) -> &Self {
         self.spec(
             name,
-            format!("timeouts: {{apply: 30s, exec: 1m}}\nsteps:\n- try:\n{}", indented(operations.as_ref())),
+            format!(
+                "timeouts: {{apply: 30s, exec: 1m}}\nsteps:\n- try:\n{}",
+                indented(operations.as_ref())
+            ),
         )
     }
 
     #[track_caller]
     pub fn read(&self, name: impl AsRef<Path>) -> String {
         let path = self.path(name);
-        String::from_utf8(std::fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))).unwrap()
+        String::from_utf8(
+            std::fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display())),
+        )
+        .unwrap()
     }
 
     pub fn has(&self, name: impl AsRef<Path>) -> bool {
@@ -78,14 +91,18 @@ impl Scratch {
     /// Waits for a script to write a whole line to a file, and gives the file's text without the last newline.
     #[track_caller]
     pub fn await_line(&self, name: &str) -> String {
-        let is_written = || std::fs::read(self.path(name)).is_ok_and(|content| content.ends_with(b"\n"));
+        let is_written =
+            || std::fs::read(self.path(name)).is_ok_and(|content| content.ends_with(b"\n"));
         super::until(&format!("{name} is written"), is_written);
         self.read(name).trim_end().to_owned()
     }
 
     /// `kerf test` with these words on the shared control plane. It does not wait for namespaces to go.
     pub fn run(&self, words: &str) -> Outcome {
-        self.kerf(["test", "--fast-namespace-deletion"]).args(words.split_whitespace()).on_cluster().run()
+        self.kerf(["test", "--fast-namespace-deletion"])
+            .args(words.split_whitespace())
+            .on_cluster()
+            .run()
     }
 
     /// `kerf` with these words, and no cluster.
@@ -123,5 +140,8 @@ impl Scratch {
 }
 
 fn indented(text: &str) -> String {
-    dedent(text).lines().map(|line| format!("  {line}\n")).collect()
+    dedent(text)
+        .lines()
+        .map(|line| format!("  {line}\n"))
+        .collect()
 }
