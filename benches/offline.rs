@@ -1,4 +1,5 @@
-//! Times loading, expressions and matching through the binary, with no cluster. Run it with `cargo bench`.
+//! Times loading, expressions and matching through the binary, with no cluster. Run it with `cargo
+//! bench`.
 
 use std::fs;
 use std::io::{self, Error};
@@ -16,7 +17,8 @@ const POD: &str = "{apiVersion: v1, kind: Pod, metadata: {name: NAME, labels: {a
 fn measure(name: &str, count: u32, unit: &str, folder: &Path, words: &str) -> io::Result<()> {
     let mut times: Vec<Duration> = Vec::new();
     for _ in 0..ROUNDS {
-        let (mut kerf, began) = (Command::new(env!("CARGO_BIN_EXE_kerf")), Instant::now());
+        let mut kerf = Command::new(env!("CARGO_BIN_EXE_kerf"));
+        let began = Instant::now();
         kerf.args(words.split(' '))
             .current_dir(folder)
             .env("KERF_HOME", folder.join("home"))

@@ -1,4 +1,5 @@
-//! Moments and durations: one steady clock for the whole run, and durations spelt as Go spells them.
+//! Moments and durations: one steady clock for the whole run, and durations spelt as Go spells
+//! them.
 
 use std::ops::{Add, Sub};
 use std::sync::LazyLock;
@@ -7,7 +8,8 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-/// A point in time, written in RFC 3339. It follows a steady clock, so a change to the wall clock cannot reorder two.
+/// A point in time, written in RFC 3339. It follows a steady clock, so a change to the wall clock
+/// cannot reorder two.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Moment(pub Timestamp);
@@ -103,7 +105,8 @@ pub fn parse_duration(text: &str) -> Result<Duration, DurationError> {
 
 /// A duration rounded for people: `250ms`, `3.1s`, `9m59s`.
 pub fn brief(duration: Duration) -> String {
-    let (seconds, tenths) = (duration.as_secs(), duration.subsec_millis() / 100);
+    let seconds = duration.as_secs();
+    let tenths = duration.subsec_millis() / 100;
     match (seconds / 3600, seconds / 60 % 60, seconds % 60) {
         (0, 0, 0) => format!("{}ms", duration.as_millis()),
         (0, 0, _) if tenths == 0 => format!("{seconds}s"),

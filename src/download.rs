@@ -1,4 +1,5 @@
-//! Blocking downloads over HTTP and HTTPS, trusting the system's certificates and honouring the proxy variables.
+//! Blocking downloads over HTTP and HTTPS, trusting the system's certificates and honouring the
+//! proxy variables.
 
 use std::io::{self, Read};
 use std::sync::{Arc, LazyLock};
@@ -102,7 +103,8 @@ fn tls() -> TlsConfigBuilder {
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
 }
 
-/// A proxy cannot reach this machine's loopback, so kubectl and other Go programs never use one for it.
+/// A proxy cannot reach this machine's loopback, so kubectl and other Go programs never use one for
+/// it.
 fn is_loopback(url: &str) -> bool {
     Url::parse(url).is_ok_and(|url| match url.host() {
         Some(Host::Domain(name)) => name == "localhost",

@@ -1,4 +1,5 @@
-//! The folders in which kerf keeps things between runs. Each is created on demand, for its owner alone.
+//! The folders in which kerf keeps things between runs. Each is created on demand, for its owner
+//! alone.
 
 use std::ffi::OsString;
 use std::fs::{DirBuilder, Permissions};
@@ -68,7 +69,8 @@ pub fn make_private(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Writes a file that only its owner can read. A reader sees the old content or the new, never a part.
+/// Writes a file that only its owner can read. A reader sees the old content or the new, never a
+/// part.
 pub fn write_private(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
     file.write_all(content.as_ref())?;

@@ -111,10 +111,12 @@ impl fmt::Display for ObjectRef {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Change {
-    /// Found by a list, at the start of the stream or after a gap, so it was written at some unknown earlier time.
+    /// Found by a list, at the start of the stream or after a gap, so it was written at some
+    /// unknown earlier time.
     Listed,
     Added,
     Modified,
-    /// The object is its last version. After a gap, this also stands for an object that the new list lacks.
+    /// The object is its last version. After a gap, this also stands for an object that the new
+    /// list lacks.
     Deleted,
 }

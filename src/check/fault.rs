@@ -1,4 +1,5 @@
-//! Why a comparison has no answer: it is neither a match nor a mismatch. Messages name types, never values.
+//! Why a comparison has no answer: it is neither a match nor a mismatch. Messages name types, never
+//! values.
 
 use crate::expr::ExprError;
 use crate::source::{Diagnostic, Span};

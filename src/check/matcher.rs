@@ -321,7 +321,8 @@ impl<'t> Walk<'t> {
         }
     }
 
-    /// Most pairs are not meant for each other, so a pair's error counts only where the verdict hangs on that pair.
+    /// Most pairs are not meant for each other, so a pair's error counts only where the verdict
+    /// hangs on that pair.
     fn pair(
         &mut self,
         wanted: &[Wanted<'t, '_>],
@@ -356,7 +357,8 @@ impl<'t> Walk<'t> {
         let is_complete = !assigned.contains(&None);
         for (row, column) in assigned.into_iter().enumerate() {
             match column {
-                // A second look raises the pair's error, or finds the `~` keys in it that met nothing.
+                // A second look raises the pair's error, or finds the `~` keys in it that met
+                // nothing.
                 Some(column) if is_complete && (self.explains || !sure[row].contains(&column)) => {
                     self.second_look(
                         wanted[row],
@@ -372,7 +374,8 @@ impl<'t> Walk<'t> {
                     } else {
                         Reason::Taken
                     };
-                    let (expected, span) = (|| wanted[row].shown(), wanted[row].span());
+                    let expected = || wanted[row].shown();
+                    let span = wanted[row].span();
                     self.differ(reason, expected, Some(actual), span, path);
                 }
             }
@@ -430,7 +433,9 @@ impl<'t> Walk<'t> {
     ) {
         self.differs = true;
         if self.explains && self.mismatches.len() < MAX_MISMATCHES {
-            let (path, span, actual) = (path.to_string(), span.clone(), actual.cloned());
+            let path = path.to_string();
+            let span = span.clone();
+            let actual = actual.cloned();
             self.mismatches.push(Mismatch {
                 path,
                 span,
@@ -461,7 +466,8 @@ impl<'t> Walk<'t> {
     }
 }
 
-/// Null differs from every value. Any other two types are an error, since one side is most likely a slip.
+/// Null differs from every value. Any other two types are an error, since one side is most likely a
+/// slip.
 fn are_comparable(expected: &Value, actual: &Value) -> bool {
     match (expected, actual) {
         (Value::List(_) | Value::Map(_), _) => false,

@@ -124,7 +124,8 @@ fn differing_texts(expected: &str, actual: &str) -> String {
         .zip(actual.chars())
         .take_while(|(a, b)| a == b)
         .count();
-    // Beyond ASCII, different characters can look the same: a no-break space, or an accent as a character of its own.
+    // Beyond ASCII, different characters can look the same: a no-break space, or an accent as a
+    // character of its own.
     let codes = match (expected.chars().nth(alike), actual.chars().nth(alike)) {
         (Some(a), Some(b)) if !(a.is_ascii() && b.is_ascii()) => {
             format!(" (U+{:04X} against U+{:04X})", a as u32, b as u32)
@@ -155,7 +156,8 @@ fn differing_texts(expected: &str, actual: &str) -> String {
     )
 }
 
-/// The way from the root of a tree to a place in it. It lives on the stack, and is spelt out only when needed.
+/// The way from the root of a tree to a place in it. It lives on the stack, and is spelt out only
+/// when needed.
 #[derive(Clone, Copy)]
 pub(super) enum Path<'a> {
     Root,

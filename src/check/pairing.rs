@@ -1,9 +1,10 @@
-//! Gives each expected element of a `+.` list an actual element of its own: a maximum bipartite matching.
+//! Gives each expected element of a `+.` list an actual element of its own: a maximum bipartite
+//! matching.
 
 use std::collections::VecDeque;
 
-/// For each row, the column that it gets. `fits[row]` lists the columns, all below `columns`, that it can have.
-/// As many rows as possible get one, and earlier rows come first.
+/// For each row, the column that it gets. `fits[row]` lists the columns, all below `columns`, that
+/// it can have. As many rows as possible get one, and earlier rows come first.
 pub fn assign(fits: &[Vec<usize>], columns: usize) -> Vec<Option<usize>> {
     let mut assigned = vec![None; fits.len()];
     let mut holders: Vec<Option<usize>> = vec![None; columns];

@@ -1,4 +1,5 @@
-//! A document of `assert`, `error` or their like: which objects it is about, and what it expects of them.
+//! A document of `assert`, `error` or their like: which objects it is about, and what it expects of
+//! them.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -13,7 +14,8 @@ use crate::yaml::{Key, Node, NodeKind};
 
 #[derive(Clone, Debug)]
 pub struct Query {
-    /// `None` where the document lacks `apiVersion` or `kind`. Its tree is then checked against null.
+    /// `None` where the document lacks `apiVersion` or `kind`. Its tree is then checked against
+    /// null.
     pub selection: Option<Selection>,
     pub tree: Tree,
 }
@@ -25,12 +27,14 @@ pub struct Selection {
     /// `None` stands for the test's namespace, if the kind has namespaces.
     pub namespace: Option<String>,
     pub name: Option<String>,
-    /// Valid in a label selector. Empty where there is a name: labels are then only part of the tree.
+    /// Valid in a label selector. Empty where there is a name: labels are then only part of the
+    /// tree.
     pub labels: BTreeMap<String, String>,
 }
 
 impl Query {
-    /// With `template`, expressions in the kind, name, namespace and labels are evaluated first, to find the objects.
+    /// With `template`, expressions in the kind, name, namespace and labels are evaluated first, to
+    /// find the objects.
     pub fn compile(
         node: &Node,
         template: bool,
@@ -108,7 +112,8 @@ impl fmt::Display for Selection {
     }
 }
 
-/// Fills in a selection, and gives back each field as the tree is to check it, or `None` to leave it out.
+/// Fills in a selection, and gives back each field as the tree is to check it, or `None` to leave
+/// it out.
 struct Finder<'a> {
     template: bool,
     language: Language,
@@ -173,7 +178,8 @@ impl Finder<'_> {
         Ok(Some(literal(&text, node)))
     }
 
-    /// Plain keys with text for a value narrow the search. The tree checks those, and whatever else is there.
+    /// Plain keys with text for a value narrow the search. The tree checks those, and whatever else
+    /// is there.
     fn labels(&mut self, node: &Node) -> Edited {
         if node.is_null() {
             return Ok(None);

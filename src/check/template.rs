@@ -1,4 +1,5 @@
-//! Templates: each value that is an expression is replaced by its result. Keys and all other text stay as written.
+//! Templates: each value that is an expression is replaced by its result. Keys and all other text
+//! stay as written.
 
 use super::fault::with_article;
 use super::syntax::Code;
@@ -7,7 +8,8 @@ use crate::source::{Diagnostic, Span};
 use crate::value::{Map, Value};
 use crate::yaml::{Node, NodeKind};
 
-/// The value of a binding or an output. An expression's `@` is the part of `current` at the expression's own path.
+/// The value of a binding or an output. An expression's `@` is the part of `current` at the
+/// expression's own path.
 pub fn render(
     node: &Node,
     current: &Value,

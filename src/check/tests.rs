@@ -34,7 +34,9 @@ fn verdict(tree: &Node, actual: &Value) -> Option<bool> {
 
 #[test]
 fn trees_match_by_the_rules() {
-    let (matches, differs, errs) = (Some(true), Some(false), None);
+    let matches = Some(true);
+    let differs = Some(false);
+    let errs = None;
     for (tree, actual, expected) in [
         ("{a: 1}", "{a: 1.0, b: 2}", matches),
         ("{a: 1, b: 3}", "{a: 1, b: 2}", differs),

@@ -83,7 +83,8 @@ impl Tree {
         })
     }
 
-    /// An error is neither a match nor a mismatch: an expression failed, or two values cannot be compared.
+    /// An error is neither a match nor a mismatch: an expression failed, or two values cannot be
+    /// compared.
     pub fn check(&self, actual: &Value, bindings: &Bindings) -> Result<Checked, Diagnostic> {
         Walk::explaining()
             .run(&self.root, actual, bindings)
@@ -92,14 +93,16 @@ impl Tree {
 
     /// The verdict of [`Self::check`], errors included, without the cost of explaining it.
     ///
-    /// It goes on past a mismatch, or the order of the keys would decide whether `error` and `never` see an error.
+    /// It goes on past a mismatch, or the order of the keys would decide whether `error` and
+    /// `never` see an error.
     pub fn matches(&self, actual: &Value, bindings: &Bindings) -> Result<bool, Diagnostic> {
         Walk::quiet()
             .run(&self.root, actual, bindings)
             .map(|walk| walk.is_match())
     }
 
-    /// Whether it reads the clock or the cluster, so that its verdict can change while the value does not.
+    /// Whether it reads the clock or the cluster, so that its verdict can change while the value
+    /// does not.
     pub fn is_volatile(&self) -> bool {
         self.expressions.iter().any(Expression::is_volatile)
     }

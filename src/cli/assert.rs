@@ -55,7 +55,8 @@ pub struct Args {
 }
 
 fn documents(file: &Path) -> Result<Arc<[Node]>, Diagnostic> {
-    let (files, name) = (Files::default(), file.to_string_lossy());
+    let files = Files::default();
+    let name = file.to_string_lossy();
     if file == Path::new("-") || file.exists() {
         return files.objects(&input::read(file)?);
     }
@@ -74,10 +75,8 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
             .or(args.path.as_deref())
             .unwrap_or(Path::new("-")),
     )?;
-    let (masker, mut bindings) = (
-        Masker::default(),
-        Bindings::default().with("namespace", args.namespace.as_str().into()),
-    );
+    let masker = Masker::default();
+    let mut bindings = Bindings::default().with("namespace", args.namespace.as_str().into());
     let objects = args.resource.as_deref().map(documents).transpose()?;
     let cluster = if objects.is_none() {
         Some(connect("", args.kube.access(None)?, &masker))

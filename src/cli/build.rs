@@ -32,10 +32,8 @@ pub fn run(
     }: Args,
 ) -> Result<Exit, Problems> {
     let suite = selection.load(&Default::default())?;
-    let (mut pages, mut list) = (
-        BTreeMap::<PathBuf, Vec<String>>::new(),
-        String::from("# Tests catalog\n\n"),
-    );
+    let mut pages = BTreeMap::<PathBuf, Vec<String>>::new();
+    let mut list = String::from("# Tests catalog\n\n");
     for test in suite.tests() {
         let page = test.folder.join(&readme_file);
         let link = relative(

@@ -13,7 +13,8 @@ use crate::source::Diagnostic;
 
 #[derive(clap::Subcommand)]
 pub enum Args {
-    /// Start a cluster and keep it, or find the one that is kept, and print shell lines that point at it
+    /// Start a cluster and keep it, or find the one that is kept, and print shell lines that point
+    /// at it
     Up {
         /// The kind of cluster
         #[arg(long, value_enum, default_value_t = Made::Local, value_name = "CLUSTER")]

@@ -11,7 +11,8 @@ use crate::spec::lint::{self, Audience};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// One file, or - for standard input. Write `test` or `configuration` in place of the paths to say which it is
+    /// One file, or - for standard input. Write `test` or `configuration` in place of the paths to
+    /// say which it is
     #[arg(long, short, value_name = "FILE")]
     file: Option<PathBuf>,
     /// Make warnings errors
@@ -45,7 +46,8 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
             audience,
         ),
         (Some(file), kind @ ("" | "test" | "configuration")) => {
-            let (source, folder) = (input::read(file)?, file.parent().unwrap_or(Path::new("")));
+            let source = input::read(file)?;
+            let folder = file.parent().unwrap_or(Path::new(""));
             match kind {
                 "configuration" => lint::configuration(&source, folder, audience),
                 _ => lint::tests(

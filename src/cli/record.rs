@@ -23,7 +23,8 @@ pub struct Args {
     /// The namespace to watch
     #[arg(long, short, value_name = "NAME", default_value = "default")]
     namespace: String,
-    /// Only these kinds, as in pods,Job or spark.apache.org/v1/SparkApplication [default: all that have namespaces]
+    /// Only these kinds, as in pods,Job or spark.apache.org/v1/SparkApplication [default: all that
+    /// have namespaces]
     #[arg(
         long,
         visible_alias = "kinds",
@@ -57,11 +58,10 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
         if let [program, words @ ..] = &args.command[..] {
             let started = Moment::now();
             failure = execute(program, words, &args.namespace, &signals).await?;
-            let (ended, outcome) = (
-                Moment::now(),
-                failure.clone().map_or(Outcome::Passed, Outcome::Failed),
-            );
-            let (kind, title) = ("command".to_owned(), format!("command {program}"));
+            let ended = Moment::now();
+            let outcome = failure.clone().map_or(Outcome::Passed, Outcome::Failed);
+            let kind = "command".to_owned();
+            let title = format!("command {program}");
             let operation = Arc::new(OperationResult {
                 phase: Phase::Try,
                 kind,
@@ -89,17 +89,15 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
             name: args.name.clone(),
             ..TestInfo::default()
         };
-        let (evidence, lifecycles) = (
-            recorder
-                .finish(About {
-                    test,
-                    number: 1,
-                    attempt,
-                    ..About::default()
-                })
-                .await,
-            Lifecycles::default(),
-        );
+        let evidence = recorder
+            .finish(About {
+                test,
+                number: 1,
+                attempt,
+                ..About::default()
+            })
+            .await;
+        let lifecycles = Lifecycles::default();
         output::print(&yaml::to_string(&draft(
             &args.name,
             &args.namespace,

@@ -16,17 +16,16 @@ pub enum Args {
     Config {
         #[arg(value_name = "FILE")]
         file: PathBuf,
-        /// Rewrite the file. One that has comments is first copied to FILE.old, since they are not carried over
+        /// Rewrite the file. One that has comments is first copied to FILE.old, since they are not
+        /// carried over
         #[arg(long, switch = ())]
         save: Option<bool>,
     },
 }
 
 pub fn run(Args::Config { file, save }: Args) -> Result<Exit, Problems> {
-    let (settings, text) = (
-        spec::read_configuration(&file)?,
-        yaml::read(&file)?.text.clone(),
-    );
+    let settings = spec::read_configuration(&file)?;
+    let text = yaml::read(&file)?.text.clone();
     let saves = save == Some(true);
     match settings
         .document

@@ -82,7 +82,9 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
             .with_floats()
             .merged(&suite.values),
     );
-    let (mut step, mut passed, mut failed) = ("", 0, 0);
+    let mut step = "";
+    let mut passed = 0;
+    let mut failed = 0;
     for line in &lines {
         if line.step != std::mem::replace(&mut step, &line.step) && !step.is_empty() {
             output::print(&github::guard(format!("{}\n", one_line(step))));

@@ -11,7 +11,8 @@ use crate::tools::merge;
 
 #[derive(clap::Subcommand)]
 pub enum ReportCommand {
-    /// Join JUnit reports into one, and summarise them. Exits 1 if they hold a failure or one is missing
+    /// Join JUnit reports into one, and summarise them. Exits 1 if they hold a failure or one is
+    /// missing
     Merge(MergeArgs),
 }
 
@@ -23,7 +24,8 @@ pub struct MergeArgs {
     /// The JUnit report to write
     #[arg(long, short, value_name = "FILE", default_value = "kerf-report.xml")]
     output: PathBuf,
-    /// Write the summary to this file, in Markdown. Under GitHub Actions it is also the job's summary
+    /// Write the summary to this file, in Markdown. Under GitHub Actions it is also the job's
+    /// summary
     #[arg(long, value_name = "FILE")]
     summary: Option<PathBuf>,
     /// Fail unless there are this many reports, so that a job that wrote none is noticed

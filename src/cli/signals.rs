@@ -24,10 +24,8 @@ impl Signals {
             signal(kind)
                 .map_err(|error| Diagnostic::error(format!("cannot handle signals: {error}")))
         };
-        let (mut interrupt, mut terminate) = (
-            listen(SignalKind::interrupt())?,
-            listen(SignalKind::terminate())?,
-        );
+        let mut interrupt = listen(SignalKind::interrupt())?;
+        let mut terminate = listen(SignalKind::terminate())?;
         let signals = Self::default();
         let owner = signals.clone();
         tokio::spawn(async move {
@@ -85,7 +83,8 @@ impl Signals {
     }
 }
 
-/// Whether kerf runs under `nohup`. Asking the system takes unsafe code, but a child inherits the answer.
+/// Whether kerf runs under `nohup`. Asking the system takes unsafe code, but a child inherits the
+/// answer.
 async fn ignores_hangup() -> bool {
     let mut shell = tokio::process::Command::new("/bin/sh");
     shell

@@ -24,7 +24,9 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit, Problems> {
     let journal::Journals { abandoned, in_use } = journal::survey()?;
-    let (current, dry_run, timeout) = (args.kube.access(None).ok(), args.dry_run, args.timeout);
+    let current = args.kube.access(None).ok();
+    let dry_run = args.dry_run;
+    let timeout = args.timeout;
     let mut sweeper = Sweeper {
         current,
         in_use,

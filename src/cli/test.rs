@@ -62,7 +62,8 @@ struct RunFlags {
     /// Fail a test whose `requires` is not met, in place of skipping it
     #[arg(long, switch = ())]
     strict: Option<bool>,
-    /// Leave the resources of failed tests in the cluster, and say how to look at them and remove them
+    /// Leave the resources of failed tests in the cluster, and say how to look at them and remove
+    /// them
     #[arg(long, switch = ())]
     keep_failed: Option<bool>,
     /// At a failure, wait for Enter before anything is cleaned up. Tests run one at a time
@@ -138,7 +139,8 @@ pub(super) async fn run_again(
     provided: &Provided,
     signals: &Signals,
 ) -> Result<Exit, Diagnostic> {
-    let (mut reporters, options) = (args.reporters(&suite)?, args.options(&suite, provided)?);
+    let mut reporters = args.reporters(&suite)?;
+    let options = args.options(&suite, provided)?;
     let has_passed = execute(args, suite, options, &mut reporters, signals).await;
     Ok(finish(reporters, has_passed, signals))
 }
@@ -150,8 +152,8 @@ async fn execute(
     reporters: &mut Reporters,
     signals: &Signals,
 ) -> bool {
-    let ((sender, mut events), journal) =
-        (tokio::sync::mpsc::unbounded_channel(), signals.journal());
+    let (sender, mut events) = tokio::sync::mpsc::unbounded_channel();
+    let journal = signals.journal();
     let running = tokio::spawn(runner::run(
         suite,
         options,
@@ -159,7 +161,8 @@ async fn execute(
         sender,
         signals.stop.clone(),
     ));
-    let (mut running, mut is_told) = (std::pin::pin!(running), false);
+    let mut running = std::pin::pin!(running);
+    let mut is_told = false;
     let summary = loop {
         tokio::select! {
             biased;
@@ -217,10 +220,8 @@ impl Args {
     }
 
     fn reporters(&self, suite: &Suite) -> Result<Reporters, Diagnostic> {
-        let (fail_on_flaky, pauses) = (
-            self.running.fail_on_flaky == Some(true),
-            self.running.pause_on_failure == Some(true),
-        );
+        let fail_on_flaky = self.running.fail_on_flaky == Some(true);
+        let pauses = self.running.pause_on_failure == Some(true);
         self.report.reporters(
             &suite.settings,
             Run {

@@ -146,7 +146,8 @@ impl Files {
         signals: &Signals,
     ) -> Result<Exit, Problems> {
         // Changes that were made while the suite did not load are still owed a run.
-        let (mut owed, mut has_run) = (BTreeSet::new(), true);
+        let mut owed = BTreeSet::new();
+        let mut has_run = true;
         while signals.received().is_none() {
             let mut changed = BTreeSet::new();
             if std::mem::take(&mut has_run) {

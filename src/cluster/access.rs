@@ -1,4 +1,5 @@
-//! Where a cluster is and who to be there: a kubeconfig, read as kubectl reads it and cut down to one context.
+//! Where a cluster is and who to be there: a kubeconfig, read as kubectl reads it and cut down to
+//! one context.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -45,7 +46,8 @@ pub struct Access {
 }
 
 impl Access {
-    /// The user's own: `$KUBECONFIG`, else `~/.kube/config`, else the credentials of the pod that kerf runs in.
+    /// The user's own: `$KUBECONFIG`, else `~/.kube/config`, else the credentials of the pod that
+    /// kerf runs in.
     pub fn current(overrides: &Overrides) -> Result<Self, Diagnostic> {
         let named: Vec<PathBuf> =
             match std::env::var_os("KUBECONFIG").filter(|paths| !paths.is_empty()) {
@@ -136,7 +138,9 @@ impl Access {
     fn in_cluster(overrides: &Overrides) -> Option<Self> {
         let [host, port] =
             ["HOST", "PORT"].map(|part| std::env::var(format!("KUBERNETES_SERVICE_{part}")).ok());
-        let (host, port, token) = (host?, port?, format!("{SERVICE_ACCOUNT}/token"));
+        let host = host?;
+        let port = port?;
+        let token = format!("{SERVICE_ACCOUNT}/token");
         let host = if host.contains(':') {
             format!("[{host}]")
         } else {
@@ -164,7 +168,9 @@ impl Access {
     }
 
     fn with(mut self, overrides: &Overrides) -> Self {
-        let (cluster, user, given) = (&mut self.cluster, &mut self.user, overrides.clone());
+        let cluster = &mut self.cluster;
+        let user = &mut self.user;
+        let given = overrides.clone();
         cluster.server = given
             .server
             .or(cluster.server.take())
@@ -180,14 +186,18 @@ impl Access {
             cluster.certificate_authority_data = None;
         }
         if let Some(file) = &given.client_certificate {
-            (user.client_certificate, user.client_certificate_data) = (Some(absolute(file)), None);
+            user.client_certificate = Some(absolute(file));
+            user.client_certificate_data = None;
         }
         if let Some(file) = &given.client_key {
-            (user.client_key, user.client_key_data) = (Some(absolute(file)), None);
+            user.client_key = Some(absolute(file));
+            user.client_key_data = None;
         }
         if let Some(token) = given.token {
-            (user.token, user.token_file, user.exec, user.auth_provider) =
-                (Some(token.into()), None, None, None);
+            user.token = Some(token.into());
+            user.token_file = None;
+            user.exec = None;
+            user.auth_provider = None;
         }
         user.username = given.username.or(user.username.take());
         user.password = given.password.map(Into::into).or(user.password.take());
@@ -242,7 +252,8 @@ impl Access {
         }
     }
 
-    /// A kubeconfig with these credentials and no namespace. Its entries have the names that Chainsaw gives them.
+    /// A kubeconfig with these credentials and no namespace. Its entries have the names that
+    /// Chainsaw gives them.
     pub fn to_file_text(&self) -> String {
         crate::yaml::to_string(
             &serde_json::to_value(self.kubeconfig())

@@ -161,7 +161,8 @@ impl Cluster {
         })
     }
 
-    /// The kind as the server spells it, for one that may be written in lower case. Anything else is left as it is.
+    /// The kind as the server spells it, for one that may be written in lower case. Anything else
+    /// is left as it is.
     pub async fn proper_kind(&self, api_version: &str, kind: String, deadline: Deadline) -> String {
         if kind.contains(char::is_uppercase) {
             return kind;
@@ -178,7 +179,8 @@ impl Cluster {
         served.ok().and_then(|served| find(&served)).unwrap_or(kind)
     }
 
-    /// Waits until `patience` for a kind whose definition may be on its way. Discovery cannot be watched.
+    /// Waits until `patience` for a kind whose definition may be on its way. Discovery cannot be
+    /// watched.
     pub async fn await_resource(
         &self,
         api_version: &str,
@@ -212,7 +214,8 @@ impl Cluster {
         let asking = versions
             .iter()
             .map(|version| self.served_if(version, |_| age == Age::Any, deadline));
-        let (mut catalogue, mut seen) = (Catalogue::default(), HashSet::new());
+        let mut catalogue = Catalogue::default();
+        let mut seen = HashSet::new();
         for (version, served) in versions.iter().zip(futures::future::join_all(asking).await) {
             match served {
                 Ok(served) => catalogue.kinds.extend(
@@ -283,7 +286,8 @@ impl Cluster {
         will_do: impl Fn(&Served) -> bool,
         deadline: Deadline,
     ) -> Result<Served, ApiError> {
-        let (entry, now) = (self.discovery.entry(api_version), Instant::now());
+        let entry = self.discovery.entry(api_version);
+        let now = Instant::now();
         let usable = || {
             entry
                 .known()
@@ -293,7 +297,8 @@ impl Cluster {
         if let Some(served) = usable() {
             return Ok(served);
         }
-        // A turn that never comes leaves time to ask alone, which also learns why there is no answer.
+        // A turn that never comes leaves time to ask alone, which also learns why there is no
+        // answer.
         let _turn = timeout_at(
             now + deadline.saturating_duration_since(now) / 2,
             entry.asking.lock(),

@@ -62,7 +62,8 @@ impl Cluster {
         options: &str,
         deadline: Deadline,
     ) -> Result<Listing, ApiError> {
-        let (mut listing, mut page) = (Listing::default(), format!("{options}limit={PAGE}"));
+        let mut listing = Listing::default();
+        let mut page = format!("{options}limit={PAGE}");
         loop {
             let list = match self
                 .json(&Request::get(target.query() + &page), deadline)
@@ -72,9 +73,11 @@ impl Cluster {
                     self.discovery.forget(&target.resource.api_version);
                     return Ok(Listing::default());
                 }
-                // Pages from different moments make no list, and one that is not paged cannot expire.
+                // Pages from different moments make no list, and one that is not paged cannot
+                // expire.
                 Err(error) if error.is_expired() && page.contains("continue=") => {
-                    (listing, page) = (Listing::default(), options.to_owned());
+                    listing = Listing::default();
+                    page = options.to_owned();
                     continue;
                 }
                 outcome => outcome?,

@@ -157,7 +157,8 @@ impl Cluster {
         timeout_at(deadline, build).await.map_err(late)?
     }
 
-    /// An attempt that is slow may be hung or just slow, so it is kept while another starts on a new connection.
+    /// An attempt that is slow may be hung or just slow, so it is kept while another starts on a
+    /// new connection.
     async fn persist<'a, T, Attempt: Future<Output = Result<T, ApiError>>>(
         &'a self,
         request: &Request,
@@ -174,7 +175,8 @@ impl Cluster {
                 .access
                 .request_timeout
                 .map_or(patience, |limit| limit.min(patience));
-            let (mut attempts, mut backoff) = (FuturesUnordered::new(), Backoff::default());
+            let mut attempts = FuturesUnordered::new();
+            let mut backoff = Backoff::default();
             loop {
                 let connection = transport.connection();
                 attempts.push(Box::pin(

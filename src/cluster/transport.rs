@@ -32,7 +32,8 @@ type Service = BoxCloneSyncService<http::Request<Full<Bytes>>, http::Response<In
 const STREAMS_PER_LANE: usize = 90;
 const PING: Duration = Duration::from_secs(10);
 
-/// A connection, or under HTTP/1.1 a pool of them. Each holder of the `Arc` stands for one stream on it.
+/// A connection, or under HTTP/1.1 a pool of them. Each holder of the `Arc` stands for one stream
+/// on it.
 pub type Connection = Arc<Service>;
 
 pub struct Transport {

@@ -19,7 +19,8 @@ pub enum Executed {
 type Sink<'a> = &'a mut (dyn FnMut(&[u8]) + Send);
 
 impl Cluster {
-    /// Runs a command, and gives each piece of its output to the sink of its stream. It is never tried twice.
+    /// Runs a command, and gives each piece of its output to the sink of its stream. It is never
+    /// tried twice.
     pub async fn exec(
         &self,
         pod: &Value,
@@ -35,7 +36,9 @@ impl Cluster {
                 .exec(pod.name(), command, &options)
                 .await
                 .map_err(|error| self.to_api_error(error))?;
-            let (out, err, status) = (process.stdout(), process.stderr(), process.take_status());
+            let out = process.stdout();
+            let err = process.stderr();
+            let status = process.take_status();
             let status = async { status?.await };
             let ((), (), status) = tokio::join!(drain(out, stdout), drain(err, stderr), status);
             let status = status.ok_or_else(|| {

@@ -32,8 +32,8 @@ pub struct Watch {
 }
 
 impl Cluster {
-    /// Watches what happens after the version `from`. The server ends the watch after `length`, in whole seconds.
-    /// The deadline is for opening it.
+    /// Watches what happens after the version `from`. The server ends the watch after `length`, in
+    /// whole seconds. The deadline is for opening it.
     pub async fn watch(
         &self,
         target: &Target,
@@ -49,10 +49,8 @@ impl Cluster {
             encode(from)
         ));
         let body = self.open(&request, deadline).await?;
-        let (ends, observer) = (
-            Instant::now() + Duration::from_secs(seconds),
-            self.observer.clone(),
-        );
+        let ends = Instant::now() + Duration::from_secs(seconds);
+        let observer = self.observer.clone();
         Ok(Watch {
             body,
             buffer: BytesMut::new(),

@@ -9,7 +9,8 @@ use crate::object::KubeObject;
 use crate::value::{Value, value};
 
 const JSON: &str = "application/json";
-/// The manager of server-side apply is the same in every run, or a field that one set could never be removed.
+/// The manager of server-side apply is the same in every run, or a field that one set could never
+/// be removed.
 const APPLIER: &str = "kerf";
 
 /// The options of a write.
@@ -79,15 +80,16 @@ impl Write<'_> {
 }
 
 impl Cluster {
-    /// The field manager under which this process writes. It tells its objects from others' with no label on them.
+    /// The field manager under which this process writes. It tells its objects from others' with no
+    /// label on them.
     pub fn manager() -> &'static str {
         static MANAGER: LazyLock<String> =
             LazyLock::new(|| format!("kerf-{:08x}", fastrand::u32(..)));
         &MANAGER
     }
 
-    /// Creates the named object. The caller must know that it was absent a moment ago, since after a lost answer an
-    /// object of that name which nobody else has claimed is taken to be this one.
+    /// Creates the named object. The caller must know that it was absent a moment ago, since after
+    /// a lost answer an object of that name which nobody else has claimed is taken to be this one.
     pub async fn create(
         &self,
         target: &Target,
@@ -102,7 +104,8 @@ impl Cluster {
         if error.is_not_found() {
             self.discovery.forget(&target.resource.api_version);
         }
-        // A repeat can be refused for more than the name: the first attempt may have used up a quota or an address.
+        // A repeat can be refused for more than the name: the first attempt may have used up a
+        // quota or an address.
         if request.is_in_doubt() && !write.dry_run && !error.is_transient() {
             let found = self.get(target, write.deadline).await?;
             return found
@@ -165,7 +168,8 @@ impl Cluster {
         self.json(&request, write.deadline).await
     }
 
-    /// A JSON patch must not take effect twice, so it is tied to the version that was read before it.
+    /// A JSON patch must not take effect twice, so it is tied to the version that was read before
+    /// it.
     pub async fn json_patch(
         &self,
         target: &Target,
@@ -212,7 +216,8 @@ impl Cluster {
         Ok(self.json(&request, deadline).await?["items"].items().len())
     }
 
-    /// Deletes the named object, and with a `uid` only if it is that one. `propagation` is as the API spells it.
+    /// Deletes the named object, and with a `uid` only if it is that one. `propagation` is as the
+    /// API spells it.
     pub async fn delete(
         &self,
         target: &Target,
@@ -235,7 +240,8 @@ impl Cluster {
             Ok(answer) if answer.kind() == "Status" => Ok(Removal::Gone),
             Ok(object) => Ok(Removal::Begun(object)),
             Err(error) if error.is_not_found() => Ok(Removal::Gone),
-            // Another object has the name now, or this is a namespace that is already being emptied.
+            // Another object has the name now, or this is a namespace that is already being
+            // emptied.
             Err(error) if error.is_conflict() => match self.get(target, deadline).await? {
                 Some(found) if uid.is_none_or(|uid| uid == found.uid()) => {
                     if found["metadata"]["deletionTimestamp"].is_null() {

@@ -1,4 +1,5 @@
-//! The typed, ordered stream of what happened in a run. Every report and the exit code are made from it.
+//! The typed, ordered stream of what happened in a run. Every report and the exit code are made
+//! from it.
 //!
 //! Text in an event has had secrets masked, but is otherwise raw: whoever shows it must escape it.
 
@@ -49,7 +50,8 @@ pub enum EventKind {
         step: String,
         operation: Arc<OperationResult>,
     },
-    /// The first failure of an attempt, told at once. `catch`, `finally` and cleanup are still to come.
+    /// The first failure of an attempt, told at once. `catch`, `finally` and cleanup are still to
+    /// come.
     AttemptFailing {
         test: TestId,
         message: String,

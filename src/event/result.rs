@@ -99,7 +99,8 @@ impl TestResult {
     }
 }
 
-/// One run of a test, from the creation of its namespace until it gives its worker to the next test.
+/// One run of a test, from the creation of its namespace until it gives its worker to the next
+/// test.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Attempt {
@@ -179,7 +180,8 @@ pub struct OperationResult {
     pub started: Moment,
     pub ended: Moment,
     pub outcome: Outcome,
-    /// What a script printed, or what `get`, `describe` and their like found. Bounded, with any cut stated.
+    /// What a script printed, or what `get`, `describe` and their like found. Bounded, with any cut
+    /// stated.
     pub output: String,
 }
 

@@ -14,7 +14,8 @@ use crate::timeline::diagnosis::{Log, LogSource};
 use crate::timeline::{Stream, StreamScope};
 use crate::value::Value;
 
-/// Raised by any change that an older kerf would misread. Each version keeps a sample in `tests/data/evidence`.
+/// Raised by any change that an older kerf would misread. Each version keeps a sample in
+/// `tests/data/evidence`.
 const VERSION: u64 = 1;
 const INDEX: &str = "evidence.json";
 pub const OBJECTS: &str = "objects";

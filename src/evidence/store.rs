@@ -67,7 +67,8 @@ impl Store {
 
     fn new_folder(&self, test: &TestInfo, attempt: usize) -> io::Result<PathBuf> {
         fs::create_dir_all(&self.directory)?;
-        // In a directory of the user's own, these marks would hide their files from git and from discovery.
+        // In a directory of the user's own, these marks would hide their files from git and from
+        // discovery.
         if fs::read_dir(&self.directory)?.next().is_none() && !is_working_directory(&self.directory)
         {
             mark(&self.directory, "")?;
@@ -75,7 +76,8 @@ impl Store {
         let mut stem = slug(&test.title());
         stem.extend(test.round.map(|round| format!("-round-{round}")));
         stem.extend((attempt > 1).then(|| format!("-attempt-{attempt}")));
-        let (mut folder, mut number) = (self.directory.join(&stem), 1);
+        let mut folder = self.directory.join(&stem);
+        let mut number = 1;
         // Creating is the claim, so tests of one name cannot collide, even in runs side by side.
         loop {
             match fs::create_dir(&folder) {

@@ -88,7 +88,8 @@ pub fn sample() -> Evidence {
         2..8,
     );
     let diagnostic = Diagnostic::error("Pod web is not ready").at(&place);
-    let (started, ended) = (at(0), at(3_000));
+    let started = at(0);
+    let ended = at(3_000);
     let operation = Arc::new(OperationResult {
         phase: Phase::Try,
         kind: "assert".into(),
@@ -152,7 +153,9 @@ pub fn sample() -> Evidence {
             }],
         },
     };
-    let (namespace, pod, container) = ("test".into(), "web".into(), "app".into());
+    let namespace = "test".into();
+    let pod = "web".into();
+    let container = "app".into();
     let source = LogSource {
         cluster: String::new(),
         namespace,
@@ -267,9 +270,10 @@ fn a_file_that_was_put_among_the_evidence_stays() {
 
 #[test]
 fn a_name_cannot_lead_out_of_the_directory() {
-    let (directory, mut evidence) = (TempDir::new().unwrap(), sample());
-    (evidence.about.test.scenario, evidence.about.number) =
-        (Some(format!("../../{}", "é".repeat(200))), 2);
+    let directory = TempDir::new().unwrap();
+    let mut evidence = sample();
+    evidence.about.test.scenario = Some(format!("../../{}", "é".repeat(200)));
+    evidence.about.number = 2;
     let folder = save(directory.path(), &evidence);
     assert_eq!(folder.parent(), Some(directory.path()));
     assert!(folder.to_str().unwrap().ends_with("é-attempt-2"));

@@ -14,7 +14,8 @@ pub fn trim(streams: &mut [Stream], mut limit: usize) {
     sized.sort_by_cached_key(|(sizes, _)| sizes.iter().sum::<usize>());
     let count = sized.len();
     for (done, (sizes, stream)) in sized.into_iter().enumerate() {
-        let (share, size) = (limit / (count - done), sizes.iter().sum::<usize>());
+        let share = limit / (count - done);
+        let size = sizes.iter().sum::<usize>();
         if size > share {
             cut(stream, &sizes, share);
         }

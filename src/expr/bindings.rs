@@ -14,7 +14,8 @@ pub struct ReadError(pub String);
 
 /// What the `x_k8s_*` functions ask of a cluster. Calls block.
 pub trait ClusterReader: Send + Sync {
-    /// `None` only where the server says that the object is absent. A kind that is not served is an error.
+    /// `None` only where the server says that the object is absent. A kind that is not served is an
+    /// error.
     fn get(
         &self,
         api_version: &str,
@@ -36,7 +37,8 @@ pub trait ClusterReader: Send + Sync {
     /// The body of `/version`.
     fn server_version(&self) -> std::result::Result<Value, ReadError>;
 
-    /// Tells clusters apart, so that a `$client` kept in another binding still reads the cluster that it came from.
+    /// Tells clusters apart, so that a `$client` kept in another binding still reads the cluster
+    /// that it came from.
     fn name(&self) -> &str {
         ""
     }

@@ -1,4 +1,5 @@
-//! Why an expression cannot be parsed or evaluated. Messages name types and never quote values, which may be secret.
+//! Why an expression cannot be parsed or evaluated. Messages name types and never quote values,
+//! which may be secret.
 
 use std::fmt;
 
@@ -21,7 +22,8 @@ struct Parts {
 enum Cause {
     /// The expression does not suit the data.
     Invalid,
-    /// The answer is out of reach: a limit was met, a binding is unusable, or the cluster gave none.
+    /// The answer is out of reach: a limit was met, a binding is unusable, or the cluster gave
+    /// none.
     Unknown,
 }
 
@@ -89,7 +91,8 @@ impl ExprError {
         problem
     }
 
-    /// Whether the value is unknown, as opposed to the expression not suiting the data. It is never a mismatch.
+    /// Whether the value is unknown, as opposed to the expression not suiting the data. It is never
+    /// a mismatch.
     pub fn is_undecided(&self) -> bool {
         self.0.cause != Cause::Invalid
     }

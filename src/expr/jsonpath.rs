@@ -1,4 +1,5 @@
-//! kubectl's dialect of JSONPath, as far as `wait` takes it: one path, with no `range` and no text around it.
+//! kubectl's dialect of JSONPath, as far as `wait` takes it: one path, with no `range` and no text
+//! around it.
 
 use std::cmp::Ordering;
 
@@ -90,7 +91,8 @@ fn take(rest: &mut &str, token: &str) -> bool {
 
 /// A backslash lets a name hold a dot.
 fn name(rest: &mut &str) -> String {
-    let (mut name, mut characters) = (String::new(), rest.chars());
+    let mut name = String::new();
+    let mut characters = rest.chars();
     while let Some(character) = characters
         .next()
         .filter(|character| !" .[](){},=!<>".contains(*character))

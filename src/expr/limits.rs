@@ -34,7 +34,8 @@ pub fn check_text(bytes: usize) -> Result<()> {
     Ok(())
 }
 
-/// The steps that one evaluation has taken. Counting steps, not time, gives the same verdict on every machine.
+/// The steps that one evaluation has taken. Counting steps, not time, gives the same verdict on
+/// every machine.
 #[derive(Default)]
 pub struct Budget(Cell<usize>);
 
@@ -63,7 +64,8 @@ impl Budget {
         self.spend(bytes / BYTES_BUILT_PER_STEP)
     }
 
-    /// Pays for a value at every depth. Parts can be shared, so a value that was cheap to make can be vast to walk.
+    /// Pays for a value at every depth. Parts can be shared, so a value that was cheap to make can
+    /// be vast to walk.
     pub fn walk(&self, value: &Value) -> Result<()> {
         self.walk_from(value, 0)
     }

@@ -1,4 +1,5 @@
-//! JMESPath, CEL, their functions and bindings. `docs/expressions.md` gives the rules and the limits.
+//! JMESPath, CEL, their functions and bindings. `docs/expressions.md` gives the rules and the
+//! limits.
 
 mod bindings;
 mod cache;
@@ -48,7 +49,8 @@ struct Facts {
 }
 
 impl Expression {
-    /// `text` has no outer parentheses and no `cel;` or `jp;` prefix. A text that was parsed before is not parsed again.
+    /// `text` has no outer parentheses and no `cel;` or `jp;` prefix. A text that was parsed before
+    /// is not parsed again.
     pub fn parse(text: &str, language: Language) -> Result<Self, ExprError> {
         static PARSED: [Cache<Expression>; 2] = [Cache::new(16_384), Cache::new(16_384)];
         PARSED[language as usize].get_or_compile(text, || {
@@ -70,7 +72,8 @@ impl Expression {
         }
     }
 
-    /// Whether it reads the clock or the cluster, so that its value can change while its input does not.
+    /// Whether it reads the clock or the cluster, so that its value can change while its input does
+    /// not.
     pub fn is_volatile(&self) -> bool {
         self.facts().reads_clock || self.facts().reads_cluster
     }
@@ -79,7 +82,8 @@ impl Expression {
         self.facts().reads_cluster
     }
 
-    /// The double-quoted words that it compares with, as in `a == "word"`. They name fields, and are seldom meant to.
+    /// The double-quoted words that it compares with, as in `a == "word"`. They name fields, and
+    /// are seldom meant to.
     pub fn quoted_comparisons(&self) -> Vec<String> {
         self.facts().quoted_comparisons.clone()
     }

@@ -117,7 +117,8 @@ impl Quantity {
         })
     }
 
-    /// Rounds towards zero, at the last decimal place that either was written with. The divisor is not zero.
+    /// Rounds towards zero, at the last decimal place that either was written with. The divisor is
+    /// not zero.
     pub fn over(self, divisor: Self) -> Result<Self> {
         let (digits, places) = divisor.digits();
         let quotient = fitted(
@@ -162,7 +163,8 @@ fn shift(number: i128, exponent: i64) -> Option<i128> {
 fn reduce(mut number: i128, base: i128, most: usize) -> (i128, usize) {
     let mut times = 0;
     while times < most && number % base == 0 {
-        (number, times) = (number / base, times + 1);
+        number = number / base;
+        times = times + 1;
     }
     (number, times)
 }

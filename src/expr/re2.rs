@@ -1,7 +1,7 @@
 //! Regular expressions in Go's dialect, RE2, rewritten for the `regex` crate.
 //!
-//! The two differ at the edges: in RE2 `\d`, `\w`, `\s` and `\b` are ASCII, `\Q…\E` quotes, a brace that starts no
-//! count is literal, and a class has no operators.
+//! The two differ at the edges: in RE2 `\d`, `\w`, `\s` and `\b` are ASCII, `\Q…\E` quotes, a brace
+//! that starts no count is literal, and a class has no operators.
 
 use std::sync::Arc;
 

@@ -150,7 +150,8 @@ fn what_is_too_deep_or_too_large_is_refused() {
 #[test]
 #[ignore = "needs ../shared"]
 fn shared_jmespath_compliance() {
-    // Where Kyverno's functions have the same names, theirs win. Otherwise Chainsaw's suites would change meaning.
+    // Where Kyverno's functions have the same names, theirs win. Otherwise Chainsaw's suites would
+    // change meaning.
     let clashes = [
         "replace(",
         "items(",
@@ -164,7 +165,9 @@ fn shared_jmespath_compliance() {
         .into_iter()
         .map(Result::unwrap)
         .filter(|entry| entry.file_type().is_file());
-    let (mut count, mut excepted, mut wrong) = (0, 0, Vec::new());
+    let mut count = 0;
+    let mut excepted = 0;
+    let mut wrong = Vec::new();
     for file in files {
         let groups: Value =
             serde_json::from_str(&std::fs::read_to_string(file.path()).unwrap()).unwrap();

@@ -7,7 +7,8 @@ use std::sync::{OnceLock, PoisonError, RwLock};
 
 use aho_corasick::AhoCorasick;
 
-/// Masking anything shorter would blot out ordinary text, and the pattern of the blots would give the value away.
+/// Masking anything shorter would blot out ordinary text, and the pattern of the blots would give
+/// the value away.
 const SHORTEST: usize = 4;
 /// A shorter secret counts only as a word of its own: `admin`, but not in `administrator`.
 const SHORTEST_INSIDE_WORDS: usize = 8;
@@ -80,7 +81,8 @@ impl Known {
     }
 }
 
-/// How far `secret`, whose head is at `start`, reaches. One that was cut short for display counts too.
+/// How far `secret`, whose head is at `start`, reaches. One that was cut short for display counts
+/// too.
 fn extent(text: &str, start: usize, secret: &str) -> Option<Range<usize>> {
     let common = text[start..]
         .bytes()
@@ -88,7 +90,8 @@ fn extent(text: &str, start: usize, secret: &str) -> Option<Range<usize>> {
         .take_while(|(a, b)| a == b)
         .count();
     let end = text.floor_char_boundary(start + common);
-    let (before, after) = (&text[..start], &text[end..]);
+    let before = &text[..start];
+    let after = &text[end..];
     let counts = if common < secret.len() {
         after.is_empty() || after.starts_with(['…', '\n']) || after.starts_with("...")
     } else {

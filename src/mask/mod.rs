@@ -44,7 +44,8 @@ impl Masker {
     /// Learns the values that the operations of a JSON patch have for a Secret.
     pub fn learn_patch(&self, operations: &[Value]) {
         for operation in operations {
-            // No value of a Secret lies deeper than an annotation, and each further level would cost stack.
+            // No value of a Secret lies deeper than an annotation, and each further level would
+            // cost stack.
             let path: Vec<&str> = operation["path"]
                 .text()
                 .split('/')
@@ -85,7 +86,8 @@ impl Masker {
         replace(text, &self.0.find(text))
     }
 
-    /// A copy in which a Secret keeps only the keys of its data, and every string but the object's identity is masked.
+    /// A copy in which a Secret keeps only the keys of its data, and every string but the object's
+    /// identity is masked.
     pub fn object(&self, object: &Value) -> Value {
         let Some(masked) = self.changed(object) else {
             return object.clone();
@@ -287,7 +289,8 @@ fn replace<'a>(text: &'a str, secrets: &[Range<usize>]) -> Cow<'a, str> {
     if secrets.is_empty() {
         return text.into();
     }
-    let (mut masked, mut from) = (String::with_capacity(text.len()), 0);
+    let mut masked = String::with_capacity(text.len());
+    let mut from = 0;
     for secret in secrets {
         masked.extend([&text[from..secret.start], MASK]);
         from = secret.end;
@@ -295,15 +298,18 @@ fn replace<'a>(text: &'a str, secrets: &[Range<usize>]) -> Cow<'a, str> {
     (masked + &text[from..]).into()
 }
 
-/// Where an offset lies once the secrets are replaced. One inside a secret lands `inside` bytes into its mask.
+/// Where an offset lies once the secrets are replaced. One inside a secret lands `inside` bytes
+/// into its mask.
 fn moved(offset: usize, secrets: &[Range<usize>], inside: usize) -> usize {
-    let (mut old, mut new) = (0, 0);
+    let mut old = 0;
+    let mut new = 0;
     for secret in secrets.iter().take_while(|secret| secret.start < offset) {
         new += secret.start - old;
         if offset < secret.end {
             return new + inside;
         }
-        (old, new) = (secret.end, new + MASK.len());
+        old = secret.end;
+        new = new + MASK.len();
     }
     new + offset - old
 }

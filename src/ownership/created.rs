@@ -65,7 +65,8 @@ impl CreatedObject {
                 _ => return Ok(None),
             }
         }
-        let (propagation, mut backoff) = (self.propagation.to_string(), Backoff::default());
+        let propagation = self.propagation.to_string();
+        let mut backoff = Backoff::default();
         loop {
             // By name, as in Chainsaw: a script may have replaced the object with another.
             match self
@@ -84,7 +85,8 @@ impl CreatedObject {
 
     /// The commands with which the user can look at it and remove it.
     pub fn add_commands(&self, kept: &mut Kept) {
-        let (access, resource) = (self.cluster.access(), &self.target.resource);
+        let access = self.cluster.access();
+        let resource = &self.target.resource;
         let name = self.target.name.as_deref().unwrap_or_default();
         let mut words = vec!["kubectl".to_owned()];
         if let [file] = &access.files[..] {

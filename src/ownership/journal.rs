@@ -1,6 +1,8 @@
-//! What a run has made and not yet removed, kept on disk so that `kerf sweep` can finish for a run that was killed.
+//! What a run has made and not yet removed, kept on disk so that `kerf sweep` can finish for a run
+//! that was killed.
 //!
-//! A run holds a lock on its file for as long as it lives. `docs/reliability.md` describes the format.
+//! A run holds a lock on its file for as long as it lives. `docs/reliability.md` describes the
+//! format.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -112,11 +114,9 @@ impl Journal {
     /// To be called before the object's create is sent. Gives the claim's id.
     pub(super) fn claim(&self, cluster: &Cluster, object: ObjectRef) -> u64 {
         let access = cluster.access();
-        let (server, kubeconfigs, context) = (
-            access.server().to_owned(),
-            access.files.clone(),
-            access.context.clone(),
-        );
+        let server = access.server().to_owned();
+        let kubeconfigs = access.files.clone();
+        let context = access.context.clone();
         let claim = Claim {
             server,
             kubeconfigs,
@@ -171,7 +171,8 @@ impl Journal {
         Ok(state.scratch.insert(scratch).path().to_owned())
     }
 
-    /// Ends the run's part, and says what is left in a cluster, if anything is. The file stays only for that.
+    /// Ends the run's part, and says what is left in a cluster, if anything is. The file stays only
+    /// for that.
     pub fn close(&self) -> Option<Diagnostic> {
         let JournalFile { file, claims, .. } = std::mem::take(&mut *locked(&self.0));
         if claims.is_empty() {
@@ -246,8 +247,10 @@ pub fn survey() -> Result<Journals, Diagnostic> {
 
 fn read(path: &Path, file: File) -> io::Result<Abandoned> {
     let text = io::read_to_string(&file)?;
-    let (mut manager, mut scratch, mut claims, mut using) =
-        (String::new(), None, BTreeMap::new(), Vec::new());
+    let mut manager = String::new();
+    let mut scratch = None;
+    let mut claims = BTreeMap::new();
+    let mut using = Vec::new();
     // A line that the run did not finish writing was never acted on.
     for line in text
         .split_inclusive('\n')

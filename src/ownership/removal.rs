@@ -21,7 +21,8 @@ pub async fn await_gone(
     object: Value,
     deadline: Deadline,
 ) -> Result<(), Stuck> {
-    let (mut state_watch, mut last) = (StateWatch::new(cluster, target.clone(), deadline), object);
+    let mut state_watch = StateWatch::new(cluster, target.clone(), deadline);
+    let mut last = object;
     while let Some(update) = state_watch.next().await.map_err(Stuck::Unknown)? {
         let standing = match update {
             Update::Snapshot(objects) => objects.into_iter().next(),

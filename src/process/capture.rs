@@ -11,7 +11,8 @@ const END: usize = 256 << 10;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Captured {
     pub text: String,
-    /// The bytes cut from the middle. Unless it is 0, `text` says so at the cut and must not be checked as if whole.
+    /// The bytes cut from the middle. Unless it is 0, `text` says so at the cut and must not be
+    /// checked as if whole.
     pub dropped: u64,
 }
 
@@ -88,7 +89,8 @@ mod tests {
 
     #[test]
     fn longer_output_keeps_its_ends_however_it_arrives() {
-        let (head, tail) = ("h".repeat(END), "t".repeat(END));
+        let head = "h".repeat(END);
+        let tail = "t".repeat(END);
         let all = format!("{head}{}{tail}", "m".repeat(WHOLE));
         let expected = format!(
             "{head}\n[output truncated: {WHOLE} of {} bytes left out here]\n{tail}",

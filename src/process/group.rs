@@ -87,8 +87,8 @@ pub fn kill_all() {
 
 /// A program and all that it started. Dropping it kills them.
 ///
-/// The system may give an empty group's number to a stranger. So for as long as this is held, the group contains a
-/// child that kerf has not reaped: first the program, then an anchor.
+/// The system may give an empty group's number to a stranger. So for as long as this is held, the
+/// group contains a child that kerf has not reaped: first the program, then an anchor.
 #[derive(Debug)]
 pub struct Group {
     id: Pid,
@@ -115,7 +115,8 @@ impl Group {
     /// To be called as soon as the leader is reaped. Gives the group back unless it is empty.
     pub(super) fn anchor(mut self) -> Option<Self> {
         if self.is_occupied() {
-            // Its input closes when kerf dies, in whatever way, and it then takes the group with it.
+            // Its input closes when kerf dies, in whatever way, and it then takes the group with
+            // it.
             let anchor = Command::new("/bin/sh")
                 .args(["-c", "read -r _; kill -KILL 0"])
                 .process_group(self.id.as_raw())

@@ -20,12 +20,14 @@ use tokio_util::sync::CancellationToken;
 pub use capture::{Capture, Captured};
 pub use group::{Group, kill_all};
 
-/// How long the last words of a group that has been ended are waited for. A process that left it can hold the pipes.
+/// How long the last words of a group that has been ended are waited for. A process that left it
+/// can hold the pipes.
 const LAST_WORDS: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Debug)]
 pub struct Launch {
-    /// A path, taken from `dir` if it is relative, or a name to find on the PATH that the program will have.
+    /// A path, taken from `dir` if it is relative, or a name to find on the PATH that the program
+    /// will have.
     pub program: String,
     pub args: Vec<String>,
     /// Added to the inherited environment. Of two entries with one name, the later wins.
@@ -51,10 +53,11 @@ pub struct Finished {
     pub group: Option<Group>,
 }
 
-/// Runs a program in a process group of its own, with no input. Dropping the future kills the group.
+/// Runs a program in a process group of its own, with no input. Dropping the future kills the
+/// group.
 ///
-/// Once the program has ended by itself, output is collected until the pipes close or the timeout comes, which is
-/// then no failure.
+/// Once the program has ended by itself, output is collected until the pipes close or the timeout
+/// comes, which is then no failure.
 pub async fn run(launch: &Launch, timeout: Duration, stop: &CancellationToken) -> Finished {
     let started = if stop.is_cancelled() {
         Err(Ending::Stopped)
@@ -72,10 +75,8 @@ pub async fn run(launch: &Launch, timeout: Duration, stop: &CancellationToken) -
             };
         }
     };
-    let (mut stdout, mut stderr) = (
-        Pipe::new(group.leader().stdout.take()),
-        Pipe::new(group.leader().stderr.take()),
-    );
+    let mut stdout = Pipe::new(group.leader().stdout.take());
+    let mut stderr = Pipe::new(group.leader().stderr.take());
     let (ending, group) = {
         let reading = async { tokio::join!(stdout.read_to_end(), stderr.read_to_end()) };
         let closed = CancellationToken::new();
@@ -115,10 +116,8 @@ async fn supervise(
     let (ending, group) = match status {
         Err(ending) => (ending, Some(group)),
         Ok(status) => {
-            let (ending, group) = (
-                status.map_or_else(Ending::NotStarted, ending_of),
-                group.anchor(),
-            );
+            let ending = status.map_or_else(Ending::NotStarted, ending_of);
+            let group = group.anchor();
             tokio::select! {
                 biased;
                 () = closed.cancelled() => return (ending, group),
@@ -224,7 +223,8 @@ impl<R: AsyncRead + Unpin + Send + 'static> Pipe<R> {
         }
     }
 
-    /// A pipe that is still open goes on being emptied, or its writer would block or die of SIGPIPE.
+    /// A pipe that is still open goes on being emptied, or its writer would block or die of
+    /// SIGPIPE.
     fn finish(self) -> Captured {
         if let Some(mut reader) = self.reader {
             tokio::spawn(async move { tokio::io::copy(&mut reader, &mut tokio::io::sink()).await });

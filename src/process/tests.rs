@@ -121,9 +121,11 @@ async fn a_timeout_ends_the_program() {
 
 #[tokio::test]
 async fn stopping_sends_term_and_then_kills_what_ignores_it() {
-    let (dir, stop) = (tempfile::tempdir().unwrap(), CancellationToken::new());
+    let dir = tempfile::tempdir().unwrap();
+    let stop = CancellationToken::new();
     let content = r#"trap 'echo warned; exit' TERM; sh -c 'trap "" TERM; echo $$ >pid; exec sleep 600' & wait"#;
-    let (launch, pid) = (script(dir.path(), content), dir.path().join("pid"));
+    let launch = script(dir.path(), content);
+    let pid = dir.path().join("pid");
     let stopping = async {
         until(|| written(&pid).is_some()).await;
         stop.cancel();
@@ -137,10 +139,8 @@ async fn stopping_sends_term_and_then_kills_what_ignores_it() {
 #[tokio::test]
 async fn dropping_the_future_kills_the_group() {
     let dir = tempfile::tempdir().unwrap();
-    let (launch, pid) = (
-        script(dir.path(), "sleep 600 & echo $! >pid; wait"),
-        dir.path().join("pid"),
-    );
+    let launch = script(dir.path(), "sleep 600 & echo $! >pid; wait");
+    let pid = dir.path().join("pid");
     tokio::select! {
         _ = finish(&launch, LONG) => panic!("it ended by itself"),
         () = until(|| written(&pid).is_some()) => {}

@@ -1,7 +1,7 @@
 //! A shell that waits beside a cluster, and takes it down if kerf dies first.
 //!
-//! Its input is a pipe from kerf, which closes however kerf ends. It has a process group of its own, so a signal to
-//! kerf's group does not reach it.
+//! Its input is a pipe from kerf, which closes however kerf ends. It has a process group of its
+//! own, so a signal to kerf's group does not reach it.
 
 use std::io::Write;
 use std::os::unix::process::CommandExt;

@@ -8,7 +8,8 @@ use super::{cannot, progress, run};
 use crate::process::{self, Launch};
 use crate::source::Diagnostic;
 
-/// The variables that tell kind which container engine to use. A cluster can be deleted only through its own.
+/// The variables that tell kind which container engine to use. A cluster can be deleted only
+/// through its own.
 const ENGINE: [&str; 4] = [
     "KIND_EXPERIMENTAL_PROVIDER",
     "DOCKER_HOST",

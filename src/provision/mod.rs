@@ -1,7 +1,7 @@
 //! Gets a cluster: the current context, kind, or a local control plane.
 //!
-//! Each cluster that kerf makes has a folder in the `store`. Only such a cluster is ever deleted, and the user's
-//! kubeconfig is never written.
+//! Each cluster that kerf makes has a folder in the `store`. Only such a cluster is ever deleted,
+//! and the user's kubeconfig is never written.
 
 mod guard;
 mod kind;
@@ -248,7 +248,8 @@ async fn take_down(cluster: &Stored) -> Result<(), Diagnostic> {
     cluster.forget()
 }
 
-/// Runs a program to its end and gives what it printed. The error says that kerf cannot do `what`, and why.
+/// Runs a program to its end and gives what it printed. The error says that kerf cannot do `what`,
+/// and why.
 async fn run(what: &str, launch: &Launch, timeout: Duration) -> Result<String, Diagnostic> {
     let finished = process::run(launch, timeout, &CancellationToken::new()).await;
     let why = match finished.ending {

@@ -1,6 +1,8 @@
-//! The clusters that kerf has made: a private folder for each, with its record, its kubeconfig and a lock.
+//! The clusters that kerf has made: a private folder for each, with its record, its kubeconfig and
+//! a lock.
 //!
-//! Whether something is alive is told by file locks, which the system releases however a process ends.
+//! Whether something is alive is told by file locks, which the system releases however a process
+//! ends.
 
 use std::collections::BTreeMap;
 use std::fs::{File, TryLockError};
@@ -17,7 +19,8 @@ use crate::cluster::{Access, Cluster, Overrides};
 use crate::home;
 use crate::source::Diagnostic;
 
-/// The version of `cluster.json`. `docs/clusters.md` describes it, and `samples/` holds one of each.
+/// The version of `cluster.json`. `docs/clusters.md` describes it, and `samples/` holds one of
+/// each.
 const VERSION: u64 = 1;
 const RECORD: &str = "cluster.json";
 const IN_USE: &str = "in-use";
@@ -80,7 +83,8 @@ pub struct Record {
 #[serde(rename_all = "camelCase")]
 pub struct Processes {
     pub group: i32,
-    /// Where `group` has its meaning. Containers can share a state folder, but not their process numbers.
+    /// Where `group` has its meaning. Containers can share a state folder, but not their process
+    /// numbers.
     pub pid_namespace: Option<String>,
     pub controllers: bool,
 }
@@ -310,7 +314,8 @@ mod tests {
 
     #[test]
     fn records_of_version_1_are_read_and_written_unchanged() {
-        let (kind, local) = (Record::parse(KIND).unwrap(), Record::parse(LOCAL).unwrap());
+        let kind = Record::parse(KIND).unwrap();
+        let local = Record::parse(LOCAL).unwrap();
         assert_eq!(
             (kind.setup.provider(), kind.name.as_str(), kind.kept),
             (Provider::Kind, "kerf-kind-5f0c21aa", true)

@@ -147,19 +147,15 @@ impl<'a> Replay<'a> {
     }
 
     fn stream(&self, selection: &Selection, scope: &Scope) -> Result<&'a Stream, Diagnostic> {
-        let (evidence, namespace) = (
-            self.evidence,
-            selection.namespace.as_deref().unwrap_or(&scope.namespace),
-        );
+        let evidence = self.evidence;
+        let namespace = selection.namespace.as_deref().unwrap_or(&scope.namespace);
         let has_it = |stream: &&Stream| {
-            let (covered, narrowed) = (
-                &stream.scope,
-                evidence
-                    .about
-                    .narrowed
-                    .iter()
-                    .find(|it| it.scope == stream.scope),
-            );
+            let covered = &stream.scope;
+            let narrowed = evidence
+                .about
+                .narrowed
+                .iter()
+                .find(|it| it.scope == stream.scope);
             (
                 covered.cluster.as_str(),
                 &covered.api_version,
@@ -186,7 +182,8 @@ impl<'a> Replay<'a> {
             .ok_or_else(|| unrecorded(&selection.to_string()))
     }
 
-    /// The entries that a tree is about. Secrets were masked, so a tree that reads one cannot be judged.
+    /// The entries that a tree is about. Secrets were masked, so a tree that reads one cannot be
+    /// judged.
     fn entries(
         &self,
         selection: &Selection,
@@ -240,10 +237,8 @@ impl<'a> Replay<'a> {
         if let Some(fail_when) = &assert.fail_when {
             let mut query = scope.query(fail_when)?;
             query.selection = query.selection.or(selection);
-            let (clock, until) = (
-                self.clock,
-                passed.as_ref().map_or(stretch.until, |at| *at + LAG),
-            );
+            let clock = self.clock;
+            let until = passed.as_ref().map_or(stretch.until, |at| *at + LAG);
             let sounded = self.presence(
                 Presence::new(query, &scope.bindings, Goal::Present),
                 scope,
@@ -261,7 +256,8 @@ impl<'a> Replay<'a> {
         passed.map(drop)
     }
 
-    /// Gives the moment from which it held. A state that may have been over before the stretch began is not looked at.
+    /// Gives the moment from which it held. A state that may have been over before the stretch
+    /// began is not looked at.
     fn presence(
         &mut self,
         mut presence: Presence,
@@ -300,7 +296,8 @@ impl<'a> Replay<'a> {
                 "whether {selection} changed before this check or after it"
             )));
         }
-        let (mut since, mut gap) = (stretch.from, None::<&crate::timeline::Gap>);
+        let mut since = stretch.from;
+        let mut gap = None::<&crate::timeline::Gap>;
         for entry in entries.into_iter().map(Some).chain([None]) {
             let next = entry.map_or(stretch.until.max(stretch.from), earliest);
             let is_known = gap.is_none_or(|gap| gap.until <= next);

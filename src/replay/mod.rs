@@ -1,4 +1,5 @@
-//! Checks a test against the recording of an earlier attempt. Its writes and scripts are taken as they were recorded.
+//! Checks a test against the recording of an earlier attempt. Its writes and scripts are taken as
+//! they were recorded.
 
 mod checks;
 
@@ -32,7 +33,8 @@ pub enum Replayed {
 struct Replay<'a> {
     evidence: &'a Evidence,
     suite: &'a Suite,
-    /// The recorded operations of all `try` blocks, each after the indexes of its step and of itself.
+    /// The recorded operations of all `try` blocks, each after the indexes of its step and of
+    /// itself.
     recorded: Vec<(usize, usize, &'a Arc<OperationResult>)>,
     /// How many of those have been passed.
     position: usize,
@@ -113,12 +115,11 @@ impl Replay<'_> {
         scope.enter(&spec.level, Place::Test)?;
         let began = self.clock;
         for (step, number) in spec.steps.iter().zip(1..) {
-            let (mut inner, name) = (
-                scope.clone(),
-                step.name
-                    .clone()
-                    .unwrap_or_else(|| format!("step {number}")),
-            );
+            let mut inner = scope.clone();
+            let name = step
+                .name
+                .clone()
+                .unwrap_or_else(|| format!("step {number}"));
             if inner.enter(&step.level, Place::Step(number))?.is_some() {
                 continue;
             }
@@ -145,13 +146,11 @@ impl Replay<'_> {
     ) -> bool {
         let mut hold = true;
         for (operation, id) in invariants.iter().zip(1..) {
-            let (mut scope, stretch) = (
-                scope.clone(),
-                Stretch {
-                    from,
-                    until: self.horizon(),
-                },
-            );
+            let mut scope = scope.clone();
+            let stretch = Stretch {
+                from,
+                until: self.horizon(),
+            };
             let verdict = scope
                 .enter_operation(operation, id)
                 .and_then(|skipped| match skipped {
@@ -234,7 +233,8 @@ impl Replay<'_> {
         )
     }
 
-    /// The next recorded operation of the same kind, unless something else changed the cluster before it.
+    /// The next recorded operation of the same kind, unless something else changed the cluster
+    /// before it.
     fn find(&self, operation: &Operation) -> Option<usize> {
         let kind = operation.action.name();
         let mut rest = self
@@ -248,7 +248,8 @@ impl Replay<'_> {
             .map(|(index, _)| index)
     }
 
-    /// From the next write or script on, the recording shows what a check that was still waiting would have held back.
+    /// From the next write or script on, the recording shows what a check that was still waiting
+    /// would have held back.
     fn horizon(&self) -> Moment {
         let next = self.recorded[self.position..]
             .iter()
@@ -274,7 +275,8 @@ impl Replay<'_> {
             return Ok(Replayed::Skipped);
         };
         let (recorded_step, index, recorded) = self.recorded[found];
-        (self.position, self.clock) = (found + 1, self.clock.max(recorded.ended));
+        self.position = found + 1;
+        self.clock = self.clock.max(recorded.ended);
         let outputs = self
             .evidence
             .about

@@ -31,9 +31,11 @@ pub struct Narrator {
     actions: Option<Actions>,
     policy: Arc<Policy>,
     running: HashMap<TestId, Arc<TestInfo>>,
-    /// The tests that failed or were flaky, each with its line for the summary and whether it fails the run.
+    /// The tests that failed or were flaky, each with its line for the summary and whether it fails
+    /// the run.
     troubled: Vec<(Arc<TestInfo>, String, bool)>,
-    /// Under `--repeat-count`, by label: the rounds that passed at the first attempt, and those that ran.
+    /// Under `--repeat-count`, by label: the rounds that passed at the first attempt, and those
+    /// that ran.
     rounds: BTreeMap<String, (usize, usize)>,
 }
 
@@ -144,7 +146,8 @@ impl Narrator {
     }
 
     fn headline(&self, result: &TestResult) -> String {
-        let (took, attempts) = (brief(result.duration()), result.attempts.len());
+        let took = brief(result.duration());
+        let attempts = result.attempts.len();
         let note = match result.verdict {
             Verdict::Skipped => one_line(result.skip_reason.as_deref().unwrap_or_default()),
             Verdict::Flaky => format!("{took}  passed at attempt {attempts}"),

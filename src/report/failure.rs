@@ -1,4 +1,5 @@
-//! An attempt as text: why it failed, and what its operations did. The console and the reports share it.
+//! An attempt as text: why it failed, and what its operations did. The console and the reports
+//! share it.
 
 use console::Style;
 
@@ -156,7 +157,8 @@ pub fn phase_name(phase: Phase) -> &'static str {
     }
 }
 
-/// The output that bears on a failure: that of what failed, of `catch` and `finally`, and of what only looks.
+/// The output that bears on a failure: that of what failed, of `catch` and `finally`, and of what
+/// only looks.
 pub fn outputs(attempt: &Attempt, look: Look) -> Vec<Vec<String>> {
     let operations = attempt.steps.iter().flat_map(|step| &step.operations);
     let paragraphs = operations

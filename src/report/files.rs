@@ -41,7 +41,8 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// A file of its own for each format. A lone format takes `name` as it is, if that has an extension.
+    /// A file of its own for each format. A lone format takes `name` as it is, if that has an
+    /// extension.
     pub fn plan(formats: &[Format], folder: &Path, name: &str) -> Vec<Self> {
         let mut formats = formats.to_vec();
         formats.sort();
@@ -115,7 +116,8 @@ struct Collector {
 }
 
 impl Reporter for Collector {
-    /// Puts a failed report in place, so that a run that is killed does not leave an earlier run's green one.
+    /// Puts a failed report in place, so that a run that is killed does not leave an earlier run's
+    /// green one.
     fn start(&mut self) -> io::Result<()> {
         // A pipe or a device must get one document only.
         if self
@@ -126,7 +128,8 @@ impl Reporter for Collector {
             .is_none_or(|file| file.is_file())
         {
             self.broken(&stand_in(cut_short()));
-            // The place may yet be made by the run's own set-up. If it is not, the last write says so.
+            // The place may yet be made by the run's own set-up. If it is not, the last write says
+            // so.
             let _ = self.finish();
             self.document.clear();
         }

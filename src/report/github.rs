@@ -1,4 +1,5 @@
-//! GitHub Actions' workflow commands: kerf's own, and the guard that keeps other text from becoming one.
+//! GitHub Actions' workflow commands: kerf's own, and the guard that keeps other text from becoming
+//! one.
 
 use std::path::{Path, PathBuf};
 
@@ -83,10 +84,8 @@ impl Actions {
     }
 
     fn place(&self, file: &str, line: usize) -> Option<String> {
-        let (file, workspace) = (
-            Path::new(file).canonicalize().ok()?,
-            self.workspace.canonicalize().ok()?,
-        );
+        let file = Path::new(file).canonicalize().ok()?;
+        let workspace = self.workspace.canonicalize().ok()?;
         Some(format!(
             "file={},line={line}",
             property(file.strip_prefix(workspace).ok()?.to_str()?)
@@ -136,10 +135,11 @@ pub fn guard(text: String) -> String {
     if under_actions() { defuse(&text) } else { text }
 }
 
-/// Breaks with a backslash whatever the runner would obey: `::` at the start of a line, and `##[` anywhere.
+/// Breaks with a backslash whatever the runner would obey: `::` at the start of a line, and `##[`
+/// anywhere.
 ///
-/// The runner trims a line first, and its comparisons may pass over invisible characters. So only visible ASCII
-/// counts here as standing between the characters of a marker.
+/// The runner trims a line first, and its comparisons may pass over invisible characters. So only
+/// visible ASCII counts here as standing between the characters of a marker.
 pub fn defuse(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for line in text.split_inclusive(['\n', '\r']) {

@@ -1,4 +1,5 @@
-//! A run in Markdown, for a GitHub job's summary page: failures, their causes and the slowest tests.
+//! A run in Markdown, for a GitHub job's summary page: failures, their causes and the slowest
+//! tests.
 
 use std::cmp::Reverse;
 use std::fmt::Write as _;
@@ -182,7 +183,8 @@ impl Writer {
         let failure = last_failed(result).map(|attempt| {
             failure::account(attempt, &result.test, &self.policy.rerun, Look::BRIEF)
         });
-        let (label, failure) = (label_in_run(&result.test), failure.unwrap_or_default());
+        let label = label_in_run(&result.test);
+        let failure = failure.unwrap_or_default();
         self.summary.add(Row {
             label,
             verdict: result.verdict,

@@ -165,7 +165,9 @@ impl Json {
 
 impl Document for Json {
     fn add(&mut self, result: &TestResult, at: Moment) {
-        let (test, fails, failed) = (&result.test, self.policy.fails(result), last_failed(result));
+        let test = &result.test;
+        let fails = self.policy.fails(result);
+        let failed = last_failed(result);
         let last = result.attempts.last().map(Arc::as_ref);
         let decisive = if fails { failed } else { last };
         let started = result.attempts.first().map_or(at, |first| first.started);

@@ -209,7 +209,8 @@ pub fn write(mut report: Report, out: &mut dyn Write) -> io::Result<()> {
     for suite in &mut report.test_suites {
         let mut taken = HashSet::new();
         for case in &mut suite.test_cases {
-            let (name, mut number) = (case.name.clone(), 1);
+            let name = case.name.clone();
+            let mut number = 1;
             while !taken.insert(case.name.clone()) {
                 number += 1;
                 case.name = format!("{} #{number}", name.as_str()).into();

@@ -1,4 +1,5 @@
-//! Lines at the foot of a terminal that say what each running test waits for, and how long it has left.
+//! Lines at the foot of a terminal that say what each running test waits for, and how long it has
+//! left.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -180,7 +181,8 @@ impl Board {
             .collect()
     }
 
-    /// Replaces the live lines with `above` and their present state, in one write so that they do not flicker.
+    /// Replaces the live lines with `above` and their present state, in one write so that they do
+    /// not flicker.
     fn draw(&mut self, above: &str) -> io::Result<()> {
         let (height, width) = Term::stdout().size();
         let lines = self.lines(Moment::now(), height.into(), width.into());

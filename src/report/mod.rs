@@ -1,4 +1,5 @@
-//! Consumers of the event stream: the console, report files, the event log and GitHub's job summary.
+//! Consumers of the event stream: the console, report files, the event log and GitHub's job
+//! summary.
 //!
 //! Nothing here knows of the runner or the cluster.
 
@@ -37,7 +38,8 @@ pub use text::{label, one_line};
 /// What to report, and where.
 pub struct Options {
     pub detail: Detail,
-    /// Whether a terminal may show what is running. Off where something else writes to it during the run.
+    /// Whether a terminal may show what is running. Off where something else writes to it during
+    /// the run.
     pub live: bool,
     pub files: Vec<Destination>,
     pub events: Option<PathBuf>,
@@ -81,7 +83,8 @@ pub struct Reporters {
     /// Each under the name by which the user would miss it.
     working: Vec<(String, Box<dyn Reporter>)>,
     lost: Vec<Diagnostic>,
-    /// Whether the reports show how the run ended: it reached its end, or something in them has failed.
+    /// Whether the reports show how the run ended: it reached its end, or something in them has
+    /// failed.
     settled: bool,
 }
 
@@ -142,7 +145,8 @@ impl Reporters {
         self.each(|reporter| reporter.handle(event));
     }
 
-    /// Adds a failure that is no test's, such as a cluster that never came up, to the reports. It prints nothing.
+    /// Adds a failure that is no test's, such as a cluster that never came up, to the reports. It
+    /// prints nothing.
     pub fn broken(&mut self, problem: &Diagnostic) {
         self.settled = true;
         let stand_in = stand_in(problem.clone());

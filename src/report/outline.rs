@@ -1,6 +1,7 @@
 //! An attempt in the shape that Chainsaw's reports give it: steps that hold numbered operations.
 //!
-//! Chainsaw lists only `try` operations. Here every failure has an entry too, so that no grain of report can miss one.
+//! Chainsaw lists only `try` operations. Here every failure has an entry too, so that no grain of
+//! report can miss one.
 
 use super::failure::phase_name;
 use crate::clock::Moment;
@@ -110,9 +111,11 @@ fn operations(step: &StepResult, phase: Phase) -> Vec<Operation<'_>> {
         .collect()
 }
 
-/// Gives an entry to a failure that is no operation's, such as a refused namespace or a broken invariant.
+/// Gives an entry to a failure that is no operation's, such as a refused namespace or a broken
+/// invariant.
 fn place<'a>(failure: &'a Failure, steps: &mut Vec<Step<'a>>) {
-    let (kind, at) = (phase_name(failure.phase), failure.at);
+    let kind = phase_name(failure.phase);
+    let at = failure.at;
     let name = match (&failure.step, failure.phase) {
         (Some(step), Phase::Cleanup) => format!("cleanup ({step})"),
         (Some(step), _) => step.clone(),

@@ -1,4 +1,5 @@
-//! The tests that `--rerun-failed` runs: those that failed or that a failed run never reached, until they pass.
+//! The tests that `--rerun-failed` runs: those that failed or that a failed run never reached,
+//! until they pass.
 //!
 //! There is one list for each current folder, in kerf's state folder.
 
@@ -90,7 +91,8 @@ fn parse(file: &mut File) -> io::Result<Entries> {
     Ok(serde_json::from_slice(&text)?)
 }
 
-/// Keeps the list true. Nobody asked for it as a report, so a list that cannot be written does not fail the run.
+/// Keeps the list true. Nobody asked for it as a report, so a list that cannot be written does not
+/// fail the run.
 pub(super) struct Keeper {
     tests: Vec<TestKey>,
     policy: Arc<Policy>,

@@ -30,10 +30,8 @@ fn policy(fail_on_flaky: bool) -> Arc<Policy> {
 }
 
 fn info(id: usize, name: &str) -> Arc<TestInfo> {
-    let (folder, file) = (
-        format!("suite/{name}"),
-        format!("suite/{name}/kerf-test.yaml"),
-    );
+    let folder = format!("suite/{name}");
+    let file = format!("suite/{name}/kerf-test.yaml");
     Arc::new(TestInfo {
         id: TestId(id),
         name: name.into(),
@@ -46,7 +44,8 @@ fn info(id: usize, name: &str) -> Arc<TestInfo> {
 }
 
 fn attempt(output: &str, problem: Option<Diagnostic>) -> Attempt {
-    let (started, ended) = (at(0), at(3_100));
+    let started = at(0);
+    let ended = at(3_100);
     let operation = OperationResult {
         phase: Phase::Try,
         kind: "script".into(),
@@ -246,10 +245,8 @@ fn rounds_give_a_pass_rate() {
 #[test]
 fn live_lines_say_what_is_waited_for_and_fit_the_terminal() {
     let mut board = Board::new(Look::FILE);
-    let (title, timeout) = (
-        "assert Deployment web".to_owned(),
-        Some(Duration::from_secs(600)),
-    );
+    let title = "assert Deployment web".to_owned();
+    let timeout = Some(Duration::from_secs(600));
     board.update(&event(EventKind::RunStarted { tests: 3 }));
     board.update(&event(EventKind::TestStarted {
         test: info(0, "web"),
@@ -372,7 +369,8 @@ fn a_lost_report_is_named_and_the_others_are_written() {
 fn a_job_summary_stays_within_its_room_and_keeps_text_as_text() {
     let mut summary = JobSummary::default();
     for _ in 0..500 {
-        let (label, failure) = ("<b>|*x*".to_owned(), "```\n<img src=x>\n".repeat(1_000));
+        let label = "<b>|*x*".to_owned();
+        let failure = "```\n<img src=x>\n".repeat(1_000);
         summary.add(Row {
             label,
             verdict: Verdict::Failed,
@@ -414,7 +412,8 @@ proptest! {
     fn any_text_stays_text(text in hostile_text()) {
         let mut failed = attempt(&text, Some(Diagnostic::error(&text).detail(&text).help(&text)));
         failed.causes = vec![Cause { summary: text.clone(), details: vec![text.clone()] }];
-        (failed.namespace, failed.evidence) = (Some(text.clone()), Some(text.clone().into()));
+        failed.namespace = Some(text.clone());
+        failed.evidence = Some(text.clone().into());
         failed.steps[0].name = text.clone();
         let events = run(vec![result(info(0, &text), [failed]), TestResult::skipped(info(1, "idle"), &text)], None);
 

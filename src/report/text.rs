@@ -71,7 +71,8 @@ pub fn plain(output: &str) -> String {
     printable(&console::strip_ansi_codes(output))
 }
 
-/// At most `limit` lines of bounded length. A longer text loses its middle, and `hint` says where to find that.
+/// At most `limit` lines of bounded length. A longer text loses its middle, and `hint` says where
+/// to find that.
 pub fn fold(text: &str, limit: usize, hint: &str) -> Vec<String> {
     let total = text.lines().count();
     if total <= limit {

@@ -32,7 +32,8 @@ struct Sitting<'a> {
     entered: Vec<(usize, &'a Step, Scope)>,
 }
 
-/// `number` counts from 1. The worker is given up as soon as nothing is left that could disturb another test.
+/// `number` counts from 1. The worker is given up as soon as nothing is left that could disturb
+/// another test.
 pub(super) async fn attempt(
     run: &Arc<Run>,
     case: &Case,
@@ -82,7 +83,8 @@ pub(super) async fn attempt(
 impl<'a> Sitting<'a> {
     /// Gives the reason to skip the test, if there is one.
     async fn start(&mut self) -> Result<Option<String>, Diagnostic> {
-        let (run, spec) = (self.flow.trial.run.clone(), &self.case.test.spec);
+        let run = self.flow.trial.run.clone();
+        let spec = &self.case.test.spec;
         let shared = run
             .namespaces
             .shared
@@ -111,7 +113,8 @@ impl<'a> Sitting<'a> {
                 None => {}
             }
         }
-        // A test that is skipped should cost no namespace, but its bindings may need one to be evaluated.
+        // A test that is skipped should cost no namespace, but its bindings may need one to be
+        // evaluated.
         if spec.level.condition.is_some()
             && let Ok(Some(reason)) = self.scope.clone().enter(&spec.level, Place::Test)
         {
@@ -195,7 +198,9 @@ impl<'a> Sitting<'a> {
                 .clone()
                 .unwrap_or_else(|| format!("step {number}")),
         );
-        let (mut scope, place, blocks) = (self.scope.clone(), Place::Step(number), &step.blocks);
+        let mut scope = self.scope.clone();
+        let place = Place::Step(number);
+        let blocks = &step.blocks;
         match scope.enter(&step.level, place) {
             Ok(None) => {}
             Ok(reason) => {
@@ -285,7 +290,8 @@ impl<'a> Sitting<'a> {
     }
 
     async fn clean_up(&mut self, worker: &mut Worker) {
-        let (run, spec) = (self.flow.trial.run.clone(), &self.case.test.spec);
+        let run = self.flow.trial.run.clone();
+        let spec = &self.case.test.spec;
         if run.options.evidence.when == When::Always
             && self.flow.gathered.is_none()
             && !run.stop.is_cancelled()
@@ -349,21 +355,17 @@ impl<'a> Sitting<'a> {
     }
 
     async fn delete_namespace(&mut self, lease: Lease, worker: &mut Worker) {
-        let (run, limit) = (
-            self.flow.trial.run.clone(),
-            self.scope.limit(TimeoutKind::Cleanup, None),
-        );
+        let run = self.flow.trial.run.clone();
+        let limit = self.scope.limit(TimeoutKind::Cleanup, None);
         let is_fast = self
             .case
             .test
             .spec
             .fast_namespace_deletion
             .unwrap_or(run.suite.settings.fast_namespace_deletion);
-        let (cluster, target, is_sole) = (
-            lease.cluster.clone(),
-            lease.target.clone(),
-            lease.sharing == Sharing::Sole,
-        );
+        let cluster = lease.cluster.clone();
+        let target = lease.target.clone();
+        let is_sole = lease.sharing == Sharing::Sole;
         let mut left_early = None;
         let outcome = match lease.end(self.flow.cleaner.deadline(limit)).await {
             Ok(Some(draining)) if !is_fast => {

@@ -76,12 +76,11 @@ impl Flow {
         self.attempt.steps.len() - 1
     }
 
-    /// Records a failure. At the first, evidence is gathered before anything else can change the cluster.
+    /// Records a failure. At the first, evidence is gathered before anything else can change the
+    /// cluster.
     pub async fn fail(&mut self, phase: Phase, step: Option<usize>, diagnostic: Diagnostic) {
-        let (run, step) = (
-            self.trial.run.clone(),
-            step.map(|step| self.attempt.steps[step].name.clone()),
-        );
+        let run = self.trial.run.clone();
+        let step = step.map(|step| self.attempt.steps[step].name.clone());
         let failure = Failure {
             at: Moment::now(),
             phase,
@@ -115,7 +114,8 @@ impl Flow {
         }
     }
 
-    /// Runs operations in order. Only under `try` does a failure stop them. `cx` gains their outputs.
+    /// Runs operations in order. Only under `try` does a failure stop them. `cx` gains their
+    /// outputs.
     pub async fn run(
         &mut self,
         block: Block,
@@ -181,13 +181,15 @@ impl Flow {
         done: ops::OperationReport,
         scope: &mut Scope,
     ) -> Vec<Diagnostic> {
-        let (run, ended) = (&self.trial.run, Moment::now());
+        let run = &self.trial.run;
+        let ended = Moment::now();
         let outcome = match (done.failures.first(), done.skipped) {
             (Some(failure), _) => Outcome::Failed(failure.clone()),
             (None, Some(reason)) => Outcome::Skipped(reason),
             (None, None) => Outcome::Passed,
         };
-        let (phase, kind) = (block.phase, operation.action.name().to_owned());
+        let phase = block.phase;
+        let kind = operation.action.name().to_owned();
         let result = OperationResult {
             phase,
             kind,
@@ -197,10 +199,8 @@ impl Flow {
             outcome,
             output: done.output,
         };
-        let (result, step) = (
-            Arc::new(run.masker.operation(&result)),
-            &mut self.attempt.steps[block.step],
-        );
+        let result = Arc::new(run.masker.operation(&result));
+        let step = &mut self.attempt.steps[block.step];
         if !done.outputs.is_empty() && !done.is_private {
             let values = done
                 .outputs
@@ -253,7 +253,8 @@ impl Flow {
             .extract_if(.., |(by, _)| *by == step)
             .collect();
         for (_, made) in made.into_iter().rev() {
-            let (cluster, target) = (made.cluster.clone(), made.target.clone());
+            let cluster = made.cluster.clone();
+            let target = made.target.clone();
             self.announce(format!("clean up {target}"), limit);
             if let Err(failure) = self.cleaner.remove(made, limit).await {
                 self.trial.recording.blame(&[self.trial.recording.touch(

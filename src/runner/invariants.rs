@@ -51,7 +51,8 @@ impl Invariants {
                 .iter()
                 .cloned()
             {
-                let (scope, until) = (scope.clone(), hold.until.clone());
+                let scope = scope.clone();
+                let until = hold.until.clone();
                 self.0.push(Invariant {
                     place,
                     scope,
@@ -113,7 +114,8 @@ impl Invariants {
         }
     }
 
-    /// Makes sure that nothing has broken a step's invariants up to now. For [`Place::Test`], the test's too.
+    /// Makes sure that nothing has broken a step's invariants up to now. For [`Place::Test`], the
+    /// test's too.
     pub(super) async fn close(
         &mut self,
         attempt: &AttemptState,

@@ -1,4 +1,5 @@
-//! Schedules tests, runs their steps and cleans up after them. It tells what happens as events, and never prints.
+//! Schedules tests, runs their steps and cleans up after them. It tells what happens as events, and
+//! never prints.
 
 mod attempt;
 mod collect;
@@ -78,8 +79,8 @@ impl Run {
         });
     }
 
-    /// Notes an object before its create is sent. One that goes with something else that is journalled, or that is
-    /// never to be deleted, needs no `journalling`.
+    /// Notes an object before its create is sent. One that goes with something else that is
+    /// journalled, or that is never to be deleted, needs no `journalling`.
     fn intend(&self, cluster: &Arc<Cluster>, target: &Target, journalling: bool) -> CreatedObject {
         let is_disposable = cluster.name().is_empty()
             && matches!(self.options.cluster, DefaultCluster::Disposable(_));
@@ -101,8 +102,8 @@ impl Run {
     }
 }
 
-/// Runs the suite. Once `stop` is cancelled no test starts, and those that are running go on to `finally` and cleanup.
-/// The caller sends `RunFinished`, since only it knows of signals.
+/// Runs the suite. Once `stop` is cancelled no test starts, and those that are running go on to
+/// `finally` and cleanup. The caller sends `RunFinished`, since only it knows of signals.
 pub async fn run(
     suite: Suite,
     options: Options,

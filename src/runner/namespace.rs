@@ -1,4 +1,5 @@
-//! A test's namespace: a new one with a random name, or a named one that goes with its last user if the run made it.
+//! A test's namespace: a new one with a random name, or a named one that goes with its last user if
+//! the run made it.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -30,7 +31,8 @@ pub struct Namespaces {
     pub shared: OnceLock<Value>,
     /// The run's own holds on that namespace, one for each cluster.
     pinned: Mutex<Vec<Lease>>,
-    /// Kubernetes empties only a few at a time, so a namespace's timeout starts when it is among the oldest.
+    /// Kubernetes empties only a few at a time, so a namespace's timeout starts when it is among
+    /// the oldest.
     draining: OnceLock<Semaphore>,
 }
 
@@ -101,7 +103,8 @@ pub fn manifest(
 }
 
 impl Lease {
-    /// Nothing is sent yet. It has to be ended even if [`Self::open`] fails, since a create may have gone through.
+    /// Nothing is sent yet. It has to be ended even if [`Self::open`] fails, since a create may
+    /// have gone through.
     pub(super) fn new(run: &Run, cluster: Arc<Cluster>, name: &str, sharing: Sharing) -> Self {
         let slot = match sharing {
             Sharing::Sole => Slot::default(),
@@ -134,8 +137,9 @@ impl Lease {
         let is_known = tenancy.users > 1 && tenancy.is_open;
         if self.sharing == Sharing::WholeRun && !std::mem::replace(&mut tenancy.is_pinned, true) {
             tenancy.users += 1;
-            let (cluster, target, slot) =
-                (self.cluster.clone(), self.target.clone(), self.slot.clone());
+            let cluster = self.cluster.clone();
+            let target = self.target.clone();
+            let slot = self.slot.clone();
             locked(&run.namespaces.pinned).push(Self {
                 cluster,
                 target,

@@ -1,4 +1,5 @@
-//! Which test runs when: those that are not concurrent first and alone, then the others as workers and locks allow.
+//! Which test runs when: those that are not concurrent first and alone, then the others as workers
+//! and locks allow.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::Ordering;
@@ -52,11 +53,9 @@ impl Worker {
 }
 
 pub(super) async fn run(run: Arc<Run>) -> Summary {
-    let (cases, rounds, started) = (
-        &run.suite.cases,
-        run.suite.settings.repeat_count,
-        Moment::now(),
-    );
+    let cases = &run.suite.cases;
+    let rounds = run.suite.settings.repeat_count;
+    let started = Moment::now();
     run.emit(EventKind::RunStarted {
         tests: cases.len().saturating_mul(rounds),
     });
@@ -134,7 +133,8 @@ pub(super) async fn run(run: Arc<Run>) -> Summary {
 
 impl Schedule {
     async fn test(&self, index: usize, info: TestInfo) {
-        let (case, info) = (&self.run.suite.cases[index], Arc::new(info));
+        let case = &self.run.suite.cases[index];
+        let info = Arc::new(info);
         if case.test.spec.skip {
             return self.finish(TestResult::skipped(info, "it has `skip: true`"));
         }
@@ -196,18 +196,18 @@ impl Schedule {
             test: info.clone(),
             attempt: number,
         });
-        let (run, case, info, started) =
-            (self.run.clone(), case.clone(), info.clone(), Moment::now());
+        let run = self.run.clone();
+        let case = case.clone();
+        let info = info.clone();
+        let started = Moment::now();
         let task = tokio::spawn(async move {
             let ended = Box::pin(attempt(&run, &case, info, number, &mut worker)).await;
             worker.release(matches!(&ended, Ended::Ran(attempt) if !attempt.failures.is_empty()));
             ended
         });
         task.await.unwrap_or_else(|error| {
-            let (ended, diagnostic) = (
-                Moment::now(),
-                Diagnostic::error(format!("a bug in kerf stopped this test: {error}")),
-            );
+            let ended = Moment::now();
+            let diagnostic = Diagnostic::error(format!("a bug in kerf stopped this test: {error}"));
             let failures = vec![Failure {
                 at: ended,
                 phase: Phase::Cleanup,

@@ -60,13 +60,11 @@ impl Frame {
         let step = frame.flow.begin_step("setup".into());
         match unwinding(frame.share_namespace(run)).await.flatten() {
             Ok(()) => {
-                let (block, setup) = (
-                    Block {
-                        phase: Phase::Try,
-                        step,
-                    },
-                    Vec::from_iter(&run.suite.settings.setup),
-                );
+                let block = Block {
+                    phase: Phase::Try,
+                    step,
+                };
+                let setup = Vec::from_iter(&run.suite.settings.setup);
                 if frame
                     .flow
                     .run(block, &setup, &mut frame.scope, &mut Invariants::default())
@@ -91,10 +89,8 @@ impl Frame {
     }
 
     async fn share_namespace(&mut self, run: &Run) -> Result<(), Diagnostic> {
-        let (settings, cluster) = (
-            &run.suite.settings,
-            self.scope.clusters.connect_if_any().ok().flatten(),
-        );
+        let settings = &run.suite.settings;
+        let cluster = self.scope.clusters.connect_if_any().ok().flatten();
         let Some(name) = &settings.namespace else {
             cluster
                 .iter()
@@ -126,9 +122,11 @@ impl Frame {
         )
     }
 
-    /// Runs `teardown`, even after a `setup` that failed, and then deletes what `setup` made and the `--namespace`.
+    /// Runs `teardown`, even after a `setup` that failed, and then deletes what `setup` made and
+    /// the `--namespace`.
     pub async fn close(mut self, run: &Arc<Run>) -> Option<TestResult> {
-        let (settings, had_failed) = (&run.suite.settings, self.has_failed());
+        let settings = &run.suite.settings;
+        let had_failed = self.has_failed();
         let limit = self.scope.limit(TimeoutKind::Cleanup, None);
         let step = self.flow.begin_step("teardown".into());
         self.flow

@@ -1,4 +1,5 @@
-//! What the operations of one attempt share: its recording, and all that has to be undone at its end.
+//! What the operations of one attempt share: its recording, and all that has to be undone at its
+//! end.
 
 use std::collections::HashSet;
 use std::io::{self, Write};

@@ -14,7 +14,8 @@ use crate::timeline::diagnosis::Subject;
 use crate::watch::{Cursor, TICK};
 use crate::yaml::Node;
 
-/// However short the timeout, catching up gets this long: the server sends its bookmark after one or two seconds.
+/// However short the timeout, catching up gets this long: the server sends its bookmark after one
+/// or two seconds.
 const CATCHING_UP: std::time::Duration = std::time::Duration::from_secs(5);
 
 pub struct Window {
@@ -66,21 +67,24 @@ impl Window {
         until: Option<&Node>,
         limit: Limit,
     ) -> Result<Self, Diagnostic> {
-        let (eval_env, cluster) = (scope.eval_env(attempt.began), scope.clusters.connect()?);
+        let eval_env = scope.eval_env(attempt.began);
+        let cluster = scope.clusters.connect()?;
         let held = WatchedTree::compile(tree, &eval_env)?;
         let until = until
             .map(|node| WatchedTree::compile(node, &eval_env))
             .transpose()?;
         let mut hold = WindowCheck::new(mode, held.clone(), attempt.began);
         hold = until.iter().cloned().fold(hold, WindowCheck::until);
-        let (mut sides, mut revision_domains, mut subject) =
-            (Vec::new(), Vec::new(), Subject::default());
+        let mut sides = Vec::new();
+        let mut revision_domains = Vec::new();
+        let mut subject = Subject::default();
         let deadline = limit.deadline().max(Instant::now() + LAST_READ);
         for (side, target) in [(Side::Held, held)]
             .into_iter()
             .chain(until.clone().map(|until| (Side::Until, until)))
         {
-            let (selection, span) = (&target.selection, target.span().clone());
+            let selection = &target.selection;
+            let span = target.span().clone();
             let unseen = |why: String| unwatched(&selection.kind, &why, &span);
             let history = attempt
                 .recording
@@ -166,7 +170,8 @@ impl Window {
         Ok(())
     }
 
-    /// Ends when it is broken or its `until` is met, and gives the verdict. It loses nothing if it is cancelled.
+    /// Ends when it is broken or its `until` is met, and gives the verdict. It loses nothing if it
+    /// is cancelled.
     pub async fn settled(&mut self) -> Result<(), Diagnostic> {
         self.drain()?;
         while self.hold.is_open() {

@@ -1,4 +1,5 @@
-//! The clusters that a test can choose by name. A kubeconfig is read when it is needed, since a script may write it.
+//! The clusters that a test can choose by name. A kubeconfig is read when it is needed, since a
+//! script may write it.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -91,7 +92,8 @@ impl Clusters {
             },
         ) in clusters
         {
-            let (path, span) = (folder.join(&kubeconfig.value), kubeconfig.span.clone());
+            let path = folder.join(&kubeconfig.value);
+            let span = kubeconfig.span.clone();
             let registration = Registration {
                 kubeconfig: path,
                 context: context.clone(),

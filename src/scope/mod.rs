@@ -151,7 +151,8 @@ impl Scope {
         self.inherit(&case.test.spec.level, Place::Test);
     }
 
-    /// Binds the scenario's bindings, and then turns to the test's cluster, whose name may come from those.
+    /// Binds the scenario's bindings, and then turns to the test's cluster, whose name may come
+    /// from those.
     pub fn enter_scenario(&mut self, case: &Case) -> Result<(), Diagnostic> {
         let level = &case.test.spec.level;
         self.bind_all(case.scenario_bindings())?;
@@ -220,12 +221,14 @@ impl Scope {
                 .as_ref()
                 .and_then(|own: &Timeouts| own.get(limit.kind))
             {
-                (limit.duration, limit.source) = (duration, Source::Level(place));
+                limit.duration = duration;
+                limit.source = Source::Level(place);
             }
         }
     }
 
-    /// Registers clusters and chooses one. Its name may be an expression, which sees the bindings so far.
+    /// Registers clusters and chooses one. Its name may be an expression, which sees the bindings
+    /// so far.
     pub fn switch(
         &mut self,
         clusters: &spec::Clusters,

@@ -27,7 +27,8 @@ struct Reader {
 
 /// Binds `$client` and `$config` to the chosen cluster.
 pub fn bind_chosen(bindings: &Bindings, clusters: &Clusters) -> Bindings {
-    let (name, clusters) = (clusters.name().to_owned(), clusters.clone());
+    let name = clusters.name().to_owned();
+    let clusters = clusters.clone();
     bindings.with_cluster(Arc::new(Reader {
         name,
         connect: Box::new(move || clusters.connect()),
@@ -49,7 +50,8 @@ impl Reader {
         read: impl AsyncFnOnce(&Cluster, Deadline) -> Result<T, ApiError>,
     ) -> Result<T, ReadError> {
         let cluster = (self.connect)().map_err(|problem| ReadError(problem.message.clone()))?;
-        let (now, given) = (Instant::now(), DEADLINE.try_with(Cell::get).ok().flatten());
+        let now = Instant::now();
+        let given = DEADLINE.try_with(Cell::get).ok().flatten();
         let deadline = given.map_or(now + LONGEST_READ, |given| {
             given.clamp(now + LAST_READ, now + LONGEST_READ)
         });

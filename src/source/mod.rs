@@ -32,7 +32,8 @@ pub struct Span {
     end: u32,
 }
 
-/// An excerpt keeps this many bytes on either side of what it points at, since a JSON file can be one line.
+/// An excerpt keeps this many bytes on either side of what it points at, since a JSON file can be
+/// one line.
 const EXCERPT_REACH: usize = 200;
 
 impl Span {
@@ -85,7 +86,8 @@ impl Span {
 
     /// The first line of the span, in a form that outlives the file.
     pub fn excerpt(&self) -> Excerpt {
-        let (text, Range { start, end }) = (&self.source.text, self.range());
+        let text = &self.source.text;
+        let Range { start, end } = self.range();
         let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
         let line_end = text[start..]
             .find(['\r', '\n'])

@@ -8,7 +8,8 @@ static ASSERTIONS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assertions");
 
 /// Each file's path below `assertions/` and its text, in the order of the paths.
 pub fn files() -> Vec<(&'static str, &'static str)> {
-    let (mut files, mut folders) = (Vec::new(), vec![&ASSERTIONS]);
+    let mut files = Vec::new();
+    let mut folders = vec![&ASSERTIONS];
     while let Some(folder) = folders.pop() {
         for entry in folder.entries() {
             match entry {

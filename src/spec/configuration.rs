@@ -35,14 +35,16 @@ pub fn find(paths: &[PathBuf], warnings: &mut Vec<Diagnostic>) -> Option<PathBuf
     here
 }
 
-/// The `.kerf.yaml` of a folder, or of the nearest one above it that is still below the current folder.
+/// The `.kerf.yaml` of a folder, or of the nearest one above it that is still below the current
+/// folder.
 fn nearest(path: &Path) -> Option<PathBuf> {
     let folder = from_here(&if path.is_file() {
         folder_of(path)
     } else {
         path.to_owned()
     });
-    // Outside the current folder, the folders above may be anybody's, and a configuration can run scripts.
+    // Outside the current folder, the folders above may be anybody's, and a configuration can run
+    // scripts.
     let reach = if folder.starts_with(Component::ParentDir) {
         1
     } else {
@@ -72,7 +74,8 @@ pub fn read(file: &Path) -> Result<Settings, Vec<Diagnostic>> {
 }
 
 pub fn decode(document: &Node, problems: &mut Vec<Diagnostic>) -> Option<Settings> {
-    let ([old], [new]) = (ConfigurationV1::API_VERSION, ConfigurationV2::API_VERSION);
+    let [old] = ConfigurationV1::API_VERSION;
+    let [new] = ConfigurationV2::API_VERSION;
     states(document, "kind", ConfigurationV2::KIND)
         .and_then(|()| states(document, "apiVersion", &[new, old]))
         .map_err(|problem| problems.push(problem))

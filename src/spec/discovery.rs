@@ -63,7 +63,8 @@ impl Discovery {
         }
     }
 
-    /// What is in and below `paths`, each once, in the order of the folders' paths. Finding nothing is a problem.
+    /// What is in and below `paths`, each once, in the order of the folders' paths. Finding nothing
+    /// is a problem.
     pub fn search(mut self, paths: &[PathBuf], problems: &mut Vec<Diagnostic>) -> Vec<Found> {
         let before = problems.len();
         for path in paths.iter().map(|path| clean(path)) {
@@ -152,7 +153,8 @@ impl Discovery {
 
 /// The names of a folder's files, and of its folders.
 fn list(folder: &Path) -> io::Result<(Vec<String>, Vec<OsString>)> {
-    let (mut files, mut folders) = (Vec::new(), Vec::new());
+    let mut files = Vec::new();
+    let mut folders = Vec::new();
     for entry in std::fs::read_dir(folder)? {
         let entry = entry?;
         if entry.file_type()?.is_dir() {
@@ -164,7 +166,8 @@ fn list(folder: &Path) -> io::Result<(Vec<String>, Vec<OsString>)> {
     Ok((files, folders))
 }
 
-/// The same for every spelling of a folder. Links to one file from several folders stay several tests.
+/// The same for every spelling of a folder. Links to one file from several folders stay several
+/// tests.
 fn identity(found: &Found) -> (PathBuf, Option<OsString>) {
     let name = if let Found::File(file) = found {
         file.file_name().map(ToOwned::to_owned)

@@ -89,7 +89,8 @@ impl<S: Kind> Record for Document<S> {
     fn take(entries: &mut Entries<'_>) -> Option<Self> {
         entries.get("apiVersion");
         entries.get("kind");
-        let (metadata, spec) = (key("metadata").take(entries), key("spec").take(entries));
+        let metadata = key("metadata").take(entries);
+        let spec = key("spec").take(entries);
         Some(Self {
             metadata: metadata?,
             spec: spec?,

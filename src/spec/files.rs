@@ -27,8 +27,8 @@ impl Files {
         file.starts_with("http://") || file.starts_with("https://")
     }
 
-    /// The documents of every file that `file` names from `folder`, with each `List` replaced by its items.
-    /// `place` is where `file` was written.
+    /// The documents of every file that `file` names from `folder`, with each `List` replaced by
+    /// its items. `place` is where `file` was written.
     pub fn load(&self, folder: &Path, file: &str, place: &Span) -> Result<Arc<[Node]>, Diagnostic> {
         let load = || match &Self::read(folder, file)?[..] {
             [only] => self.objects(only),
@@ -65,7 +65,8 @@ impl Files {
         }
     }
 
-    /// The text is compared, not the time stamp: a script can rewrite a file within one tick of that clock.
+    /// The text is compared, not the time stamp: a script can rewrite a file within one tick of
+    /// that clock.
     pub fn objects(&self, source: &Arc<Source>) -> Result<Arc<[Node]>, Diagnostic> {
         let cache = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let known = cache().get(&source.path).cloned();
@@ -195,7 +196,8 @@ fn bad_glob(file: &str, error: &glob::PatternError) -> Diagnostic {
 
 /// In Go's globs `**` is `*`, a class is negated by `^`, and a backslash quotes a character.
 fn from_go_glob(glob: &str) -> String {
-    let (mut pattern, mut characters) = (String::new(), glob.chars());
+    let mut pattern = String::new();
+    let mut characters = glob.chars();
     while let Some(character) = characters.next() {
         match character {
             '\\' => pattern.push_str(&Pattern::escape(
@@ -258,7 +260,8 @@ mod tests {
 
     #[test]
     fn a_file_is_parsed_again_only_when_its_text_changes() {
-        let (folder, files) = (tempfile::tempdir().unwrap(), Files::default());
+        let folder = tempfile::tempdir().unwrap();
+        let files = Files::default();
         let place = Span::new(&Source::new("test.yaml", ""), 0..0);
         let write = |text| std::fs::write(folder.path().join("a.yaml"), text).unwrap();
         let load = || files.load(folder.path(), "a.yaml", &place).unwrap();

@@ -29,10 +29,8 @@ impl NameFilter {
                 .map(Pattern::parse)
                 .transpose()
         };
-        let (include, exclude) = (
-            parse(&settings.include_test_regex)?,
-            parse(&settings.exclude_test_regex)?,
-        );
+        let include = parse(&settings.include_test_regex)?;
+        let exclude = parse(&settings.exclude_test_regex)?;
         Ok(Self {
             include,
             exclude,
@@ -63,7 +61,8 @@ impl NameFilter {
                 .zip(&parts)
                 .all(|(regex, part)| regex.is_match(part))
         };
-        // A pattern with more parts than the name is about something inside the test, which must run for that.
+        // A pattern with more parts than the name is about something inside the test, which must
+        // run for that.
         let covers = |levels: &Vec<Regex>| levels.len() <= parts.len() && fits(levels);
         self.include
             .as_ref()
@@ -123,7 +122,9 @@ impl Pattern {
 
 /// Splits at each `separator` that is not escaped, in a class or in a group.
 fn split(pattern: &str, separator: char) -> impl Iterator<Item = &str> {
-    let (mut classes, mut groups, mut escaped) = (0_usize, 0_usize, false);
+    let mut classes = 0_usize;
+    let mut groups = 0_usize;
+    let mut escaped = false;
     pattern.split(move |character| {
         match character {
             _ if std::mem::take(&mut escaped) => {}
@@ -143,8 +144,8 @@ mod tests {
     use super::*;
 
     fn filter(include: &str, exclude: &str) -> NameFilter {
-        let (include_test_regex, exclude_test_regex) =
-            (Some(include.to_owned()), Some(exclude.to_owned()));
+        let include_test_regex = Some(include.to_owned());
+        let exclude_test_regex = Some(exclude.to_owned());
         NameFilter::new(&Settings {
             include_test_regex,
             exclude_test_regex,

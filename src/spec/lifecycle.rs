@@ -30,7 +30,8 @@ struct Reader {
 /// A state in an object's own history.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HistoryEntry {
-    /// Its key in a map or its position in a list, which is the same in every version of the object.
+    /// Its key in a map or its position in a list, which is the same in every version of the
+    /// object.
     pub number: u64,
     pub state: String,
     pub reason: Option<String>,
@@ -142,7 +143,8 @@ impl Lifecycle {
         self.current.reason(object)
     }
 
-    /// What this version of the object holds of its own history, oldest first. Empty where the kind keeps none.
+    /// What this version of the object holds of its own history, oldest first. Empty where the kind
+    /// keeps none.
     pub fn history(&self, object: &Value) -> Result<Vec<HistoryEntry>, ExprError> {
         let Some((entries, reader)) = &self.history else {
             return Ok(Vec::new());
@@ -166,12 +168,14 @@ impl Lifecycle {
         has(&self.spec.failures, state)
     }
 
-    /// It counts as final only while `metadata.generation` is what it was when the state was reached.
+    /// It counts as final only while `metadata.generation` is what it was when the state was
+    /// reached.
     pub fn is_final(&self, state: &str) -> bool {
         has(&self.spec.finals, state)
     }
 
-    /// Whether `later` can still come after `state`, at any distance, while the generation stays the same.
+    /// Whether `later` can still come after `state`, at any distance, while the generation stays
+    /// the same.
     pub fn can_lead_to(&self, state: &str, later: &str) -> bool {
         !self.is_final(state)
             && self
@@ -245,7 +249,8 @@ impl Lifecycles {
         Self { own }
     }
 
-    /// The lifecycle of a kind, whatever the version in `api_version`. Of two, the one that was given last counts.
+    /// The lifecycle of a kind, whatever the version in `api_version`. Of two, the one that was
+    /// given last counts.
     pub fn find(&self, api_version: &str, kind: &str) -> Option<&Arc<Lifecycle>> {
         let group = api_version.split_once('/').map_or("", |(group, _)| group);
         self.all()

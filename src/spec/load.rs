@@ -25,7 +25,8 @@ pub struct Test {
     pub file: PathBuf,
     /// The place of its name.
     pub span: Span,
-    /// A step that uses a template has the template's blocks, and after its own bindings the template's and `with`'s.
+    /// A step that uses a template has the template's blocks, and after its own bindings the
+    /// template's and `with`'s.
     pub spec: TestSpec,
     /// The document as it was written.
     pub document: Node,

@@ -1,4 +1,5 @@
-//! Tests, step templates, lifecycles and configuration as typed values, and how they are found and loaded.
+//! Tests, step templates, lifecycles and configuration as typed values, and how they are found and
+//! loaded.
 
 mod builtin;
 mod configuration;

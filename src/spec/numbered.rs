@@ -7,7 +7,8 @@ use crate::source::{Source, Span};
 use crate::value::value;
 use crate::yaml::{Key, Node, NodeKind};
 
-/// The number of a file such as `01-assert.yaml`, and the operation that the rest of its name stands for.
+/// The number of a file such as `01-assert.yaml`, and the operation that the rest of its name
+/// stands for.
 pub fn split(name: &str) -> Option<(&str, &'static str)> {
     let stem = name
         .strip_suffix(".yaml")
@@ -22,7 +23,8 @@ pub fn split(name: &str) -> Option<(&str, &'static str)> {
         .then_some((number, operation))
 }
 
-/// A `Test` document in which each operation is placed at the start of its file. `files` are in order.
+/// A `Test` document in which each operation is placed at the start of its file. `files` are in
+/// order.
 pub fn document(folder: &Path, files: &[String]) -> Option<Node> {
     let place = |name: &str| Span::new(&Source::new(clean(&folder.join(name)), ""), 0..0);
     let mut operations: Vec<_> = files

@@ -2,7 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
-/// The path without `.` and with each `..` worked out from the text alone, as Chainsaw does. It is never empty.
+/// The path without `.` and with each `..` worked out from the text alone, as Chainsaw does. It is
+/// never empty.
 pub fn clean(path: &Path) -> PathBuf {
     let mut cleaned = PathBuf::new();
     for component in path.components() {

@@ -17,10 +17,9 @@ struct Page {
 }
 
 pub fn reference() -> String {
-    let (mut text, mut page) = (
-        format!("{HEAD}\n| Document | `apiVersion` | `metadata` | `spec` |\n|---|---|---|---|\n"),
-        Page::default(),
-    );
+    let mut text =
+        format!("{HEAD}\n| Document | `apiVersion` | `metadata` | `spec` |\n|---|---|---|---|\n");
+    let mut page = Page::default();
     for kind in document::all() {
         let parts: Vec<_> = kind
             .fields
@@ -48,10 +47,8 @@ pub fn reference() -> String {
             added,
         } in fields().into_iter().filter(|field| !field.doc.is_empty())
         {
-            let (bold, mark) = (
-                if required { "**" } else { "" },
-                if added { " †" } else { "" },
-            );
+            let bold = if required { "**" } else { "" };
+            let mark = if added { " †" } else { "" };
             text += &format!(
                 "| {bold}`{key}`{bold}{mark} | {} | {} |\n",
                 page.name(&shape),

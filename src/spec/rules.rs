@@ -71,7 +71,8 @@ impl Rules<'_> {
                 match (&transition.documents, folder) {
                     (Documents::Inline(tree), _) => self.states(transition, tree),
                     (Documents::File(file), Some(folder)) => {
-                        // A file that cannot be read yet may be written by a script before it is needed.
+                        // A file that cannot be read yet may be written by a script before it is
+                        // needed.
                         let trees = literal(file)
                             .and_then(|path| self.files.load(folder, path, &file.span).ok());
                         trees

@@ -35,7 +35,8 @@ pub struct Suite {
     pub lifecycles: Lifecycles,
     pub files: Files,
     pub warnings: Vec<Diagnostic>,
-    /// How many tests have the selected labels. Shards are slices of those, whatever the patterns leave of them.
+    /// How many tests have the selected labels. Shards are slices of those, whatever the patterns
+    /// leave of them.
     selected: usize,
 }
 
@@ -118,7 +119,8 @@ impl Suite {
         } else {
             &search.paths
         };
-        let (mut loader, mut warnings) = (Loader::new(search.remarshal), Vec::new());
+        let mut loader = Loader::new(search.remarshal);
+        let mut warnings = Vec::new();
         let file = search
             .configuration
             .clone()
@@ -133,12 +135,14 @@ impl Suite {
         overlay(&mut settings);
         let lifecycles =
             Lifecycles::load(&settings.folder, &settings.lifecycles, &mut loader.problems);
-        // Without the configuration's test file name and lifecycles, what is said of those would mislead.
+        // Without the configuration's test file name and lifecycles, what is said of those would
+        // mislead.
         let configured = loader.problems.is_empty();
         let mut doubtful = Vec::new();
         let found = Discovery::new(settings.test_file.as_deref()).search(paths, &mut doubtful);
         let mut tests: Vec<_> = found.iter().flat_map(|found| loader.load(found)).collect();
-        let (files, mut problems) = (Files::default(), loader.problems);
+        let files = Files::default();
+        let mut problems = loader.problems;
         let mut rules = Rules {
             lifecycles: &lifecycles,
             files: &files,

@@ -77,7 +77,8 @@ fn read_file(file: &Path) -> Result<Vec<Value>, Diagnostic> {
     maps.collect()
 }
 
-/// Only whole numbers are numbers, and not with a leading zero: `1.10` and `007` are usually versions and codes.
+/// Only whole numbers are numbers, and not with a leading zero: `1.10` and `007` are usually
+/// versions and codes.
 fn guess(text: &str) -> Value {
     match text.to_ascii_lowercase().as_str() {
         "true" => true.into(),
@@ -113,7 +114,8 @@ enum Malformed {
 struct Scanner<'a>(Peekable<Chars<'a>>);
 
 impl Scanner<'_> {
-    /// The text up to one of `stops`, and the stop that ended it. A backslash quotes the next character.
+    /// The text up to one of `stops`, and the stop that ended it. A backslash quotes the next
+    /// character.
     fn until(&mut self, stops: &str) -> (String, Option<char>) {
         let mut text = String::new();
         while let Some(character) = self.0.next() {
@@ -168,7 +170,8 @@ impl Scanner<'_> {
 }
 
 fn assign(values: &Value, text: &str, scalar: fn(&str) -> Value) -> Result<Value, Malformed> {
-    let (mut values, mut scanner) = (values.clone(), Scanner(text.chars().peekable()));
+    let mut values = values.clone();
+    let mut scanner = Scanner(text.chars().peekable());
     while scanner.0.peek().is_some() {
         values = put(&values, &scanner.path()?, scanner.value(scalar)?);
     }

@@ -44,7 +44,8 @@ impl VersionRange {
         })
     }
 
-    /// Takes the server's `gitVersion`, such as `v1.33.1-eks-4096722`. What follows the three numbers is ignored.
+    /// Takes the server's `gitVersion`, such as `v1.33.1-eks-4096722`. What follows the three
+    /// numbers is ignored.
     pub fn allows(&self, git_version: &str) -> bool {
         let release = git_version
             .trim_start_matches('v')

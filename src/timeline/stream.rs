@@ -55,7 +55,8 @@ impl Entry {
         }
     }
 
-    /// The revision of a write that a watch told of. A listed object and a gap have no place among those.
+    /// The revision of a write that a watch told of. A listed object and a gap have no place among
+    /// those.
     pub fn revision(&self) -> Option<u64> {
         self.version()
             .filter(|version| version.change != Change::Listed)?

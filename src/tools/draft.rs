@@ -64,7 +64,8 @@ pub fn draft(
     })
 }
 
-/// A name that Kubernetes made up will differ next time, and so will labels that hold a hash or a UID.
+/// A name that Kubernetes made up will differ next time, and so will labels that hold a hash or a
+/// UID.
 fn identity(life: &Life<'_>) -> Value {
     let object = life.last();
     let is_made_up = |key: &str| {

@@ -14,13 +14,15 @@ const API_VERSION: &str = "chainsaw.kyverno.io/v1alpha1";
 /// One folder's test.
 pub struct Converted {
     pub test: Value,
-    /// The files that hold KUTTL's own documents, each with the text that is left of it without those, if any.
+    /// The files that hold KUTTL's own documents, each with the text that is left of it without
+    /// those, if any.
     pub spent: Vec<(PathBuf, Option<String>)>,
 }
 
 #[derive(Default)]
 struct Step {
-    /// Deletions, commands, objects to apply, assertions and errors: the order in which KUTTL runs them.
+    /// Deletions, commands, objects to apply, assertions and errors: the order in which KUTTL runs
+    /// them.
     stages: [Vec<Value>; 5],
     catch: Vec<Value>,
     timeout: Option<i64>,
@@ -62,7 +64,8 @@ pub fn test(folder: &Path) -> Result<Option<Converted>, Diagnostic> {
         .filter_map(|entry| entry.file_name().into_string().ok())
         .collect();
     names.sort();
-    let (mut steps, mut spent) = (BTreeMap::<u64, Step>::new(), Vec::new());
+    let mut steps = BTreeMap::<u64, Step>::new();
+    let mut spent = Vec::new();
     for name in names {
         let stem = name
             .strip_suffix(".yaml")
@@ -77,10 +80,8 @@ pub fn test(folder: &Path) -> Result<Option<Converted>, Diagnostic> {
             .into_iter()
             .find(|(_, key)| rest.starts_with(key))
             .unwrap_or((APPLY, "apply"));
-        let (step, all) = (
-            steps.entry(number).or_default(),
-            documents(&folder.join(&name))?,
-        );
+        let step = steps.entry(number).or_default();
+        let all = documents(&folder.join(&name))?;
         let (own, objects): (Vec<&Node>, Vec<&Node>) = all
             .iter()
             .partition(|node| node.to_value().api_version().starts_with("kuttl.dev/"));
@@ -111,9 +112,8 @@ pub fn test(folder: &Path) -> Result<Option<Converted>, Diagnostic> {
 
 impl Step {
     fn take(&mut self, node: &Node) -> Result<(), Diagnostic> {
-        let (document, list) = (node.to_value(), |key: &str| {
-            node.get(key).map(Node::items).unwrap_or_default()
-        });
+        let document = node.to_value();
+        let list = |key: &str| node.get(key).map(Node::items).unwrap_or_default();
         let is_assertion = document.kind() == "TestAssert";
         let known: &[&str] = match document.kind() {
             "TestStep" => &[
@@ -165,7 +165,8 @@ impl Step {
     }
 
     fn finish(self, number: u64) -> Option<Value> {
-        let (operations, timeout) = (self.stages.concat(), seconds(&self.timeout.into()));
+        let operations = self.stages.concat();
+        let timeout = seconds(&self.timeout.into());
         let timeouts = timeout.map(|timeout| value!({"assert": timeout, "error": timeout}));
         let catch = Some(self.catch).filter(|catch| !catch.is_empty());
         (!operations.is_empty()).then(|| {
@@ -177,10 +178,11 @@ impl Step {
 }
 
 fn command(node: &Node) -> Result<Value, Diagnostic> {
-    let (written, is_set) = (node.to_value(), |key: &str| {
+    let written = node.to_value();
+    let is_set = |key: &str| {
         node.get(key)
             .is_some_and(|flag| flag.to_value() == Value::Bool(true))
-    });
+    };
     let check = is_set("ignoreFailure").then(|| value!({}).with(&["(`true`)"], true));
     let options = present(
         &value!({"timeout": seconds(&written["timeout"]), "skipLogOutput": written["skipLogOutput"], "check": check}),
@@ -239,10 +241,8 @@ pub fn configuration(path: &Path) -> Result<(Value, Vec<Diagnostic>), Diagnostic
         Diagnostic::error(format!("{} holds no TestSuite", path.display()))
             .help("name KUTTL's kuttl-test.yaml")
     })?;
-    let (suite, timeout) = (
-        node.to_value(),
-        seconds(&node.to_value()["timeout"]).unwrap_or_else(|| "30s".to_owned()),
-    );
+    let suite = node.to_value();
+    let timeout = seconds(&node.to_value()["timeout"]).unwrap_or_else(|| "30s".to_owned());
     let timeouts: BTreeMap<_, _> = ["apply", "assert", "cleanup", "delete", "error", "exec"]
         .map(|kind| (kind, &timeout))
         .into();

@@ -1,4 +1,5 @@
-//! Divides tests among the jobs of a GitHub Actions matrix, each test to exactly one for each combination of the axes.
+//! Divides tests among the jobs of a GitHub Actions matrix, each test to exactly one for each
+//! combination of the axes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -32,7 +33,8 @@ pub struct Pool<'a> {
 }
 
 impl Pool<'_> {
-    /// A group for each folder `depth` levels below a root, and for each folder above those that has tests itself.
+    /// A group for each folder `depth` levels below a root, and for each folder above those that
+    /// has tests itself.
     pub fn by_folder(&self, depth: usize) -> Vec<Group> {
         let mut groups: BTreeMap<PathBuf, Vec<&TestKey>> = BTreeMap::new();
         for test in self.tests {
@@ -78,7 +80,8 @@ impl Pool<'_> {
         groups.collect()
     }
 
-    /// A group for each value of a label, and one named `unlabelled`. `values` has each test's, in order.
+    /// A group for each value of a label, and one named `unlabelled`. `values` has each test's, in
+    /// order.
     pub fn by_label(&self, key: &str, values: &[Option<&str>]) -> Vec<Group> {
         let mut groups: BTreeMap<Option<&str>, Vec<&TestKey>> = BTreeMap::new();
         for (test, value) in self.tests.iter().zip(values) {

@@ -13,14 +13,17 @@ use crate::source::Diagnostic;
 
 pub struct Merged {
     pub report: Report,
-    /// What was missing or unreadable. Each is a failed case of the report too, so that it cannot pass for whole.
+    /// What was missing or unreadable. Each is a failed case of the report too, so that it cannot
+    /// pass for whole.
     pub problems: Vec<Diagnostic>,
 }
 
 /// Reads each file once, and not `output`, which an earlier merge may have left among them.
 pub fn merge(paths: &[PathBuf], output: &Path, expected: Option<usize>) -> Merged {
-    let (mut parts, mut problems) = (Vec::new(), Vec::new());
-    let (output, mut seen) = (output.canonicalize().ok(), BTreeSet::new());
+    let mut parts = Vec::new();
+    let mut problems = Vec::new();
+    let output = output.canonicalize().ok();
+    let mut seen = BTreeSet::new();
     for path in paths {
         let files = stored::find(path, &["xml"]).unwrap_or_else(|problem| {
             problems.push(problem);

@@ -105,7 +105,8 @@ impl Recorder {
             };
             HistoryWatch::open(plan)
         };
-        let (mut histories, mut omissions) = (Vec::new(), Vec::new());
+        let mut histories = Vec::new();
+        let mut omissions = Vec::new();
         let opened: Vec<_> = wanted.into_iter().map(open).collect();
         for (history, ready) in opened
             .iter()

@@ -18,7 +18,8 @@ use crate::ownership::{Stuck, await_gone};
 use crate::source::Diagnostic;
 use crate::value::Value;
 
-/// A create that was on its way when the run died took effect within this long, by the server's clock.
+/// A create that was on its way when the run died took effect within this long, by the server's
+/// clock.
 const IN_FLIGHT: Duration = Duration::from_secs(60);
 
 pub struct Sweeper {
@@ -41,9 +42,12 @@ pub enum Swept {
 impl Sweeper {
     /// The latest first, as cleanup would have. The journal goes once nothing of it is left.
     pub async fn sweep(&mut self, journal: Abandoned) -> Vec<Swept> {
-        let (mut swept, mut lingering, mut unreachable) = (Vec::new(), Vec::new(), Vec::new());
+        let mut swept = Vec::new();
+        let mut lingering = Vec::new();
+        let mut unreachable = Vec::new();
         for claim in journal.claims.iter().rev() {
-            let (name, deadline) = (claim.object.in_full(), Instant::now() + self.timeout);
+            let name = claim.object.in_full();
+            let deadline = Instant::now() + self.timeout;
             if claim.object.kind == "Namespace"
                 && self
                     .in_use
@@ -80,10 +84,8 @@ impl Sweeper {
                 }
             }
         }
-        let (deadline, after) = (
-            Instant::now() + self.timeout,
-            format!(" after {}", brief(self.timeout)),
-        );
+        let deadline = Instant::now() + self.timeout;
+        let after = format!(" after {}", brief(self.timeout));
         let ends = lingering
             .into_iter()
             .map(async |(name, cluster, target, object)| {
@@ -151,7 +153,8 @@ impl Sweeper {
         if claim.kubeconfigs.first().is_some_and(was_kept) {
             return Ok(None);
         }
-        // The same cluster may be at another address by now. Only a UID can tell, and no two objects share one.
+        // The same cluster may be at another address by now. Only a UID can tell, and no two
+        // objects share one.
         let elsewhere = self
             .current
             .clone()

@@ -132,9 +132,11 @@ impl Timings {
         )
     }
 
-    /// Gives each test to one of at most `count` shards: the longest first, each to the shard with the least so far.
+    /// Gives each test to one of at most `count` shards: the longest first, each to the shard with
+    /// the least so far.
     ///
-    /// The result depends on nothing but the tests and the durations, so every job works out the same.
+    /// The result depends on nothing but the tests and the durations, so every job works out the
+    /// same.
     pub fn balance<'a>(
         &self,
         tests: impl IntoIterator<Item = &'a TestKey>,

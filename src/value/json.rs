@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::Value;
 
-/// A whole number is written without a fraction, because the API server refuses `2.0` for an integer.
+/// A whole number is written without a fraction, because the API server refuses `2.0` for an
+/// integer.
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {

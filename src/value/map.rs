@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::Value;
 
-/// An immutable map. Numbered keys come first, in numeric order, and the others follow in byte order.
+/// An immutable map. Numbered keys come first, in numeric order, and the others follow in byte
+/// order.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Map(Arc<[(Arc<str>, Value)]>);
 

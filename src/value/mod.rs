@@ -116,7 +116,8 @@ impl Value {
         }
     }
 
-    /// A copy whose whole numbers are floats, as are those of a test and of its values in Chainsaw. Only CEL can tell.
+    /// A copy whose whole numbers are floats, as are those of a test and of its values in Chainsaw.
+    /// Only CEL can tell.
     pub fn with_floats(&self) -> Value {
         match self {
             Self::Int(number) if number.unsigned_abs() < 1 << 53 => Self::Float(*number as f64),

@@ -88,7 +88,8 @@ pub async fn read_logs(
     logs
 }
 
-/// It is cut at the start of a line, lest half of a secret be left that can no longer be recognised.
+/// It is cut at the start of a line, lest half of a secret be left that can no longer be
+/// recognised.
 fn end_of(text: &str) -> String {
     if text.len() <= LONGEST_LOG {
         return text.to_owned();

@@ -1,7 +1,8 @@
 //! Two ways to watch a cluster, side by side.
 //!
-//! A [`StateWatch`] keeps the present current and may skip versions, which serves `assert`. A [`HistoryWatch`] keeps every
-//! version or notes a gap, which serves the checks on time and the evidence.
+//! A [`StateWatch`] keeps the present current and may skip versions, which serves `assert`. A
+//! [`HistoryWatch`] keeps every version or notes a gap, which serves the checks on time and the
+//! evidence.
 
 mod history;
 mod logs;

@@ -54,7 +54,8 @@ impl PresenceWatch {
         namespace: &str,
         deadline: Deadline,
     ) -> Self {
-        let (namespace, ticked) = (namespace.to_owned(), Instant::now());
+        let namespace = namespace.to_owned();
+        let ticked = Instant::now();
         Self {
             source,
             namespace,
@@ -105,8 +106,8 @@ impl PresenceWatch {
         Ok(())
     }
 
-    /// Waits for the next change, and gives it to each presence. `false` once nothing more can come.
-    /// It loses nothing if it is cancelled.
+    /// Waits for the next change, and gives it to each presence. `false` once nothing more can
+    /// come. It loses nothing if it is cancelled.
     pub async fn advance(&mut self, presences: &mut [&mut Presence]) -> Result<bool, ApiError> {
         self.open().await?;
         let has_read = presences.iter().all(|presence| presence.has_read());

@@ -1,6 +1,7 @@
 //! The selected objects as they are now, kept current until a deadline: a fresh read, then a watch.
 //!
-//! It may skip versions where a watch expires, so it serves checks on the present. The recorder serves those on time.
+//! It may skip versions where a watch expires, so it serves checks on the present. The recorder
+//! serves those on time.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -49,8 +50,9 @@ impl StateWatch {
         )
     }
 
-    /// `None` once the deadline has passed and one more read has been given. An error is final: either the read is
-    /// refused, or the last one got no answer. It loses nothing if it is cancelled.
+    /// `None` once the deadline has passed and one more read has been given. An error is final:
+    /// either the read is refused, or the last one got no answer. It loses nothing if it is
+    /// cancelled.
     pub async fn next(&mut self) -> Result<Option<Update>, ApiError> {
         self.0.next().await.transpose()
     }
@@ -112,7 +114,8 @@ impl WatchLoop {
                     }
                     Ok(Some(WatchEvent::Object(_, object))) => return Ok(Update::Changed(object)),
                     Ok(Some(WatchEvent::Bookmark)) => continue,
-                    // A watch that ends early, again and again, may be hiding changes, so it is not resumed.
+                    // A watch that ends early, again and again, may be hiding changes, so it is not
+                    // resumed.
                     Ok(None) if watch.ran_its_course() => Position::At(watch.version().to_owned()),
                     Ok(None) | Err(_) => Position::Lost,
                 },
@@ -134,7 +137,8 @@ impl WatchLoop {
         }
     }
 
-    /// Reads again. Only a list gives a version to watch from where the object is absent or has long been still.
+    /// Reads again. Only a list gives a version to watch from where the object is absent or has
+    /// long been still.
     async fn find_again(&mut self) -> Result<Update, ApiError> {
         match &mut self.backoff {
             Some(backoff) => _ = backoff.pause(self.deadline).await,

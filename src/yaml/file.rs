@@ -24,7 +24,8 @@ pub fn decode(
     path: impl AsRef<Path>,
     bytes: impl Into<Vec<u8>>,
 ) -> Result<Arc<Source>, Diagnostic> {
-    let (path, mut bytes) = (path.as_ref(), bytes.into());
+    let path = path.as_ref();
+    let mut bytes = bytes.into();
     if bytes.len() > MAX_BYTES {
         return Err(Diagnostic::error(format!(
             "{} is larger than {MAX_MEBIBYTES} MiB",

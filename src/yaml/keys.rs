@@ -36,7 +36,8 @@ impl Entries {
             NodeKind::List(items) => items.iter().collect(),
             _ => vec![value],
         };
-        // The earliest map of a list takes precedence, so it has to come last where the last entry wins.
+        // The earliest map of a list takes precedence, so it has to come last where the last entry
+        // wins.
         if dialect == Dialect::Resource {
             maps.reverse();
         }

@@ -1,4 +1,5 @@
-//! Text to a tree with positions, read as Kubernetes reads it. `docs/yaml.md` gives the rules and the limits.
+//! Text to a tree with positions, read as Kubernetes reads it. `docs/yaml.md` gives the rules and
+//! the limits.
 
 mod budget;
 mod file;
@@ -25,7 +26,8 @@ use crate::value::Value;
 pub enum Dialect {
     /// A repeated key is an error, also where a merge key brings it in.
     Test,
-    /// `--remarshal`: a merge key only fills in what is missing, `yes` is text, and a date becomes a timestamp.
+    /// `--remarshal`: a merge key only fills in what is missing, `yes` is text, and a date becomes
+    /// a timestamp.
     Remarshal,
     /// Of repeated keys, the last one wins.
     Resource,

@@ -1,4 +1,5 @@
-//! Builds trees from the parser's events, with a stack of its own so that no input can overflow the thread's.
+//! Builds trees from the parser's events, with a stack of its own so that no input can overflow the
+//! thread's.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -156,7 +157,8 @@ impl Reader {
             Content::List(items) => NodeKind::List(items.into()),
             Content::Map { entries, .. } => NodeKind::Map(entries.finish(self.dialect)?),
         };
-        // The parser ends an indented collection where the next thing starts, which can be many comments later.
+        // The parser ends an indented collection where the next thing starts, which can be many
+        // comments later.
         let end = if collection.style == StructureStyle::Flow {
             closing.range().end
         } else {

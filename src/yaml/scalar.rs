@@ -1,4 +1,5 @@
-//! What a scalar means. Kubernetes reads YAML 1.1, without its base-60 numbers and with dates left as text.
+//! What a scalar means. Kubernetes reads YAML 1.1, without its base-60 numbers and with dates left
+//! as text.
 
 use std::sync::{Arc, LazyLock};
 

@@ -4,7 +4,8 @@ use crate::value::Value;
 
 /// One document, which ends with a newline.
 pub fn to_string(value: &Value) -> String {
-    // The writer's idea of what needs quotes is not quite Kubernetes', so its text is read back. JSON is YAML too.
+    // The writer's idea of what needs quotes is not quite Kubernetes', so its text is read back.
+    // JSON is YAML too.
     [false, true]
         .into_iter()
         .filter_map(|quote_all| {

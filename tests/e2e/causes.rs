@@ -29,7 +29,8 @@ pub fn explains(outcome: Outcome, patterns: &[&str]) {
     }
 }
 
-/// A Deployment that never gets a Pod. The test waits for the refusal, so that it need not wait for a timeout.
+/// A Deployment that never gets a Pod. The test waits for the refusal, so that it need not wait for
+/// a timeout.
 fn refused(pod_fields: &str) -> String {
     format!("
 - apply:
@@ -125,8 +126,9 @@ fn denying_webhook() -> (String, String) {
 #[test]
 fn a_webhook_that_refuses() {
     const HOOKS: &str = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations";
-    let (api, namespace, (url, certificate)) =
-        (&plane().api, plane().api.namespace(), denying_webhook());
+    let api = &plane().api;
+    let namespace = plane().api.namespace();
+    let (url, certificate) = denying_webhook();
     api.create(HOOKS, &json!({"metadata": {"name": namespace.name}, "webhooks": [{
         "name": "signed.example.com", "admissionReviewVersions": ["v1"], "sideEffects": "None", "timeoutSeconds": 30,
         "clientConfig": {"url": url, "caBundle": certificate},
@@ -153,7 +155,8 @@ fn a_webhook_that_refuses() {
 
 #[test]
 fn a_lifecycles_reason_with_its_stack_frames_folded() {
-    let (scratch, group) = (Scratch::new(), unique("runs") + ".example.com");
+    let scratch = Scratch::new();
+    let group = unique("runs") + ".example.com";
     let definition = plane().api.define(&group, "Run");
     let spec = format!(
         "{{group: {group}, kind: Run, state: (status.phase), reason: (status.why), states: [Done, Broken], failures: [Broken]}}"
@@ -305,10 +308,8 @@ fn kind_a_pod_that_cannot_be_scheduled() {
 #[test]
 #[ignore = "needs nodes and Kueue"]
 fn kind_a_workload_that_waits_for_quota() {
-    let (scratch, job) = (
-        Scratch::new(),
-        crate::support::in_repository("suites/kueue/job/job.yaml"),
-    );
+    let scratch = Scratch::new();
+    let job = crate::support::in_repository("suites/kueue/job/job.yaml");
     scratch.spec("a", format!("
         timeouts: {{apply: 1m, assert: 2m}}
         steps:

@@ -10,7 +10,8 @@ use crate::support::{Kerf, Plane, Scratch, in_repository, plane, until};
 
 /// With the programs that the tests have installed once.
 fn scratch() -> Scratch {
-    let (scratch, _) = (Scratch::new(), plane());
+    let scratch = Scratch::new();
+    let _ = plane();
     std::os::unix::fs::symlink(Plane::cache(), scratch.beside("kerf/cache")).unwrap();
     scratch
 }
@@ -141,10 +142,8 @@ fn release_server(is_spoilt: bool) -> String {
         flate2::Compression::fast(),
     ));
     for name in ["etcd", "kube-apiserver", "kubectl"] {
-        let (script, mut header) = (
-            format!("#!/bin/sh\nexec '{}' \"$@\"\n", installed(name).display()),
-            tar::Header::new_gnu(),
-        );
+        let script = format!("#!/bin/sh\nexec '{}' \"$@\"\n", installed(name).display());
+        let mut header = tar::Header::new_gnu();
         header.set_size(script.len() as u64);
         header.set_mode(0o755);
         archive
@@ -190,7 +189,8 @@ fn release_server(is_spoilt: bool) -> String {
 
 #[test]
 fn with_no_conda_the_releases_are_verified_and_with_no_controllers_namespaces_still_go() {
-    let (scratch, _) = (Scratch::new(), plane());
+    let scratch = Scratch::new();
+    let _ = plane();
     scratch.test(
         "a",
         format!(
@@ -199,10 +199,8 @@ fn with_no_conda_the_releases_are_verified_and_with_no_controllers_namespaces_st
         ),
     );
     let run = |is_spoilt| {
-        let (url, kerf) = (
-            release_server(is_spoilt),
-            scratch.kerf(["test", "--on", "local"]),
-        );
+        let url = release_server(is_spoilt);
+        let kerf = scratch.kerf(["test", "--on", "local"]);
         std::fs::create_dir_all(scratch.path("bin")).unwrap();
         ["sh", "rm", "sleep", "ps"].iter().for_each(|name| {
             drop(std::os::unix::fs::symlink(

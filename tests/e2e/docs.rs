@@ -1,4 +1,5 @@
-//! The docs say what is so: their examples run, their links lead somewhere, and the reference is the current one.
+//! The docs say what is so: their examples run, their links lead somewhere, and the reference is
+//! the current one.
 
 use std::path::PathBuf;
 
@@ -17,9 +18,11 @@ fn pages() -> Vec<(PathBuf, String)> {
         .collect()
 }
 
-/// A block after `<!-- example: FORM -->` is a test's `spec`, a list of `operations`, or a `configuration`'s `spec`.
+/// A block after `<!-- example: FORM -->` is a test's `spec`, a list of `operations`, or a
+/// `configuration`'s `spec`.
 fn examples(needs_nodes: bool) -> (Scratch, usize) {
-    let (scratch, mut count) = (Scratch::new(), 0);
+    let scratch = Scratch::new();
+    let mut count = 0;
     let example =
         Regex::new(r"(?s)<!-- example: (\w+)( on nodes)? -->\n```yaml\n(.*?)```").unwrap();
     for (path, text) in pages() {
@@ -42,7 +45,8 @@ fn examples(needs_nodes: bool) -> (Scratch, usize) {
 /// On a control plane of their own, since one of them looks for leftovers.
 #[test]
 fn the_examples_pass() {
-    let ((scratch, count), own) = (examples(false), crate::support::Plane::start().unwrap());
+    let (scratch, count) = examples(false);
+    let own = crate::support::Plane::start().unwrap();
     let kerf =
         scratch.kerf("test --fast-namespace-deletion --parallel 4 --timeout-scale 4".split(' '));
     assert!(count >= 8);
@@ -64,10 +68,8 @@ fn kind_the_examples_with_pods_pass() {
 
 #[test]
 fn every_addition_is_in_an_example() {
-    let (reference, all) = (
-        std::fs::read_to_string(in_repository("docs/reference.md")).unwrap(),
-        pages(),
-    );
+    let reference = std::fs::read_to_string(in_repository("docs/reference.md")).unwrap();
+    let all = pages();
     let example = Regex::new(r"(?s)<!-- example: [^>]*-->\n```yaml\n.*?```").unwrap();
     let examples: String = all
         .iter()

@@ -132,10 +132,8 @@ fn no_secret_reaches_the_console_a_report_or_the_evidence() {
 
 #[test]
 fn a_secret_is_masked_whichever_way_it_came_to_kerf() {
-    let (scratch, secret) = (
-        Scratch::new(),
-        "apiVersion: v1, kind: Secret, metadata: {name: s}",
-    );
+    let scratch = Scratch::new();
+    let secret = "apiVersion: v1, kind: Secret, metadata: {name: s}";
     let reference = "ref: {apiVersion: v1, kind: Secret}";
     let add = r#"{op: add, path: /stringData, value: {port: 1, key: "(concat('added-', 'only-password'))"}}"#;
     // The server's refusal of an ill-typed patch quotes the whole stored object.
@@ -301,7 +299,8 @@ fn replay_judges_an_edited_test_by_what_was_so_at_each_check() {
 
 #[test]
 fn record_drafts_a_test_that_its_recording_and_a_real_run_both_pass() {
-    let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
+    let scratch = Scratch::new();
+    let namespace = plane().api.namespace();
     scratch.program("draft/work", r#"
         set -e
         kubectl -n $NAMESPACE delete pod p --ignore-not-found

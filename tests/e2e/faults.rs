@@ -23,7 +23,8 @@ fn directly(command: &str) -> String {
 }
 
 fn whole_life(scratch: &Scratch) {
-    let (one, two) = (map("a", "n: one"), map("a", "n: two"));
+    let one = map("a", "n: one");
+    let two = map("a", "n: two");
     let delete = "- delete: {ref: {apiVersion: v1, kind: ConfigMap, name: a}}";
     let operations = format!(
         "- create: {{resource: {one}}}\n- assert: {{resource: {one}}}\n- patch: {{resource: {two}}}\n- update: {{resource: {one}}}\n"
@@ -50,8 +51,9 @@ fn every_request_is_tried_again_after_a_passing_fault() {
     std::thread::scope(|scope| {
         for fault in cases {
             scope.spawn(move || {
-                let (scratch, namespace, mut tried) =
-                    (Scratch::new(), plane().api.namespace(), HashSet::new());
+                let scratch = Scratch::new();
+                let namespace = plane().api.namespace();
+                let mut tried = HashSet::new();
                 whole_life(&scratch);
                 let rule = move |seen: &Seen| {
                     if tried.insert((seen.method.clone(), seen.path.clone())) {
@@ -101,7 +103,8 @@ fn a_server_that_is_down_or_mute_from_the_start_fails_the_run_and_its_report() {
 
 #[test]
 fn an_outage_that_lasts_is_named_beside_the_last_mismatch_and_proves_no_absence() {
-    let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
+    let scratch = Scratch::new();
+    let namespace = plane().api.namespace();
     plane().api.create(
         &namespace.path("configmaps"),
         &json!({"metadata": {"name": "a"}, "data": {"state": "old"}}),
@@ -138,7 +141,8 @@ fn an_outage_that_lasts_is_named_beside_the_last_mismatch_and_proves_no_absence(
 #[test]
 fn an_assertion_outlives_a_watch_that_is_cut_silent_or_expired() {
     for fault in [Fault::Cut, Fault::Silence, Fault::Expire] {
-        let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
+        let scratch = Scratch::new();
+        let namespace = plane().api.namespace();
         plane().api.create(
             &namespace.path("configmaps"),
             &json!({"metadata": {"name": "a"}}),
@@ -150,7 +154,8 @@ fn an_assertion_outlives_a_watch_that_is_cut_silent_or_expired() {
                 map("a", "state: new")
             ),
         );
-        let (path, mut first) = (namespace.path("configmaps/a"), Some(fault));
+        let path = namespace.path("configmaps/a");
+        let mut first = Some(fault);
         let proxy = Proxy::start(&scratch, move |seen| {
             let fault = first.take_if(|_| seen.is_watch());
             let change = || plane().api.patch(&path, &json!({"data": {"state": "new"}}));
@@ -172,7 +177,8 @@ fn a_spoilt_watch_never_hides_what_breaks_an_invariant() {
         (Fault::Expire, false, "undecided"),
         (Fault::Status(403), false, "undecided"),
     ] {
-        let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
+        let scratch = Scratch::new();
+        let namespace = plane().api.namespace();
         // With no write at all, the watch would have nothing to catch up with.
         let script = directly(if is_broken {
             "k create configmap a && k delete configmap a"
@@ -186,7 +192,8 @@ fn a_spoilt_watch_never_hides_what_breaks_an_invariant() {
                 map("a", "")
             ),
         );
-        let (mut spoilt, is_expiry) = (0, matches!(fault, Fault::Expire));
+        let mut spoilt = 0;
+        let is_expiry = matches!(fault, Fault::Expire);
         let proxy = Proxy::start(&scratch, move |seen| {
             spoilt += usize::from(seen.is_watch() && seen.path.contains("configmaps"));
             match spoilt {
@@ -208,7 +215,8 @@ fn a_spoilt_watch_never_hides_what_breaks_an_invariant() {
 #[test]
 fn a_list_is_whole_when_it_is_paged_and_when_its_token_expires() {
     for expires in [false, true] {
-        let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
+        let scratch = Scratch::new();
+        let namespace = plane().api.namespace();
         for name in ["a", "b", "c", "d", "e"] {
             plane().api.create(
                 &namespace.path("configmaps"),
@@ -238,7 +246,8 @@ fn a_list_is_whole_when_it_is_paged_and_when_its_token_expires() {
 
 #[test]
 fn with_no_right_to_list_or_watch_it_polls() {
-    let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
+    let scratch = Scratch::new();
+    let namespace = plane().api.namespace();
     let held = |name| {
         format!(
             "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}, finalizers: [example.com/hold]}}}}"
@@ -254,7 +263,8 @@ fn with_no_right_to_list_or_watch_it_polls() {
         "polling",
         operations + "- delete: {ref: {apiVersion: v1, kind: ConfigMap, name: a}}",
     );
-    let (base, mut deleted) = (namespace.path("configmaps"), None);
+    let base = namespace.path("configmaps");
+    let mut deleted = None;
     let proxy = Proxy::start(&scratch, move |seen| {
         if seen.method == "DELETE" {
             deleted = Some(seen.path.clone());
@@ -282,7 +292,9 @@ fn with_no_right_to_list_or_watch_it_polls() {
 
 #[test]
 fn what_was_created_with_no_reply_is_cleaned_up_and_what_was_there_before_is_not() {
-    let (scratch, other, name) = (Scratch::new(), plane().api.namespace(), unique("lost"));
+    let scratch = Scratch::new();
+    let other = plane().api.namespace();
+    let name = unique("lost");
     plane().api.create(
         &other.path("configmaps"),
         &json!({"metadata": {"name": "old"}}),
@@ -328,11 +340,9 @@ fn what_was_created_with_no_reply_is_cleaned_up_and_what_was_there_before_is_not
 
 #[test]
 fn a_create_that_is_never_answered_fails_and_is_still_cleaned_up() {
-    let (scratch, namespace, is_down) = (
-        Scratch::new(),
-        plane().api.namespace(),
-        Arc::new(AtomicBool::new(false)),
-    );
+    let scratch = Scratch::new();
+    let namespace = plane().api.namespace();
+    let is_down = Arc::new(AtomicBool::new(false));
     scratch.test(
         "lost",
         format!("- create: {{timeout: 1s, resource: {}}}", map("a", "k: v")),
@@ -358,7 +368,8 @@ fn a_create_that_is_never_answered_fails_and_is_still_cleaned_up() {
 #[test]
 fn an_outage_is_not_the_refusal_that_a_test_expects() {
     for fault in [Fault::Reset, Fault::Hang, Fault::Status(503)] {
-        let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
+        let scratch = Scratch::new();
+        let namespace = plane().api.namespace();
         scratch.test(
             "refused",
             format!(

@@ -59,13 +59,11 @@ fn continue_on_error_and_a_failing_finally_fail_the_test_and_go_on() {
 #[test]
 fn bindings_nest_and_outputs_last_for_their_scope() {
     let scratch = Scratch::new();
-    let (x, ids, both, kept, gone) = (
-        tell("$x"),
-        tell("[$test.id, $test.scenarioId, $step.id, $operation.id]"),
-        tell("[$a, $b]"),
-        tell("$b"),
-        tell("$a"),
-    );
+    let x = tell("$x");
+    let ids = tell("[$test.id, $test.scenarioId, $step.id, $operation.id]");
+    let both = tell("[$a, $b]");
+    let kept = tell("$b");
+    let gone = tell("$a");
     scratch
         .file("values.yaml", "{deep: {file: 1, set: 1}}")
         .spec(
@@ -284,7 +282,8 @@ fn rerun_failed_runs_only_what_failed() {
 #[test]
 fn retry_repeats_an_operation_and_if_skips_at_every_level() {
     let scratch = Scratch::new();
-    let (no, yes) = (say("no"), say("yes"));
+    let no = say("no");
+    let yes = say("yes");
     scratch.spec(
         "a",
         format!(
@@ -355,7 +354,8 @@ fn requires_skips_with_its_reason_or_fails_under_strict() {
 
 #[test]
 fn setup_and_teardown_frame_the_run_even_when_setup_fails() {
-    let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
+    let scratch = Scratch::new();
+    let namespace = plane().api.namespace();
     let made = map("shared", "");
     scratch.test(
         "a",
@@ -383,12 +383,10 @@ fn setup_and_teardown_frame_the_run_even_when_setup_fails() {
 
 #[test]
 fn each_test_has_a_namespace_that_is_gone_when_the_run_ends() {
-    let (scratch, named, shared, existing) = (
-        Scratch::new(),
-        unique("named"),
-        unique("shared"),
-        plane().api.namespace(),
-    );
+    let scratch = Scratch::new();
+    let named = unique("named");
+    let shared = unique("shared");
+    let existing = plane().api.namespace();
     let steps = format!("steps: [{{try: [{}]}}]", say("$NAMESPACE"));
     let labelled = "{assert: {resource: {apiVersion: v1, kind: Namespace, metadata: {name: ($namespace), labels: {from: test}}}}}";
     scratch.configuration("namespace: {template: {metadata: {labels: {from: run}}}}");
@@ -408,9 +406,8 @@ fn each_test_has_a_namespace_that_is_gone_when_the_run_ends() {
         .on_cluster()
         .run()
         .passes();
-    let (used, path) = (scratch.logged(), |name: &str| {
-        format!("/api/v1/namespaces/{name}")
-    });
+    let used = scratch.logged();
+    let path = |name: &str| format!("/api/v1/namespaces/{name}");
     assert!(
         used.contains("chainsaw-") && used.split(' ').count() == 3,
         "{used}"

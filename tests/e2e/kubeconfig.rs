@@ -14,9 +14,11 @@ fn cluster() -> Value {
         .take()
 }
 
-/// A namespace with the token of an account that may do anything inside it, and a test that uses it both ways.
+/// A namespace with the token of an account that may do anything inside it, and a test that uses it
+/// both ways.
 fn tenant(scratch: &Scratch) -> (Namespace, String) {
-    let (api, namespace) = (&plane().api, plane().api.namespace());
+    let api = &plane().api;
+    let namespace = plane().api.namespace();
     api.create(
         &namespace.path("serviceaccounts"),
         &json!({"metadata": {"name": "tenant"}}),
@@ -107,18 +109,17 @@ fn tokens_plugins_oidc_and_flags_log_in_for_operations_and_scripts_alike() {
 
 #[test]
 fn a_proxy_in_the_kubeconfig_carries_the_requests() {
-    let (scratch, listener) = (Scratch::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let scratch = Scratch::new();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (namespace, token) = tenant(&scratch);
-    let (mut through, server) = (
-        cluster(),
-        cluster()["server"]
-            .as_str()
-            .unwrap()
-            .replace("https://", ""),
-    );
+    let mut through = cluster();
+    let server = cluster()["server"]
+        .as_str()
+        .unwrap()
+        .replace("https://", "");
     // Only the proxy knows where this name leads.
-    (through["server"], through["tls-server-name"]) =
-        (json!("https://api.invalid"), json!("kubernetes.default"));
+    through["server"] = json!("https://api.invalid");
+    through["tls-server-name"] = json!("kubernetes.default");
     through["proxy-url"] = json!(format!("http://{}", listener.local_addr().unwrap()));
     std::thread::spawn(move || {
         for mut client in listener.incoming().flatten() {

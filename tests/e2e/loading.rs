@@ -44,7 +44,8 @@ fn every_error_is_told_with_its_place_and_a_fix_before_anything_runs() {
 
 #[test]
 fn a_window_of_time_cannot_be_negative() {
-    let (scratch, pod) = (Scratch::new(), "{apiVersion: v1, kind: Pod}");
+    let scratch = Scratch::new();
+    let pod = "{apiVersion: v1, kind: Pod}";
     scratch
         .test("a", format!("- never: {{for: -1s, resource: {pod}}}"))
         .test(
@@ -128,7 +129,8 @@ fn tests_are_found_once_in_path_order_and_chosen_by_flags() {
 
 #[test]
 fn numbered_files_are_applied_and_then_checked() {
-    let (scratch, object) = (Scratch::new(), |data| crate::support::map("a", data));
+    let scratch = Scratch::new();
+    let object = |data| crate::support::map("a", data);
     scratch
         .file("a/00-assert.yaml", object("state: one"))
         .file("a/00-assert-is-applied.yaml", object("state: one"));

@@ -1,4 +1,5 @@
-//! Black-box tests of the `kerf` binary. Those that are ignored start with what they need: `kind_` or `soak_`.
+//! Black-box tests of the `kerf` binary. Those that are ignored start with what they need: `kind_`
+//! or `soak_`.
 
 mod causes;
 mod clusters;

@@ -8,7 +8,8 @@ use crate::support::{Scratch, map, plane, unique};
 
 #[test]
 fn writes_merge_replace_and_refuse_as_their_verbs_say() {
-    let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
+    let scratch = Scratch::new();
+    let namespace = plane().api.namespace();
     plane().api.create(
         &namespace.path("configmaps"),
         &json!({"metadata": {"name": "old"}, "data": {"kept": "1", "dropped": "1"}}),
@@ -97,7 +98,8 @@ fn a_write_that_cannot_be_made_says_why() {
 
 #[test]
 fn every_document_is_tried_and_an_expectation_covers_only_those_it_matches() {
-    let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
+    let scratch = Scratch::new();
+    let namespace = plane().api.namespace();
     scratch.file(
         "a/one.yaml",
         format!("{}\n---\n{}", map("BAD", ""), map("good", "")),
@@ -120,10 +122,8 @@ fn every_document_is_tried_and_an_expectation_covers_only_those_it_matches() {
 
 #[test]
 fn a_file_can_be_a_url() {
-    let (scratch, server) = (
-        Scratch::new(),
-        std::net::TcpListener::bind("127.0.0.1:0").unwrap(),
-    );
+    let scratch = Scratch::new();
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", server.local_addr().unwrap());
     std::thread::spawn(move || {
         for mut client in server.incoming().flatten() {
@@ -189,7 +189,8 @@ fn delete_takes_labels_waits_for_the_end_and_can_orphan() {
 
 #[test]
 fn objects_go_in_reverse_before_their_steps_cleanup_unless_deletion_is_skipped() {
-    let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
+    let scratch = Scratch::new();
+    let namespace = plane().api.namespace();
     let list = "{script: {content: 'kubectl get configmaps -n $NAMESPACE -o name | grep -v root | cut -d/ -f2 >> $LOG; echo / >> $LOG'}}";
     let step = |name, extra| {
         format!(
@@ -217,11 +218,9 @@ fn objects_go_in_reverse_before_their_steps_cleanup_unless_deletion_is_skipped()
 
 #[test]
 fn an_assertion_waits_for_a_kind_an_object_and_a_field() {
-    let (scratch, namespace, group) = (
-        Scratch::new(),
-        plane().api.namespace(),
-        unique("late") + ".example.com",
-    );
+    let scratch = Scratch::new();
+    let namespace = plane().api.namespace();
+    let group = unique("late") + ".example.com";
     let tree = format!("{{apiVersion: {group}/v1, kind: Thing, (length(status.parts)): 1}}");
     scratch.test("a", format!("- script: {{content: 'echo > waiting'}}\n- assert: {{timeout: 2m, resource: {tree}}}\n- error: {{timeout: 2m, resource: {tree}}}"));
     scratch
@@ -241,10 +240,8 @@ fn an_assertion_waits_for_a_kind_an_object_and_a_field() {
         .on_cluster()
         .spawn();
     scratch.await_line("a/waiting");
-    let (api, things) = (
-        &plane().api,
-        format!("/apis/{group}/v1/namespaces/{}/things", namespace.name),
-    );
+    let api = &plane().api;
+    let things = format!("/apis/{group}/v1/namespaces/{}/things", namespace.name);
     let definition = api.define(&group, "Thing");
     api.create(
         &things,

@@ -124,7 +124,8 @@ fn sweep_removes_what_a_dead_run_made_and_nothing_else() {
     until("the dead run's scripts have ended", || {
         !is_running(&children[0]) && !is_running(&children[1])
     });
-    let (api, (collection, name)) = (&plane().api, roles[1].rsplit_once('/').unwrap());
+    let api = &plane().api;
+    let (collection, name) = roles[1].rsplit_once('/').unwrap();
     assert!(
         api.get(&roles[0]).unwrap()["metadata"]
             .get("labels")
@@ -166,7 +167,8 @@ fn sweep_removes_what_a_dead_run_made_and_nothing_else() {
 
 #[test]
 fn a_closed_output_or_a_lost_report_stops_neither_cleanup_nor_the_other_reports() {
-    let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
+    let scratch = Scratch::new();
+    let namespace = plane().api.namespace();
     for name in ["a", "b", "c"] {
         scratch.test(
             name,
@@ -201,7 +203,8 @@ fn a_closed_output_or_a_lost_report_stops_neither_cleanup_nor_the_other_reports(
 
 #[test]
 fn a_finalizer_that_blocks_cleanup_is_named() {
-    let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
+    let scratch = Scratch::new();
+    let namespace = plane().api.namespace();
     let held =
         "{apiVersion: v1, kind: ConfigMap, metadata: {name: held, finalizers: [example.com/hold]}}";
     scratch.test(
@@ -238,7 +241,8 @@ fn a_finalizer_that_blocks_cleanup_is_named() {
 #[test]
 #[cfg(debug_assertions)]
 fn a_panic_fails_one_test_which_is_still_cleaned_up() {
-    let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
+    let scratch = Scratch::new();
+    let namespace = plane().api.namespace();
     scratch.test(
         "a",
         format!(

@@ -44,15 +44,14 @@ fn write_test(scratch: &Scratch, number: usize, mark: &str, shared: &str) {
 #[test]
 #[ignore = "takes minutes"]
 fn soak_a_tenth_of_requests_failing_changes_no_verdict_and_leaves_nothing() {
-    let (scratch, shared, mark, api) = (
-        Scratch::new(),
-        plane().api.namespace(),
-        unique("soak"),
-        &plane().api,
-    );
+    let scratch = Scratch::new();
+    let shared = plane().api.namespace();
+    let mark = unique("soak");
+    let api = &plane().api;
     (0..1_000).for_each(|number| write_test(&scratch, number, &mark, &shared.name));
     let verdicts = [0.0, 0.1].map(|rate| {
-        let (mut random, began) = (fastrand::Rng::with_seed(1), Instant::now());
+        let mut random = fastrand::Rng::with_seed(1);
+        let began = Instant::now();
         let proxy = Proxy::start(&scratch, move |seen| {
             let faults = [Fault::Status(500), Fault::Status(503), Fault::Status(429), Fault::Reset, Fault::Hang, if seen.is_watch() { Fault::Cut } else { Fault::LoseReply }];
             if random.f64() < rate { random.choice(faults).unwrap() } else { Fault::None }
@@ -83,7 +82,8 @@ fn soak_a_tenth_of_requests_failing_changes_no_verdict_and_leaves_nothing() {
 #[ignore = "takes ten minutes"]
 #[cfg(target_os = "linux")]
 fn soak_memory_stays_bounded_while_an_object_changes_100_times_a_second() {
-    let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
+    let scratch = Scratch::new();
+    let namespace = plane().api.namespace();
     let wait =
         "{script: {timeout: 1h, content: 'echo > waiting; until [ -e done ]; do sleep 1; done'}}";
     let last = format!(
@@ -106,7 +106,8 @@ fn soak_memory_stays_bounded_while_an_object_changes_100_times_a_second() {
         &namespace.path("configmaps"),
         &json!({"metadata": {"name": "a"}, "data": {"filler": "x".repeat(2_000)}}),
     );
-    let (began, mut peaks) = (Instant::now(), Vec::new());
+    let began = Instant::now();
+    let mut peaks = Vec::new();
     for change in 0..60_000_u32 {
         std::thread::sleep((change * Duration::from_millis(10)).saturating_sub(began.elapsed()));
         plane().api.patch(

@@ -1,4 +1,5 @@
-//! The shipped suites that need no nodes, in their sound and faulty forms. `.ci/kind` runs the others.
+//! The shipped suites that need no nodes, in their sound and faulty forms. `.ci/kind` runs the
+//! others.
 
 use crate::support::{Scratch, in_repository};
 

@@ -123,7 +123,9 @@ fn a_broken_invariant_stops_the_script_and_says_who_wrote() {
 
 #[test]
 fn never_and_always_hold_for_a_time_or_until_something_else() {
-    let (scratch, up, other) = (Scratch::new(), map("a", "state: up"), map("b", ""));
+    let scratch = Scratch::new();
+    let up = map("a", "state: up");
+    let other = map("b", "");
     let later = |command: &str| {
         format!(
             "- script: {{content: '(sleep 0.5; kubectl -n $NAMESPACE {command}) >/dev/null 2>&1 &'}}\n"
@@ -171,15 +173,11 @@ fn never_and_always_hold_for_a_time_or_until_something_else() {
 
 #[test]
 fn a_kind_that_is_installed_during_the_test_is_seen_from_its_first_object() {
-    let (scratch, namespace, group) = (
-        Scratch::new(),
-        plane().api.namespace(),
-        unique("new") + ".example.com",
-    );
-    let (api, things) = (
-        &plane().api,
-        format!("/apis/{group}/v1/namespaces/{}/things", namespace.name),
-    );
+    let scratch = Scratch::new();
+    let namespace = plane().api.namespace();
+    let group = unique("new") + ".example.com";
+    let api = &plane().api;
+    let things = format!("/apis/{group}/v1/namespaces/{}/things", namespace.name);
     let wait = "{script: {timeout: 3m, content: 'echo > waiting; until [ -e ../done ]; do sleep 0.05; done'}}";
     for name in ["blink", "other"] {
         let tree = format!("{{apiVersion: {group}/v1, kind: Thing, metadata: {{name: {name}}}}}");
@@ -212,10 +210,8 @@ fn a_kind_that_is_installed_during_the_test_is_seen_from_its_first_object() {
 #[test]
 fn a_sequence_needs_its_order_across_kinds_and_its_delays() {
     let scratch = Scratch::new();
-    let (account, config) = (
-        "{apiVersion: v1, kind: ServiceAccount, metadata: {name: s}}",
-        map("a", ""),
-    );
+    let account = "{apiVersion: v1, kind: ServiceAccount, metadata: {name: s}}";
+    let config = map("a", "");
     let writes = format!(
         "- apply: {{resource: {account}}}\n- sleep: {{duration: 1s}}\n{}{DELETE}",
         set("a", "A")
@@ -252,10 +248,12 @@ fn a_sequence_needs_its_order_across_kinds_and_its_delays() {
         .matches("event 2: ConfigMap a appeared, .* after event 1");
 }
 
-/// It has a control plane to itself, since any other test's cluster-scoped objects would be leftovers.
+/// It has a control plane to itself, since any other test's cluster-scoped objects would be
+/// leftovers.
 #[test]
 fn leftovers_finds_what_the_test_did_not_make_itself_whatever_its_kind() {
-    let (scratch, own) = (Scratch::new(), crate::support::Plane::start().unwrap());
+    let scratch = Scratch::new();
+    let own = crate::support::Plane::start().unwrap();
     let made = "- apply: {resource: {apiVersion: v1, kind: Service, metadata: {name: own}, spec: {selector: {a: b}, ports: [{port: 80}]}}}\n";
     let stray = "- script: {content: 'kubectl create clusterrole stray --verb get --resource pods && kubectl -n $NAMESPACE create secret generic stray'}\n";
     let allow = "allow: [{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole}]";
@@ -276,7 +274,8 @@ fn leftovers_finds_what_the_test_did_not_make_itself_whatever_its_kind() {
 
 #[test]
 fn a_thousand_objects_that_each_exist_for_one_write_are_all_seen() {
-    let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
+    let scratch = Scratch::new();
+    let namespace = plane().api.namespace();
     let events = (0..1_000)
         .map(|number| format!("{{appears: {}}}", map(&format!("n{number}"), "")))
         .collect::<Vec<_>>()
@@ -334,7 +333,8 @@ fn play(recording: &str, group: &str, namespace: &Namespace) {
 
 #[test]
 fn each_recording_of_apaches_operator_gives_its_states_and_no_others() {
-    let (scratch, group) = (Scratch::new(), unique("spark") + ".example.com");
+    let scratch = Scratch::new();
+    let group = unique("spark") + ".example.com";
     let definitions =
         ["SparkApplication", "SparkCluster"].map(|kind| plane().api.define(&group, kind));
     // Other tests install the real group, so these are the built-in lifecycles as a user's own.
@@ -379,14 +379,12 @@ fn each_recording_of_apaches_operator_gives_its_states_and_no_others() {
         ),
         ("cluster-healthy", "Submitted, RunningHealthy".into(), ""),
     ] {
-        let (namespace, kind) = (
-            plane().api.namespace(),
-            if recording == "cluster-healthy" {
-                "SparkCluster"
-            } else {
-                "SparkApplication"
-            },
-        );
+        let namespace = plane().api.namespace();
+        let kind = if recording == "cluster-healthy" {
+            "SparkCluster"
+        } else {
+            "SparkApplication"
+        };
         let wait =
             "- script: {content: 'echo > waiting; until [ -e ../played ]; do sleep 0.02; done'}";
         let check = |fields: &str| {

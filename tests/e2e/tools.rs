@@ -48,7 +48,8 @@ fn init_and_create_write_tests_that_pass_and_replace_nothing() {
 
 #[test]
 fn assert_checks_the_cluster_or_a_file() {
-    let (scratch, namespace) = (Scratch::new(), plane().api.namespace());
+    let scratch = Scratch::new();
+    let namespace = plane().api.namespace();
     plane().api.create(
         &namespace.path("configmaps"),
         &json!({"metadata": {"name": "a"}, "data": {"k": "v"}}),

@@ -11,7 +11,8 @@ use crate::spec::Settings;
 #[derive(clap::Args, Clone, Debug)]
 #[command(next_help_heading = "Output and reports")]
 pub struct ReportFlags {
-    /// Write these reports: JSON, XML, JUNIT-TEST, JUNIT-STEP or JUNIT-OPERATION. Repeat it, or separate them by commas
+    /// Write these reports: JSON, XML, JUNIT-TEST, JUNIT-STEP or JUNIT-OPERATION. Repeat it, or
+    /// separate them by commas
     #[arg(long, value_name = "FORMAT", value_delimiter = ',')]
     report_format: Vec<String>,
     /// The folder for reports, which is created if need be [default: .]

@@ -164,7 +164,8 @@ fn language() -> impl TypedValueParser<Value = Language> {
     })
 }
 
-/// The context is all that follows the first colon, since the names of EKS contexts have colons of their own.
+/// The context is all that follows the first colon, since the names of EKS contexts have colons of
+/// their own.
 fn cluster(text: &str) -> Result<(String, Cluster), &'static str> {
     let (name, rest) = text.split_once('=').unwrap_or_default();
     let (path, context) = rest.split_once(':').unwrap_or((rest, ""));

@@ -51,10 +51,8 @@ impl Browser {
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        let (requests, replies) = (
-            child.stdin.take().unwrap(),
-            BufReader::new(child.stdout.take().unwrap()),
-        );
+        let requests = child.stdin.take().unwrap();
+        let replies = BufReader::new(child.stdout.take().unwrap());
         let mut browser = Self {
             child,
             requests,
@@ -155,7 +153,8 @@ impl Browser {
             place[start].as_f64().unwrap() + place[size].as_f64().unwrap() / 2.0
         };
         for kind in ["mousePressed", "mouseReleased"] {
-            let (x, y) = (middle("x", "width"), middle("y", "height"));
+            let x = middle("x", "width");
+            let y = middle("y", "height");
             self.call(
                 "Input.dispatchMouseEvent",
                 json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1}),

@@ -88,7 +88,8 @@ struct Log {
 }
 
 pub fn recording(evidence: &Evidence, lifecycles: &Lifecycles) -> Recording {
-    let (about, attempt) = (&evidence.about, &evidence.about.attempt);
+    let about = &evidence.about;
+    let attempt = &evidence.about.attempt;
     let axis = Axis::new(attempt.started, &evidence.streams);
     let lives = Lives::of(&evidence.streams);
     let relevance = relevance(&lives, &about.subjects, None);
@@ -155,10 +156,12 @@ fn in_order<'l, 'a>(
     objects
         .iter()
         .for_each(|life| owned.entry(owner(life)).or_default().push(life));
-    // Objects that own one another in a circle have no root, so every object is tried after the roots.
+    // Objects that own one another in a circle have no root, so every object is tried after the
+    // roots.
     let roots = owned.get(&None).into_iter().flatten().chain(&objects);
     let mut pending: Vec<_> = roots.rev().map(|life| (*life, 0)).collect();
-    let (mut ordered, mut seen) = (Vec::new(), HashSet::new());
+    let mut ordered = Vec::new();
+    let mut seen = HashSet::new();
     while let Some((life, depth)) = pending.pop() {
         if seen.insert(life.uid()) {
             ordered.push((life, depth));
@@ -181,11 +184,13 @@ fn versions(
     lifecycles: &Lifecycles,
     states: &mut HashMap<(String, Tone), usize>,
 ) -> Vec<Version> {
-    let (mut before, mut latest) = (Value::Null, 0.0_f64);
+    let mut before = Value::Null;
+    let mut latest = 0.0_f64;
     let versions = life.versions.iter().map(|version| {
         let object = version.object.without(&["metadata", "managedFields"]);
         let (label, tone) = state::of(&object, lifecycles);
-        let (mut place, next) = (axis.place(version), states.len());
+        let mut place = axis.place(version);
+        let next = states.len();
         latest = latest.max(place.at);
         place.at = latest;
         let edits = edits::between(&before, &object);
@@ -238,7 +243,8 @@ fn events<'a>(lives: &Lives<'a>, ordered: &[(&Life<'a>, usize)], axis: &Axis) ->
     let events = versions
         .filter(|version| version.change != Change::Deleted)
         .map(|version| {
-            let (event, about) = (&version.object, &version.object["involvedObject"]);
+            let event = &version.object;
+            let about = &version.object["involvedObject"];
             Event {
                 place: axis.place(version),
                 lane: lanes.get(event.uid()).copied(),
@@ -291,10 +297,8 @@ fn operation(operation: &OperationResult, axis: &Axis) -> Work {
     let text = format!("{told}\n\n{}", plain(&operation.output))
         .trim_matches('\n')
         .to_owned();
-    let (at, to) = (
-        axis.seconds(operation.started),
-        axis.seconds(operation.ended),
-    );
+    let at = axis.seconds(operation.started);
+    let to = axis.seconds(operation.ended);
     Work {
         title: title(operation),
         at,

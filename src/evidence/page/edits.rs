@@ -46,7 +46,8 @@ fn compare(
     }
 }
 
-/// Whether each old element still stands at its index. Conditions and containers that moved read better as a whole.
+/// Whether each old element still stands at its index. Conditions and containers that moved read
+/// better as a whole.
 fn grew_in_place(old: &[Value], new: &[Value]) -> bool {
     old.len() <= new.len()
         && old

@@ -38,7 +38,8 @@ impl Axis {
         moment.since(self.start).as_micros() as f64 / 1e6
     }
 
-    /// Versions that were replayed late all arrive at once. They are spread, in order, over the time they may be from.
+    /// Versions that were replayed late all arrive at once. They are spread, in order, over the
+    /// time they may be from.
     pub fn place(&self, version: &Version) -> Place {
         let arrival = self.seconds(version.at);
         let Some(earliest) = version.earliest else {

@@ -56,7 +56,8 @@ fn the_failure_comes_first_and_needs_no_script() {
 
 #[test]
 fn no_text_becomes_markup() {
-    let (plain, hostile) = (page(&sample()), page(&hostile()));
+    let plain = page(&sample());
+    let hostile = page(&hostile());
     for tag in ["<script", "</script", "<img", "<!--"] {
         assert_eq!(
             hostile.matches(tag).count(),
@@ -176,7 +177,8 @@ fn browser_draws_ten_thousand_versions_with_few_elements() {
         let mut evidence = sample();
         evidence.about.until = evidence.about.attempt.started + Duration::from_secs(100);
         let versions = (0..10_000_u64).map(|number| {
-            let (name, phase) = (format!("n{}", number % objects), ["Pending", "Running"][number as usize % 2]);
+            let name = format!("n{}", number % objects);
+            let phase = ["Pending", "Running"][number as usize % 2];
             let pod = value!({"metadata": {"name": name, "uid": name}, "status": {"phase": phase, "count": number}});
             version(number * 10, Change::Modified, pod)
         });

@@ -1,4 +1,5 @@
-//! The functions that the `cel` crate lacks: bindings, sets, and Kubernetes' libraries for lists and regular expressions.
+//! The functions that the `cel` crate lacks: bindings, sets, and Kubernetes' libraries for lists
+//! and regular expressions.
 
 use std::cmp::Ordering;
 
@@ -52,7 +53,8 @@ pub fn call(evaluation: &mut Evaluation, context: &Context, arguments: &[Cel]) -
     let Some((Cel::String(name), arguments)) = arguments.split_first() else {
         return Err(ExprError::new("no such function"));
     };
-    let (name, budget) = (name.as_str(), &evaluation.budget);
+    let name = name.as_str();
+    let budget = &evaluation.budget;
     arguments
         .iter()
         .try_for_each(|argument| charge(argument, budget))?;
@@ -100,7 +102,8 @@ fn charge(value: &Cel, budget: &Budget) -> Result<()> {
 
 /// The crate's own function of the same name, for arguments that none here takes.
 fn standard(context: &Context, name: &str, arguments: &[Cel]) -> Result<Cel> {
-    let (mut scope, mut args) = (context.new_inner_scope(), Vec::new());
+    let mut scope = context.new_inner_scope();
+    let mut args = Vec::new();
     for (index, argument) in arguments.iter().enumerate() {
         scope.add_variable_from_value(format!("@{index}"), argument.clone());
         args.push(IdedExpr {

@@ -46,7 +46,8 @@ pub struct Program {
 struct Evaluation {
     bindings: Bindings,
     budget: Budget,
-    /// Kept apart, since `||` and `&&` can absorb an error, and must not absorb one that leaves the value unknown.
+    /// Kept apart, since `||` and `&&` can absorb an error, and must not absorb one that leaves the
+    /// value unknown.
     error: Option<ExprError>,
 }
 
@@ -64,12 +65,10 @@ impl Program {
                 first.map_or(1, |error| error.pos.1)
             ))
         })?;
-        let (mut root, mut survey) = (
-            program.expression().clone(),
-            rewrite::Survey {
-                reads_object: false,
-            },
-        );
+        let mut root = program.expression().clone();
+        let mut survey = rewrite::Survey {
+            reads_object: false,
+        };
         survey.rewrite(&mut root, 0)?;
         Ok(Self {
             root,
@@ -83,7 +82,8 @@ impl Program {
             budget: Budget::default(),
             error: None,
         }));
-        let (mut context, shared) = (Context::with_env(ENV.clone()), evaluation.clone());
+        let mut context = Context::with_env(ENV.clone());
+        let shared = evaluation.clone();
         let call = move |function: &FunctionContext, Arguments(arguments): Arguments| {
             let mut evaluation = shared.lock().unwrap_or_else(PoisonError::into_inner);
             library::call(&mut evaluation, function.ptx, &arguments).map_err(|error| {
@@ -123,7 +123,10 @@ impl Program {
 
 /// Looks at the text alone, since the parser would not survive what this refuses.
 fn check_size(text: &str) -> Result<()> {
-    let (mut depth, mut operators, mut quote, mut characters) = (0_usize, 0, None, text.chars());
+    let mut depth = 0_usize;
+    let mut operators = 0;
+    let mut quote = None;
+    let mut characters = text.chars();
     while let Some(character) = characters.next() {
         match (quote, character) {
             (Some(_), '\\') => drop(characters.next()),

@@ -6,7 +6,8 @@ use super::{MAX_DEPTH, library};
 use crate::expr::error::Result;
 use crate::expr::limits::too_deep;
 
-/// No expression can spell this name. Its first argument is the function's, with a dot before that of a method.
+/// No expression can spell this name. Its first argument is the function's, with a dot before that
+/// of a method.
 pub const LIBRARY: &str = "@library";
 pub const LOOP: &str = "@loop";
 

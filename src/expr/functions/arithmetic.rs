@@ -139,7 +139,8 @@ fn sum(call: &Call) -> Result<Value> {
 }
 
 fn subtract(call: &Call) -> Result<Value> {
-    let (left, right) = (call.value(0), call.value(1));
+    let left = call.value(0);
+    let right = call.value(1);
     match operands(left, right)? {
         (Operand::Number(a), Operand::Number(b)) => number(left, right, i64::checked_sub, a - b),
         (Operand::Quantity(a), Operand::Quantity(b)) => quantity(a.minus(b)),
@@ -149,7 +150,8 @@ fn subtract(call: &Call) -> Result<Value> {
 }
 
 fn multiply(call: &Call) -> Result<Value> {
-    let (left, right) = (call.value(0), call.value(1));
+    let left = call.value(0);
+    let right = call.value(1);
     match operands(left, right)? {
         (Operand::Number(a), Operand::Number(b)) => number(left, right, i64::checked_mul, a * b),
         (Operand::Quantity(a), Operand::Number(b)) | (Operand::Number(b), Operand::Quantity(a)) => {

@@ -1,4 +1,5 @@
-//! A function's view of its arguments. Their number and types have been checked by the time it runs.
+//! A function's view of its arguments. Their number and types have been checked by the time it
+//! runs.
 
 use crate::expr::Bindings;
 use crate::expr::error::{ExprError, Result};

@@ -1,4 +1,5 @@
-//! `x509_decode`: a certificate or a request, with the names and the numbers that Go gives its fields.
+//! `x509_decode`: a certificate or a request, with the names and the numbers that Go gives its
+//! fields.
 
 use base64::Engine;
 use num_bigint::BigUint;
@@ -142,10 +143,8 @@ fn uri(written: &str) -> Option<Json> {
     } else {
         (url.path(), "")
     };
-    let (query, fragment) = (
-        url.query().unwrap_or_default(),
-        url.fragment().unwrap_or_default(),
-    );
+    let query = url.query().unwrap_or_default();
+    let fragment = url.fragment().unwrap_or_default();
     Some(json!({
         "Scheme": url.scheme(), "Host": url.authority(), "Path": path, "Opaque": opaque,
         "RawQuery": query, "Fragment": fragment,
@@ -191,7 +190,8 @@ fn of_certificate(certificate: &X509Certificate) -> Value {
     for extension in certificate.extensions() {
         match extension.parsed_extension() {
             ParsedExtension::BasicConstraints(constraints) => {
-                (own["BasicConstraintsValid"], own["IsCA"]) = (json!(true), json!(constraints.ca));
+                own["BasicConstraintsValid"] = json!(true);
+                own["IsCA"] = json!(constraints.ca);
                 own["MaxPathLen"] = json!(constraints.path_len_constraint.map_or(-1, i64::from));
                 own["MaxPathLenZero"] = json!(constraints.path_len_constraint == Some(0));
             }

@@ -34,8 +34,8 @@ pub const BASE64: GeneralPurpose = GeneralPurpose::new(
     GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
 );
 
-/// A decoded byte that is not UTF-8 becomes the private-use character this far above it. Replacing them all with one
-/// character would make different binary secrets equal.
+/// A decoded byte that is not UTF-8 becomes the private-use character this far above it. Replacing
+/// them all with one character would make different binary secrets equal.
 const RAW_BYTES: u32 = 0x10_fe00;
 
 /// A string as it is, and a number or a boolean as its text.
@@ -146,7 +146,8 @@ fn to_string(call: &Call) -> Result<Value> {
     Ok(json.into())
 }
 
-/// JSON as Go writes it, which is what suites compare with: keys in byte order, and HTML's characters escaped.
+/// JSON as Go writes it, which is what suites compare with: keys in byte order, and HTML's
+/// characters escaped.
 fn write_json(value: &Value, json: &mut String) -> Result<()> {
     match value {
         Value::Float(number) if !number.is_finite() => {

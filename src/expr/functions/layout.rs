@@ -1,4 +1,5 @@
-//! Times and durations as Go spells them. A layout shows how `Mon Jan 2 15:04:05 -0700 2006` would be written.
+//! Times and durations as Go spells them. A layout shows how `Mon Jan 2 15:04:05 -0700 2006` would
+//! be written.
 
 use chrono::{DateTime, FixedOffset, NaiveDate};
 
@@ -30,7 +31,8 @@ const WEEKDAYS: [&str; 7] = [
     "Sunday",
 ];
 
-/// What a layout can hold besides literal text and fractions. Where one starts with another, the longer comes first.
+/// What a layout can hold besides literal text and fractions. Where one starts with another, the
+/// longer comes first.
 const ELEMENTS: [&str; 33] = [
     "January",
     "Jan",
@@ -244,15 +246,18 @@ impl Reader<'_> {
 
 /// Such as `1h0m0s`, `-1.5s` or `750ms`.
 pub fn format_duration(nanos: i64) -> String {
-    let (sign, nanos) = (if nanos < 0 { "-" } else { "" }, nanos.unsigned_abs());
+    let sign = if nanos < 0 { "-" } else { "" };
+    let nanos = nanos.unsigned_abs();
     let decimal = |amount: u64, places: u32| {
-        let (unit, width) = (10_u64.pow(places), places as usize);
+        let unit = 10_u64.pow(places);
+        let width = places as usize;
         format!("{}.{:0width$}", amount / unit, amount % unit)
             .trim_end_matches('0')
             .trim_end_matches('.')
             .to_owned()
     };
-    let (minutes, seconds) = (nanos / 60_000_000_000, decimal(nanos % 60_000_000_000, 9));
+    let minutes = nanos / 60_000_000_000;
+    let seconds = decimal(nanos % 60_000_000_000, 9);
     match nanos {
         1..1_000 => format!("{sign}{nanos}ns"),
         1_000..1_000_000 => format!("{sign}{}µs", decimal(nanos, 3)),

@@ -45,7 +45,8 @@ pub const FUNCTIONS: &[Function] = &[
 ];
 
 fn at(call: &Call) -> Result<Value> {
-    let (items, index) = (call.items(0), call.number(1) as i64);
+    let items = call.items(0);
+    let index = call.number(1) as i64;
     let element = usize::try_from(index)
         .ok()
         .and_then(|index| items.get(index));
@@ -74,7 +75,8 @@ fn contains(call: &Call) -> Result<Value> {
 }
 
 fn group_by(call: &Call) -> Result<Value> {
-    let (items, keys) = (call.items(0), call.map(1, call.items(0))?);
+    let items = call.items(0);
+    let keys = call.map(1, call.items(0))?;
     let mut groups: BTreeMap<&str, Vec<Value>> = BTreeMap::new();
     for (item, key) in items.iter().zip(&keys) {
         let wrong = || {

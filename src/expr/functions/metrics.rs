@@ -81,7 +81,8 @@ fn read_labels(line: &mut &str, labels: &mut Labels) -> Option<()> {
     Some(())
 }
 
-/// The bound of a histogram's bucket or a summary's quantile is a number, so `le="1.0"` reads as `le="1"`.
+/// The bound of a histogram's bucket or a summary's quantile is a number, so `le="1.0"` reads as
+/// `le="1"`.
 fn normalise_bound(labels: &mut Labels, types: &BTreeMap<&str, &str>) -> Option<()> {
     let name = labels.get(NAME_LABEL)?;
     let label = match types.get(name.strip_suffix("_bucket").unwrap_or(name)) {

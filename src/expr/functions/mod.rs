@@ -1,4 +1,5 @@
-//! The functions of JMESPath expressions. Each file holds a table of signatures, and what its functions do.
+//! The functions of JMESPath expressions. Each file holds a table of signatures, and what its
+//! functions do.
 
 mod arithmetic;
 mod call;

@@ -56,7 +56,8 @@ fn from_items(call: &Call) -> Result<Value> {
     object(call, entries.collect::<Result<Vec<_>>>()?)
 }
 
-/// Unlike `keys` and `values`, it goes in byte order even where keys are numbers, as it does in Chainsaw.
+/// Unlike `keys` and `values`, it goes in byte order even where keys are numbers, as it does in
+/// Chainsaw.
 fn items(call: &Call) -> Result<Value> {
     let mut entries: Vec<_> = call.value(0).entries().collect();
     entries.sort_by_key(|(key, _)| *key);

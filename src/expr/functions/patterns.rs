@@ -34,9 +34,11 @@ fn text<'a>(call: &'a Call, index: usize) -> Cow<'a, str> {
 }
 
 fn replace(call: &Call, template: &str) -> Result<Value> {
-    let (regex, subject) = (re2::compile(call.text(0))?, text(call, 1));
+    let regex = re2::compile(call.text(0))?;
+    let subject = text(call, 1);
     let references = template.matches('$').count();
-    let (mut result, mut done) = (String::new(), 0);
+    let mut result = String::new();
+    let mut done = 0;
     for groups in regex.captures_iter(&subject) {
         let found = groups.get_match();
         call.budget.spend(4 + references)?;

@@ -50,7 +50,8 @@ fn draw(tree: &Hir, text: &mut String, budget: &Budget) -> Result<()> {
     check_text(text.len())
 }
 
-/// From a class as wide as `.` or `[^a]`, a printable ASCII character, since the text often ends up in an object.
+/// From a class as wide as `.` or `[^a]`, a printable ASCII character, since the text often ends up
+/// in an object.
 fn member(class: &Class) -> Option<char> {
     let Class::Unicode(class) = class else {
         return None;

@@ -81,7 +81,8 @@ impl Function {
     }
 
     pub fn check_count(&self, given: usize) -> Result<()> {
-        let (least, most) = (self.required, self.parameters.len());
+        let least = self.required;
+        let most = self.parameters.len();
         if given >= least && (given <= most || self.repeats) {
             return Ok(());
         }

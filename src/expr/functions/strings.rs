@@ -103,14 +103,16 @@ fn first_characters(text: &str, count: usize) -> &str {
 }
 
 fn find(call: &Call, search: fn(&str, &str) -> Option<usize>) -> Result<Value> {
-    let (text, part) = (call.text(0), call.text(1));
+    let text = call.text(0);
+    let part = call.text(1);
     let offset = |index: usize, default: usize| -> Result<usize> {
         if call.value(index).is_null() {
             return Ok(default);
         }
         Ok(first_characters(text, usize::try_from(call.integer(index)?).unwrap_or(0)).len())
     };
-    let (start, end) = (offset(2, 0)?, offset(3, text.len())?);
+    let start = offset(2, 0)?;
+    let end = offset(3, text.len())?;
     let found = text
         .get(start..end)
         .filter(|_| !part.is_empty())
@@ -150,7 +152,9 @@ fn canonical_path(path: &str) -> String {
 
 /// A negative `limit` replaces all.
 fn replace(call: &Call, limit: i64) -> Result<Value> {
-    let (text, old, new) = (call.text(0), call.text(1), call.text(2));
+    let text = call.text(0);
+    let old = call.text(1);
+    let new = call.text(2);
     let count = text
         .matches(old)
         .take(usize::try_from(limit).unwrap_or(usize::MAX))
@@ -161,7 +165,8 @@ fn replace(call: &Call, limit: i64) -> Result<Value> {
 }
 
 fn split(call: &Call) -> Result<Value> {
-    let (text, separator) = (call.text(0), call.text(1));
+    let text = call.text(0);
+    let separator = call.text(1);
     call.budget.build_text(text.len())?;
     call.budget.spend(2 * text.matches(separator).count())?;
     Ok(text
@@ -178,7 +183,8 @@ fn one_of(characters: &str) -> impl Fn(char) -> bool + use<> {
 
 /// The characters of the second argument, or white space if there are none.
 fn trimmed(call: &Call) -> impl Fn(char) -> bool + use<> {
-    let (spaces, listed) = (call.text(1).is_empty(), one_of(call.text(1)));
+    let spaces = call.text(1).is_empty();
+    let listed = one_of(call.text(1));
     move |character| {
         if spaces {
             character.is_whitespace()

@@ -85,7 +85,9 @@ fn elapsed(start: Time, end: Time) -> Value {
 }
 
 fn between(call: &Call) -> Result<Value> {
-    let (moment, start, end) = (time(call, 0)?, time(call, 1)?, time(call, 2)?);
+    let moment = time(call, 0)?;
+    let start = time(call, 1)?;
+    let end = time(call, 2)?;
     Ok((start < moment && moment < end).into())
 }
 
@@ -117,7 +119,8 @@ fn to_cron(call: &Call) -> Result<Value> {
 }
 
 fn truncate(call: &Call) -> Result<Value> {
-    let (time, unit) = (time(call, 0)?, duration(call, 1)?);
+    let time = time(call, 0)?;
+    let unit = duration(call, 1)?;
     let nanos = (i128::from(time.timestamp()) + SECONDS_BEFORE_1970) * 1_000_000_000
         + i128::from(time.nanosecond());
     shifted(time, -(nanos.rem_euclid(unit.max(1).into()) as i64))

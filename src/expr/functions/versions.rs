@@ -71,7 +71,8 @@ fn wildcard_span(bound: &str) -> Option<(Version, Version)> {
             Version::new(number(major)? + 1, 0, 0),
         ),
         [major, minor, "x"] => {
-            let (major, minor) = (number(major)?, number(minor)?);
+            let major = number(major)?;
+            let minor = number(minor)?;
             (
                 Version::new(major, minor, 0),
                 Version::new(major, minor + 1, 0),

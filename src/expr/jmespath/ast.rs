@@ -1,4 +1,5 @@
-//! The parsed form. Operators that follow one another make a flat list, so that only true nesting makes a deep tree.
+//! The parsed form. Operators that follow one another make a flat list, so that only true nesting
+//! makes a deep tree.
 
 use std::sync::Arc;
 

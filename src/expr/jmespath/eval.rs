@@ -153,7 +153,8 @@ impl Variables<'_> {
     }
 }
 
-/// Chainsaw takes an error to the left of these as null, and suites lean on it, as in `keys(labels)[?@ == 'a']`.
+/// Chainsaw takes an error to the left of these as null, and suites lean on it, as in
+/// `keys(labels)[?@ == 'a']`.
 fn forgives_errors(link: &Link) -> bool {
     matches!(
         link,
@@ -179,7 +180,8 @@ fn element(items: &[Value], index: i64) -> Value {
 
 impl Slice {
     fn indices(&self, length: usize) -> Result<impl Iterator<Item = usize> + use<>> {
-        let (length, step) = (length as i64, self.step);
+        let length = length as i64;
+        let step = self.step;
         let (first, last) = match step {
             0 => return Err(ExprError::new("the step of a slice cannot be 0")),
             1.. => (0, length),
@@ -188,7 +190,8 @@ impl Slice {
         let fit = |bound: i64| {
             (if bound < 0 { bound + length } else { bound }).clamp(first.min(last), first.max(last))
         };
-        let (start, stop) = (self.start.map_or(first, fit), self.stop.map_or(last, fit));
+        let start = self.start.map_or(first, fit);
+        let stop = self.stop.map_or(last, fit);
         Ok(
             std::iter::successors(Some(start), move |index| index.checked_add(step))
                 .take_while(move |index| {

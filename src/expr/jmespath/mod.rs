@@ -1,4 +1,5 @@
-//! JMESPath with the community's additions (`$`, `let`, arithmetic, slices of strings), evaluated directly on values.
+//! JMESPath with the community's additions (`$`, `let`, arithmetic, slices of strings), evaluated
+//! directly on values.
 
 mod ast;
 mod eval;

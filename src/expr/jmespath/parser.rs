@@ -268,7 +268,8 @@ impl<'a> Parser<'a> {
     }
 
     fn call(&mut self, name: &str) -> Result<Node> {
-        let (text, start) = (self.text, self.place().start);
+        let text = self.text;
+        let start = self.place().start;
         let function = functions::find(name).map_err(|error| error.at(text, start))?;
         self.next += 2;
         let mut arguments = Vec::new();
@@ -319,7 +320,8 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// Looks to the right of `==` only: on its left, quotes are the usual way to name a label or an annotation.
+    /// Looks to the right of `==` only: on its left, quotes are the usual way to name a label or an
+    /// annotation.
     fn note_quoted_comparison(&mut self) {
         let against_literal = matches!(self.tokens[self.next - 2].0, Token::Literal(_));
         if let Token::QuotedName(word) = self.peek(0)

@@ -1,4 +1,5 @@
-//! The command lines of a control plane's programs. They run in the cluster's folder, so files are named plainly.
+//! The command lines of a control plane's programs. They run in the cluster's folder, so files are
+//! named plainly.
 
 use semver::Version;
 
@@ -22,7 +23,8 @@ fn owned(flags: &[&str]) -> Vec<String> {
 
 /// Both of its ports ask for a certificate, as loopback is open to every user of the machine.
 pub fn etcd(version: &Version, ports: Ports) -> Vec<String> {
-    let (client, peer) = (url(ports.etcd), url(ports.etcd_peer));
+    let client = url(ports.etcd);
+    let peer = url(ports.etcd_peer);
     let mut flags = owned(&[
         "--name=kerf",
         "--data-dir=etcd-data",
@@ -48,7 +50,8 @@ pub fn etcd(version: &Version, ports: Ports) -> Vec<String> {
         // The data does not outlive the process, so it need not reach the disk.
         flags.push("--unsafe-no-fsync".to_owned());
         if !reports_progress(version) {
-            // Otherwise a watch of a quiet kind lags by ten minutes, and nothing can show that it has caught up.
+            // Otherwise a watch of a quiet kind lags by ten minutes, and nothing can show that it
+            // has caught up.
             flags.push("--experimental-watch-progress-notify-interval=250ms".to_owned());
         }
     }
@@ -85,7 +88,8 @@ pub fn api_server(programs: &Programs, ports: Ports) -> Vec<String> {
         "--allow-privileged=true",
     ]);
     if programs.controller_manager.is_none() {
-        // These wait for what only a controller does: making a ServiceAccount, or lifting a volume's finalizer.
+        // These wait for what only a controller does: making a ServiceAccount, or lifting a
+        // volume's finalizer.
         flags.push(
             "--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection".to_owned(),
         );
@@ -108,7 +112,8 @@ pub fn controller_manager() -> Vec<String> {
         "--cluster-signing-key-file=ca.key",
         // By default it makes this folder under /usr.
         "--flex-volume-plugin-dir=volume-plugins",
-        // The default limits suit a shared cluster, and would make parallel tests queue for their controllers.
+        // The default limits suit a shared cluster, and would make parallel tests queue for their
+        // controllers.
         "--kube-api-qps=500",
         "--kube-api-burst=1000",
     ])
@@ -149,7 +154,8 @@ mod tests {
             ("3.5.12", "1.32.0", true, true),
             ("3.6.4", "1.34.1", false, false),
         ] {
-            let (etcd_program, api) = (versioned(etcd_version), versioned(kubernetes));
+            let etcd_program = versioned(etcd_version);
+            let api = versioned(kubernetes);
             let programs = Programs {
                 etcd: etcd_program,
                 api_server: api,

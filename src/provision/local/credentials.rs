@@ -1,6 +1,7 @@
 //! Fresh keys and certificates for one control plane, and its kubeconfigs.
 //!
-//! etcd has an authority of its own, so that a certificate that the cluster signs for someone does not open etcd.
+//! etcd has an authority of its own, so that a certificate that the cluster signs for someone does
+//! not open etcd.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rcgen::{
@@ -20,13 +21,12 @@ const SERVER_NAMES: [&str; 7] = [
     "kubernetes.default.svc.cluster.local",
 ];
 
-/// The files of a control plane called `name` whose API server is at `server`, as names and contents.
+/// The files of a control plane called `name` whose API server is at `server`, as names and
+/// contents.
 pub fn files(name: &str, server: &str) -> Result<Vec<(String, String)>, rcgen::Error> {
-    let (cluster, etcd, front) = (
-        Authority::new(name)?,
-        Authority::new("etcd")?,
-        Authority::new("front-proxy")?,
-    );
+    let cluster = Authority::new(name)?;
+    let etcd = Authority::new("etcd")?;
+    let front = Authority::new("front-proxy")?;
     let accounts = KeyPair::generate()?;
     let kubeconfig = |user: &str| -> Result<String, rcgen::Error> {
         Ok(kubeconfig(
@@ -106,7 +106,8 @@ impl Authority {
         group: Option<&str>,
         hosts: &[&str],
     ) -> Result<Identity, rcgen::Error> {
-        let (mut params, key) = (subject(user, group, hosts)?, KeyPair::generate()?);
+        let mut params = subject(user, group, hosts)?;
+        let key = KeyPair::generate()?;
         params.use_authority_key_identifier_extension = true;
         params
             .extended_key_usages

@@ -1,7 +1,8 @@
-//! A control plane on loopback: etcd, kube-apiserver and kube-controller-manager, in one process group.
+//! A control plane on loopback: etcd, kube-apiserver and kube-controller-manager, in one process
+//! group.
 //!
-//! Each program holds a lock on its log for as long as it lives. So any later kerf can tell which are alive, and
-//! that the group's number is still theirs.
+//! Each program holds a lock on its log for as long as it lives. So any later kerf can tell which
+//! are alive, and that the group's number is still theirs.
 
 mod arguments;
 mod credentials;
@@ -105,10 +106,8 @@ struct Starting<'a> {
 
 impl Starting<'_> {
     async fn run(mut self) -> Result<(), Diagnostic> {
-        let (programs, ports) = (
-            self.programs,
-            free_ports().map_err(cannot("find free ports on 127.0.0.1"))?,
-        );
+        let programs = self.programs;
+        let ports = free_ports().map_err(cannot("find free ports on 127.0.0.1"))?;
         let files = credentials::files(&self.cluster.record.name, &arguments::url(ports.api));
         for (name, content) in files.map_err(cannot("make certificates"))? {
             self.cluster.write(&name, content)?;
@@ -251,7 +250,9 @@ async fn serves(api: &Cluster, path: &str) {
 
 fn free_ports() -> io::Result<Ports> {
     let listen = || TcpListener::bind((Ipv4Addr::LOCALHOST, 0));
-    let (api, etcd, peer) = (listen()?, listen()?, listen()?);
+    let api = listen()?;
+    let etcd = listen()?;
+    let peer = listen()?;
     Ok(Ports {
         api: api.local_addr()?.port(),
         etcd: etcd.local_addr()?.port(),
@@ -290,7 +291,8 @@ pub fn is_whole(cluster: &Stored) -> bool {
     started.all(|program| is_alive(cluster, program))
 }
 
-/// Kills the programs and waits for their end. They have nothing to save, and an orderly stop takes seconds.
+/// Kills the programs and waits for their end. They have nothing to save, and an orderly stop takes
+/// seconds.
 pub async fn stop(cluster: &Stored) -> Result<(), Diagnostic> {
     let Some(Processes {
         group,

@@ -1,4 +1,5 @@
-//! Empties and removes deleted namespaces, for a control plane that has no controller manager to do it.
+//! Empties and removes deleted namespaces, for a control plane that has no controller manager to do
+//! it.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -28,7 +29,8 @@ pub fn limits() -> Diagnostic {
 /// Never ends.
 pub async fn finish_deletions(cluster: Arc<Cluster>) {
     let namespaces = Target::all(Resource::core("Namespace"), None);
-    let (mut begun, mut work) = (HashSet::new(), JoinSet::new());
+    let mut begun = HashSet::new();
+    let mut work = JoinSet::new();
     loop {
         let mut state_watch = StateWatch::new(
             &cluster,

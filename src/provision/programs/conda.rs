@@ -61,10 +61,8 @@ pub async fn install(
     run(&what, &launch, Duration::from_secs(30 * 60)).await?;
 
     for &program in programs {
-        let (installed, link) = (
-            environment.join("bin").join(program.name()),
-            cache.place(program),
-        );
+        let installed = environment.join("bin").join(program.name());
+        let link = cache.place(program);
         if !process::is_program(&installed) {
             return Err(cannot(&what)(format!(
                 "its packages have no {}",

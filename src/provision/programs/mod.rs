@@ -1,4 +1,5 @@
-//! Finds the programs of a local control plane, and installs those that are missing into kerf's cache.
+//! Finds the programs of a local control plane, and installs those that are missing into kerf's
+//! cache.
 
 mod conda;
 mod releases;
@@ -13,7 +14,8 @@ use super::{cannot, run, store};
 use crate::process::{self, Launch};
 use crate::source::Diagnostic;
 
-/// What is installed where the user has no API server. There must be an envtest release of this version.
+/// What is installed where the user has no API server. There must be an envtest release of this
+/// version.
 const KUBERNETES: Version = Version::new(1, 34, 1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +63,8 @@ pub fn assets() -> Option<PathBuf> {
     std::path::absolute(std::env::var_os("KUBEBUILDER_ASSETS")?).ok()
 }
 
-/// Takes each program from `KUBEBUILDER_ASSETS`, PATH or the cache. `notes` gets the reasons for any that is missing.
+/// Takes each program from `KUBEBUILDER_ASSETS`, PATH or the cache. `notes` gets the reasons for
+/// any that is missing.
 pub async fn obtain(notes: &mut Vec<Diagnostic>) -> Result<Programs, Diagnostic> {
     if let Some(folder) = assets().filter(|folder| !folder.is_dir()) {
         return Err(Diagnostic::error(format!("KUBEBUILDER_ASSETS is {}, which is not a folder", folder.display()))
@@ -119,7 +122,8 @@ pub async fn obtain(notes: &mut Vec<Diagnostic>) -> Result<Programs, Diagnostic>
             )
         })
     };
-    let (etcd, api_server) = (needed(Program::Etcd)?, needed(Program::ApiServer)?);
+    let etcd = needed(Program::Etcd)?;
+    let api_server = needed(Program::ApiServer)?;
     let optional = [Program::ControllerManager, Program::Kubectl].into_iter();
     for program in optional.filter(|&program| own[program as usize].is_none()) {
         notes.push(Diagnostic::warning(lacks(program)).details(reasons()));
@@ -137,7 +141,8 @@ pub async fn obtain(notes: &mut Vec<Diagnostic>) -> Result<Programs, Diagnostic>
     })
 }
 
-/// Kubernetes' rule on version skew: controllers are of the API server's minor version, or the one before.
+/// Kubernetes' rule on version skew: controllers are of the API server's minor version, or the one
+/// before.
 fn may_control(controllers: &Version, api_server: &Version) -> bool {
     matches!(api_server.minor.checked_sub(controllers.minor), Some(0 | 1))
 }
@@ -168,7 +173,8 @@ fn first_version(text: &str) -> Option<Version> {
         .find_map(|word| word.parse().ok())
 }
 
-/// The programs that kerf has installed for one minor version of Kubernetes. One that is in `bin` is complete.
+/// The programs that kerf has installed for one minor version of Kubernetes. One that is in `bin`
+/// is complete.
 struct Cache {
     folder: PathBuf,
     kubernetes: Version,

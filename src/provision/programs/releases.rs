@@ -1,4 +1,5 @@
-//! Installs programs from the envtest and Kubernetes releases. Nothing is unpacked or kept unless its checksum holds.
+//! Installs programs from the envtest and Kubernetes releases. Nothing is unpacked or kept unless
+//! its checksum holds.
 
 use std::fs::{File, Permissions};
 use std::io::{self, Read, Seek, Write};
@@ -91,7 +92,8 @@ pub async fn install_envtest(cache: &Cache) -> Result<(), Diagnostic> {
 }
 
 pub async fn install_single(cache: &Cache, program: Program) -> Result<(), Diagnostic> {
-    let ((system, architecture), name) = (platform(), program.name());
+    let (system, architecture) = platform();
+    let name = program.name();
     if program == Program::ControllerManager && system != "linux" {
         return Err(Diagnostic::error(format!(
             "Kubernetes releases {name} for Linux only"
@@ -118,7 +120,8 @@ async fn install(
     cache: &Cache,
     unpack: impl FnOnce(File) -> io::Result<()> + Send + 'static,
 ) -> Result<(), Diagnostic> {
-    let (what, folder) = (format!("install {url}"), cache.folder.clone());
+    let what = format!("install {url}");
+    let folder = cache.folder.clone();
     let installing = move || -> Result<(), InstallError> {
         let expected =
             retrying(|| download::fetch(&format!("{url}.{}", checksum.0), Duration::from_secs(15)));
@@ -167,11 +170,9 @@ fn save(
     let body = download::open(url, Duration::from_secs(60 * 60))?;
     let name = url.rsplit('/').next().unwrap_or(url);
     let bar = progress::downloading(format!("Downloading {name}, once"), body.content_length());
-    let (mut reader, mut digest, mut buffer) = (
-        bar.wrap_read(body.into_reader()),
-        Context::new(algorithm),
-        vec![0; 1 << 16],
-    );
+    let mut reader = bar.wrap_read(body.into_reader());
+    let mut digest = Context::new(algorithm);
+    let mut buffer = vec![0; 1 << 16];
     let mut copying = || -> io::Result<()> {
         file.set_len(0)?;
         file.rewind()?;

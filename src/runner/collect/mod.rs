@@ -1,4 +1,5 @@
-//! Gathers the evidence of an attempt, within limits of its own. What cannot be had is noted, and fails nothing.
+//! Gathers the evidence of an attempt, within limits of its own. What cannot be had is noted, and
+//! fails nothing.
 
 mod sift;
 
@@ -35,11 +36,9 @@ pub struct Gathered {
 
 pub(super) async fn gather(trial: &AttemptState) -> Gathered {
     let recording = &trial.recording;
-    let (home, touched, deadline) = (
-        recording.home(),
-        recording.touched(),
-        Instant::now() + PATIENCE,
-    );
+    let home = recording.home();
+    let touched = recording.touched();
+    let deadline = Instant::now() + PATIENCE;
     let sole = home
         .as_ref()
         .filter(|home| home.is_sole)
@@ -138,7 +137,8 @@ type Read = (
     Result<Vec<crate::value::Value>, ApiError>,
 );
 
-/// What no feed covers, as it is now: the other subjects, and every kind in the test's namespace, as any may be owned.
+/// What no feed covers, as it is now: the other subjects, and every kind in the test's namespace,
+/// as any may be owned.
 async fn read_the_rest(
     home: Option<&TestNamespace>,
     touched: &[Touched],
@@ -208,14 +208,12 @@ impl Gathered {
         attempt: Attempt,
         outputs: Vec<Outputs>,
     ) -> Result<PathBuf, Diagnostic> {
-        let (
-            run,
-            Evidence {
-                about,
-                streams,
-                logs,
-            },
-        ) = (trial.run.clone(), self.evidence);
+        let run = trial.run.clone();
+        let Evidence {
+            about,
+            streams,
+            logs,
+        } = self.evidence;
         let inputs = Inputs {
             values: run.suite.values.clone(),
             outputs,

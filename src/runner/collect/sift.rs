@@ -1,4 +1,5 @@
-//! Cuts a recording down to what has to do with one test, and notes which streams that leaves partial.
+//! Cuts a recording down to what has to do with one test, and notes which streams that leaves
+//! partial.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -38,7 +39,8 @@ pub fn join(mut parts: Vec<(Option<String>, Stream)>, narrowed: &mut Vec<Narrowe
     streams
 }
 
-/// In a namespace that others use too, keeps the test's objects, what they own, and the Events about those.
+/// In a namespace that others use too, keeps the test's objects, what they own, and the Events
+/// about those.
 pub fn drop_strangers(streams: &mut Vec<Stream>, about: &mut About, sole: Option<&str>) {
     let lives = Lives::of(streams);
     let relevant = relevance(&lives, &about.subjects, sole);

@@ -1,4 +1,5 @@
-//! `error`: waits until no object matches a tree. Absence needs proof, so a read that fails is never a pass.
+//! `error`: waits until no object matches a tree. Absence needs proof, so a read that fails is
+//! never a pass.
 
 use tokio::time::Instant;
 
@@ -28,7 +29,8 @@ async fn check(op: &mut OperationRun<'_>, document: &Node) -> Checked {
         .map_err(|error| unread(&presence, &error, limit))?;
     let trouble = loop {
         let advanced = presence_watch.advance(&mut [&mut presence]).await;
-        // Waiting an error out would pass the check as soon as the object went, unread. A failed read may mend.
+        // Waiting an error out would pass the check as soon as the object went, unread. A failed
+        // read may mend.
         if let Some(error) = presence
             .error()
             .filter(|_| !presence.tree().reads_cluster())

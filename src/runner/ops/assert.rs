@@ -43,7 +43,8 @@ pub async fn run(op: &mut OperationRun<'_>, assert: &Assert) -> Checked {
     op.conclude(&documents)
 }
 
-/// Starts the clock for one document. Once one has failed the verdict is known, so the others get a single read.
+/// Starts the clock for one document. Once one has failed the verdict is known, so the others get a
+/// single read.
 pub fn begin(
     op: &mut OperationRun<'_>,
     presence: &Presence,
@@ -94,7 +95,8 @@ pub async fn open(
 async fn check(op: &mut OperationRun<'_>, assert: &Assert, document: &Node, goal: Goal) -> Checked {
     let mut presence = Presence::new(op.scope.query(document)?, &op.scope.bindings, goal);
     let (mut presence_watch, limit, deadline) = begin(op, &presence, TimeoutKind::Assert)?;
-    let (mut alarm, mut apart) = (None, None);
+    let mut alarm = None;
+    let mut apart = None;
     if let Some(tree) = &assert.fail_when {
         // A tree that names no kind is about the same objects.
         let Query { selection, tree } = op.scope.query(tree)?;
@@ -106,7 +108,8 @@ async fn check(op: &mut OperationRun<'_>, assert: &Assert, document: &Node, goal
             apart = Some((self::presence_watch(op, &alarming, deadline)?, alarming));
         }
     }
-    let (began, limits) = (Moment::now(), (limit, deadline));
+    let began = Moment::now();
+    let limits = (limit, deadline);
     let (outcome, alarming) = match apart {
         None => (
             wait(
@@ -190,8 +193,9 @@ async fn wait(
     open(op, presence_watch, presence)
         .await
         .map_err(|error| unread(presence, &error, limit))?;
-    let (mut rest, mut rested_at, mut asked) =
-        (FinalStateTimer::default(), None::<Instant>, Moment::now());
+    let mut rest = FinalStateTimer::default();
+    let mut rested_at = None::<Instant>;
+    let mut asked = Moment::now();
     let is_plain = presence
         .selection()
         .is_some_and(|selection| selection.name.is_some());
@@ -312,11 +316,9 @@ async fn hints(
     let Some((cluster, target)) = watched.filter(|_| op.report.failures.is_empty()) else {
         return Vec::new();
     };
-    let (recording, deadline, mut hints) = (
-        &op.attempt.recording,
-        Instant::now() + LAST_READ,
-        Vec::new(),
-    );
+    let recording = &op.attempt.recording;
+    let deadline = Instant::now() + LAST_READ;
+    let mut hints = Vec::new();
     if op.attempt.run.options.evidence.when != When::Never
         && let Some(history) = recording
             .histories()

@@ -114,10 +114,8 @@ async fn remove(
     if selection.name.is_some() {
         selection.labels = BTreeMap::new();
     }
-    let (cluster, (limit, deadline)) = (
-        op.cluster()?,
-        op.begin_asking(&selection.to_string(), TimeoutKind::Delete),
-    );
+    let cluster = op.cluster()?;
+    let (limit, deadline) = op.begin_asking(&selection.to_string(), TimeoutKind::Delete);
     selection.kind = cluster
         .proper_kind(&selection.api_version, selection.kind, deadline)
         .await;
@@ -153,7 +151,8 @@ async fn remove(
                 .at(span),
         );
     }
-    let (mut lingering, mut failure) = (Vec::new(), None);
+    let mut lingering = Vec::new();
+    let mut failure = None;
     for (target, object) in objects {
         match ask(op, delete, &cluster, &target, object, (limit, deadline)).await {
             Ok(object) => lingering.extend(object.map(|object| (target, object))),
@@ -181,13 +180,11 @@ async fn ask(
     object: Option<Value>,
     (limit, deadline): (Limit, Deadline),
 ) -> Result<Option<Value>, Diagnostic> {
-    let (propagation, mut backoff) = (
-        delete
-            .propagation
-            .unwrap_or(op.scope.propagation)
-            .to_string(),
-        Backoff::default(),
-    );
+    let propagation = delete
+        .propagation
+        .unwrap_or(op.scope.propagation)
+        .to_string();
+    let mut backoff = Backoff::default();
     loop {
         let answer = cluster
             .delete(

@@ -1,4 +1,5 @@
-//! `describe`: kubectl's account where there is a kubectl, and otherwise the object with its Events.
+//! `describe`: kubectl's account where there is a kubectl, and otherwise the object with its
+//! Events.
 
 use tokio::time::Instant;
 
@@ -12,7 +13,8 @@ use crate::spec::{Describe, TimeoutKind};
 use crate::yaml;
 
 pub async fn run(op: &mut OperationRun<'_>, describe: &Describe) -> Checked {
-    let (cluster, (_, deadline)) = (op.cluster()?, op.begin_asking("", TimeoutKind::Exec));
+    let cluster = op.cluster()?;
+    let (_, deadline) = op.begin_asking("", TimeoutKind::Exec);
     let target = op
         .target(
             &cluster,
@@ -23,7 +25,8 @@ pub async fn run(op: &mut OperationRun<'_>, describe: &Describe) -> Checked {
         .await?;
     let (limit, deadline) = op.begin_asking(&target.to_string(), TimeoutKind::Exec);
     let failed = |error| cannot(format!("describe {target}"), &error, limit);
-    // The verdict is kerf's own, which rides out an outage, and it also gets to know any Secret before it is shown.
+    // The verdict is kerf's own, which rides out an outage, and it also gets to know any Secret
+    // before it is shown.
     let objects = existing(&cluster, &target, deadline)
         .await
         .map_err(failed)?;

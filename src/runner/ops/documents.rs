@@ -40,15 +40,11 @@ pub async fn load(
 }
 
 async fn fetch(url: &str, limit: Limit) -> Result<Vec<u8>, Diagnostic> {
-    let (deadline, mut backoff) = (
-        limit.deadline().max(Instant::now() + LAST_READ),
-        Backoff::default(),
-    );
+    let deadline = limit.deadline().max(Instant::now() + LAST_READ);
+    let mut backoff = Backoff::default();
     loop {
-        let (owned, left) = (
-            url.to_owned(),
-            deadline.saturating_duration_since(Instant::now()),
-        );
+        let owned = url.to_owned();
+        let left = deadline.saturating_duration_since(Instant::now());
         let reason = match tokio::task::spawn_blocking(move || download::fetch(&owned, left)).await
         {
             Ok(Ok(bytes)) => return Ok(bytes),

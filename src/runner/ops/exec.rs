@@ -11,10 +11,8 @@ use crate::spec::{Exec, TimeoutKind};
 
 pub async fn run(op: &mut OperationRun<'_>, exec: &Exec) -> Checked {
     let cluster = op.cluster()?;
-    let (target, named) = (
-        pods::target(op, &cluster, &exec.container)?,
-        op.scope.optional(exec.container.name.as_ref())?,
-    );
+    let target = pods::target(op, &cluster, &exec.container)?;
+    let named = op.scope.optional(exec.container.name.as_ref())?;
     let command = check::render_texts(&exec.command, op.scope.language, &op.scope.bindings)?;
     let command: Vec<String> = command.into_iter().map(|(word, _)| word).collect();
     let (limit, deadline) = op.begin_asking(
@@ -26,7 +24,8 @@ pub async fn run(op: &mut OperationRun<'_>, exec: &Exec) -> Checked {
         Ok(status.is_some_and(|status| status["state"].get("running").is_some()))
     };
     let pod = pods::await_one(&cluster, &target, (limit, deadline), "running", is_running).await?;
-    let (mut stdout, mut stderr) = (Capture::default(), Capture::default());
+    let mut stdout = Capture::default();
+    let mut stderr = Capture::default();
     let container = pods::container(&pod, named.as_deref())?;
     let ended = cluster
         .exec(

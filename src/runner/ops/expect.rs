@@ -76,7 +76,8 @@ pub fn bind_output(bindings: &Bindings, name: &str, output: &Captured) -> Bindin
     }
 }
 
-/// The verdict on a program, here or in a Pod, and then its outputs. `failure` has `$error` and how to say it.
+/// The verdict on a program, here or in a Pod, and then its outputs. `failure` has `$error` and how
+/// to say it.
 pub fn conclude(
     op: &mut OperationRun<'_>,
     tree: Option<&Node>,

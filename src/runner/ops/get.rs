@@ -12,7 +12,8 @@ use crate::yaml::{self, Node};
 const TABLE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io,application/json";
 
 pub async fn run(op: &mut OperationRun<'_>, get: &Get) -> Checked {
-    let (cluster, (_, deadline)) = (op.cluster()?, op.begin_asking("", TimeoutKind::Exec));
+    let cluster = op.cluster()?;
+    let (_, deadline) = op.begin_asking("", TimeoutKind::Exec);
     let target = op
         .target(&cluster, &get.object_type, &get.selection, deadline)
         .await?;
@@ -20,13 +21,11 @@ pub async fn run(op: &mut OperationRun<'_>, get: &Get) -> Checked {
 }
 
 pub async fn events(op: &mut OperationRun<'_>, events: &Events) -> Checked {
-    let (cluster, target) = (
-        op.cluster()?,
-        op.select(
-            Target::all(Resource::core("Event"), None),
-            &events.selection,
-        )?,
-    );
+    let cluster = op.cluster()?;
+    let target = op.select(
+        Target::all(Resource::core("Event"), None),
+        &events.selection,
+    )?;
     show(op, &cluster, &target, events.format.as_ref()).await
 }
 

@@ -11,10 +11,8 @@ use crate::timeline::checks::WindowMode;
 
 /// The documents of a file hold through one window, side by side.
 pub async fn run(op: &mut OperationRun<'_>, mode: WindowMode, hold: &Hold) -> Checked {
-    let (documents, limit) = (
-        op.documents(&hold.documents, TimeoutKind::Assert).await?,
-        op.limit(TimeoutKind::Assert),
-    );
+    let documents = op.documents(&hold.documents, TimeoutKind::Assert).await?;
+    let limit = op.limit(TimeoutKind::Assert);
     let length = hold.duration.unwrap_or(limit.duration);
     let about = documents
         .first()

@@ -30,10 +30,8 @@ pub async fn run(op: &mut OperationRun<'_>, http: &Http) -> Checked {
         name: Some(name.clone()),
         selector: None,
     };
-    let (cluster, target) = (
-        op.cluster()?,
-        op.select(Target::all(Resource::core(kind), None), &selection)?,
-    );
+    let cluster = op.cluster()?;
+    let target = op.select(Target::all(Resource::core(kind), None), &selection)?;
     if target.name.is_none() {
         return Err(Diagnostic::error("the name comes out empty")
             .at(&name.span)
@@ -50,7 +48,8 @@ pub async fn run(op: &mut OperationRun<'_>, http: &Http) -> Checked {
         .transpose()?
         .unwrap_or_default();
     let (pod, port) = endpoint(op, &cluster, target, port, (limit, deadline)).await?;
-    let (mut backoff, mut refused) = (Backoff::default(), None);
+    let mut backoff = Backoff::default();
+    let mut refused = None;
     let (head, body) = loop {
         let late = || ApiError::NoAnswer("no answer came in time".into());
         let error = match timeout_at(
@@ -63,7 +62,8 @@ pub async fn run(op: &mut OperationRun<'_>, http: &Http) -> Checked {
             Ok(Err(error)) => error,
             Err(_) => refused.take().unwrap_or_else(late),
         };
-        // A port that is not open yet looks like a connection that was cut, so only what is safe to repeat is.
+        // A port that is not open yet looks like a connection that was cut, so only what is safe to
+        // repeat is.
         if !error.is_transient()
             || !request.method().is_idempotent()
             || !backoff.pause(deadline).await
@@ -127,7 +127,8 @@ fn request(op: &OperationRun<'_>, http: &Http) -> Result<Request, Diagnostic> {
     );
     let [headers, body] = [&http.headers, &http.body]
         .map(|node| node.as_ref().map(|node| op.scope.value(node)).transpose());
-    let (headers, body) = (headers?.unwrap_or_default(), body?.unwrap_or_default());
+    let headers = headers?.unwrap_or_default();
+    let body = body?.unwrap_or_default();
     let is_json = !matches!(body, Value::Null | Value::Text(_));
     let usual = [("host", "localhost")]
         .into_iter()

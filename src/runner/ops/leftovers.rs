@@ -83,12 +83,11 @@ pub(super) async fn run(op: &mut OperationRun<'_>, written: &spec::Leftovers) ->
         &op.scope.eval_env(op.attempt.began),
         &op.scope.namespace,
     )?;
-    let (cluster, (limit, deadline)) = (op.cluster()?, op.begin("", TimeoutKind::Assert));
+    let cluster = op.cluster()?;
+    let (limit, deadline) = op.begin("", TimeoutKind::Assert);
     let unknown = |why: String| undecided(format!("not everything could be looked for: {why}"));
-    let (before, named) = (
-        op.attempt.recording.baseline(&cluster).map_err(unknown)?,
-        Vec::from_iter(leftovers.selections()),
-    );
+    let before = op.attempt.recording.baseline(&cluster).map_err(unknown)?;
+    let named = Vec::from_iter(leftovers.selections());
     loop {
         let is_last = Instant::now() >= deadline;
         let found = census(

@@ -33,10 +33,8 @@ struct Seen {
 
 pub async fn run(op: &mut OperationRun<'_>, logs: &Logs) -> Checked {
     let cluster = op.cluster()?;
-    let (target, named) = (
-        pods::target(op, &cluster, &logs.container)?,
-        op.scope.optional(logs.container.name.as_ref())?,
-    );
+    let target = pods::target(op, &cluster, &logs.container)?;
+    let named = op.scope.optional(logs.container.name.as_ref())?;
     let (LogPattern::Contains(node) | LogPattern::Matches(node)) = &logs.wanted;
     let wanted = op.scope.text(node)?;
     if wanted.is_empty() {
@@ -58,11 +56,10 @@ pub async fn run(op: &mut OperationRun<'_>, logs: &Logs) -> Checked {
             .map_err(|error| error.diagnostic("invalid pattern", &node.span))?,
     };
     let (limit, deadline) = op.begin_asking(&target.to_string(), TimeoutKind::Assert);
-    let (mut state_watch, seen) = (
-        StateWatch::new(&cluster, target.clone(), deadline),
-        Mutex::new(Seen::default()),
-    );
-    let (mut begun, mut reading) = (HashSet::new(), FuturesUnordered::new());
+    let mut state_watch = StateWatch::new(&cluster, target.clone(), deadline);
+    let seen = Mutex::new(Seen::default());
+    let mut begun = HashSet::new();
+    let mut reading = FuturesUnordered::new();
     let searching = async {
         loop {
             let update = tokio::select! {
@@ -136,7 +133,8 @@ pub async fn run(op: &mut OperationRun<'_>, logs: &Logs) -> Checked {
         .detail(limit.explain()))
 }
 
-/// One run of a container, from its first line. Gives the log so far once it matches, and `None` at its end.
+/// One run of a container, from its first line. Gives the log so far once it matches, and `None` at
+/// its end.
 async fn follow(
     cluster: &Cluster,
     pod: Value,
@@ -145,17 +143,13 @@ async fn follow(
     seen: &Mutex<Seen>,
     deadline: Deadline,
 ) -> Option<Captured> {
-    let (request, mut backoff) = (
-        Cluster::log_request(&pod, &container, "follow=true"),
-        Backoff::default(),
-    );
+    let request = Cluster::log_request(&pod, &container, "follow=true");
+    let mut backoff = Backoff::default();
     loop {
         let reading = async {
-            let (mut body, mut log, mut recent) = (
-                cluster.open(&request, deadline).await?,
-                Capture::default(),
-                Vec::new(),
-            );
+            let mut body = cluster.open(&request, deadline).await?;
+            let mut log = Capture::default();
+            let mut recent = Vec::new();
             while let Some(chunk) = body.chunk().await? {
                 log.push(&chunk);
                 // It is cut at the start of a line, where `^` may match.

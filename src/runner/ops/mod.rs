@@ -1,4 +1,5 @@
-//! The operations, one file for each, and what they have in common: conditions, retries, outputs and stopping.
+//! The operations, one file for each, and what they have in common: conditions, retries, outputs
+//! and stopping.
 
 mod absence;
 mod assert;
@@ -111,11 +112,11 @@ async fn repeatedly<Once: Future<Output = OperationReport>>(
     stop: &CancellationToken,
     once: impl Fn(CancellationToken) -> Once,
 ) -> OperationReport {
-    let (limit, interval) = (
-        scope.limit(TimeoutKind::Assert, retry.timeout),
-        retry.interval.unwrap_or(Duration::from_secs(1)),
-    );
-    let (deadline, mut last, mut tries) = (limit.deadline(), None::<OperationReport>, 0);
+    let limit = scope.limit(TimeoutKind::Assert, retry.timeout);
+    let interval = retry.interval.unwrap_or(Duration::from_secs(1));
+    let deadline = limit.deadline();
+    let mut last = None::<OperationReport>;
+    let mut tries = 0;
     while last.is_none() || (Instant::now() < deadline && !stop.is_cancelled()) {
         let cut = stop.child_token();
         let mut trying = Box::pin(once(cut.clone()));
@@ -138,7 +139,8 @@ async fn repeatedly<Once: Future<Output = OperationReport>>(
         }
         // A try that was cut short says less than the one before it.
         if !was_cut || last.is_none() {
-            (last, tries) = (Some(report), tries + 1);
+            last = Some(report);
+            tries = tries + 1;
         }
         stop.run_until_cancelled(sleep_until(deadline.min(Instant::now() + interval)))
             .await;
@@ -257,10 +259,8 @@ fn abridged(output: &str) -> String {
     if output.len() <= 2 * OUTPUT_END {
         return output.to_owned();
     }
-    let (head, tail) = (
-        output.floor_char_boundary(OUTPUT_END),
-        output.ceil_char_boundary(output.len() - OUTPUT_END),
-    );
+    let head = output.floor_char_boundary(OUTPUT_END);
+    let tail = output.ceil_char_boundary(output.len() - OUTPUT_END);
     format!(
         "{}\n[output truncated: its middle is left out here]\n{}",
         &output[..head],

@@ -62,7 +62,8 @@ impl OperationRun<'_> {
             .trim_end()
             .to_owned();
         self.report.title = self.attempt.run.masker.text(&title).into_owned();
-        let (test, title) = (self.attempt.info.id, self.report.title.clone());
+        let test = self.attempt.info.id;
+        let title = self.report.title.clone();
         self.attempt.run.emit(EventKind::OperationStarted {
             test,
             title,

@@ -9,10 +9,8 @@ use crate::source::Diagnostic;
 use crate::spec::{PodLogs, TimeoutKind};
 
 pub async fn run(op: &mut OperationRun<'_>, logs: &PodLogs) -> Checked {
-    let (cluster, target) = (
-        op.cluster()?,
-        op.select(Target::all(Resource::core("Pod"), None), &logs.selection)?,
-    );
+    let cluster = op.cluster()?;
+    let target = op.select(Target::all(Resource::core("Pod"), None), &logs.selection)?;
     if target.name.is_none() && target.labels.is_none() {
         return Err(
             Diagnostic::error("`podLogs` does not say which pods").help("add `name` or `selector`")
@@ -35,7 +33,8 @@ pub async fn run(op: &mut OperationRun<'_>, logs: &PodLogs) -> Checked {
         tail.map(|tail| format!("&tailLines={tail}"))
             .unwrap_or_default()
     );
-    let (chosen, mut failure) = (op.scope.optional(logs.container.as_ref())?, None);
+    let chosen = op.scope.optional(logs.container.as_ref())?;
+    let mut failure = None;
     for pod in &pods {
         for container in chosen
             .as_deref()

@@ -58,7 +58,8 @@ pub fn status<'a>(pod: &'a Value, container: &str) -> Option<&'a Value> {
         .find(|status| status["name"].text() == container)
 }
 
-/// Waits for a selected Pod that is not being deleted and that will do. `wanted` is such as `running`.
+/// Waits for a selected Pod that is not being deleted and that will do. `wanted` is such as
+/// `running`.
 pub async fn await_one(
     cluster: &Arc<Cluster>,
     target: &Target,
@@ -66,7 +67,8 @@ pub async fn await_one(
     wanted: &str,
     will_do: impl Fn(&Value) -> Result<bool, Diagnostic>,
 ) -> Result<Value, Diagnostic> {
-    let (mut state_watch, mut last) = (StateWatch::new(cluster, target.clone(), deadline), None);
+    let mut state_watch = StateWatch::new(cluster, target.clone(), deadline);
+    let mut last = None;
     while let Some(update) = state_watch
         .next()
         .await

@@ -8,7 +8,8 @@ use crate::source::Diagnostic;
 use crate::spec::{Proxy, Selection, TimeoutKind};
 
 pub async fn run(op: &mut OperationRun<'_>, proxy: &Proxy) -> Checked {
-    let (cluster, (_, deadline)) = (op.cluster()?, op.begin_asking("", TimeoutKind::Exec));
+    let cluster = op.cluster()?;
+    let (_, deadline) = op.begin_asking("", TimeoutKind::Exec);
     let selection = Selection {
         namespace: proxy.namespace.clone(),
         name: proxy.name.clone(),

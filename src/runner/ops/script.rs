@@ -84,7 +84,8 @@ pub async fn command(op: &mut OperationRun<'_>, command: &Command) -> Checked {
 
 /// Replaces `$NAME` and `${NAME}`. `$$` is a dollar, and a name with no value stays as `$NAME`.
 fn expand(text: &str, lookup: impl Fn(&str) -> Option<String>) -> String {
-    let (mut expanded, mut rest) = (String::new(), text);
+    let mut expanded = String::new();
+    let mut rest = text;
     while let Some((before, after)) = rest.split_once('$') {
         expanded.push_str(before);
         let (name, tail) = match after
@@ -156,7 +157,8 @@ fn environment(op: &OperationRun<'_>, process: &Process) -> Result<Environment, 
     surroundings(op, variables.collect::<Result<_, _>>()?)
 }
 
-/// A script that creates a Pod cannot be tried again, so the account must be there before it starts.
+/// A script that creates a Pod cannot be tried again, so the account must be there before it
+/// starts.
 async fn await_account(op: &OperationRun<'_>) {
     let is_first = !std::mem::replace(&mut op.attempt.state().has_scripted, true);
     let home = op

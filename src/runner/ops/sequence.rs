@@ -19,10 +19,8 @@ pub async fn run(op: &mut OperationRun<'_>, written: &spec::Sequence) -> Checked
         .iter()
         .map(|target| target.selection.kind.as_str())
         .collect();
-    let (cluster, (limit, deadline)) = (
-        op.cluster()?,
-        op.begin(&kinds.join(", "), TimeoutKind::Assert),
-    );
+    let cluster = op.cluster()?;
+    let (limit, deadline) = op.begin(&kinds.join(", "), TimeoutKind::Assert);
     let reading = deadline.max(Instant::now() + LAST_READ);
     let unseen =
         |target: &WatchedTree, why: String| unwatched(&target.selection.kind, &why, target.span());

@@ -27,10 +27,8 @@ pub async fn run(op: &mut OperationRun<'_>, transition: &spec::Transition) -> Ch
 }
 
 async fn check(op: &mut OperationRun<'_>, written: &spec::Transition, tree: &Node) -> Checked {
-    let (eval_env, marks) = (
-        op.scope.eval_env(op.attempt.began),
-        op.attempt.state().marks.clone(),
-    );
+    let eval_env = op.scope.eval_env(op.attempt.began);
+    let marks = op.attempt.state().marks.clone();
     let mut transition = Transition::compile(
         written,
         tree,
@@ -38,11 +36,10 @@ async fn check(op: &mut OperationRun<'_>, written: &spec::Transition, tree: &Nod
         &op.attempt.run.suite.lifecycles,
         &marks,
     )?;
-    let (selection, span) = (
-        transition.target().selection.clone(),
-        transition.target().span().clone(),
-    );
-    let (cluster, started) = (op.cluster()?, Instant::now());
+    let selection = transition.target().selection.clone();
+    let span = transition.target().span().clone();
+    let cluster = op.cluster()?;
+    let started = Instant::now();
     let (limit, deadline) = op.begin(&selection.to_string(), TimeoutKind::Assert);
     let history = op
         .attempt
@@ -65,7 +62,8 @@ async fn check(op: &mut OperationRun<'_>, written: &spec::Transition, tree: &Nod
     .map_err(unseen)?;
     op.touch(&cluster, &target, selection.labels.clone());
 
-    // No verdict may come from a recording that is older than the operation: the object may have been made anew.
+    // No verdict may come from a recording that is older than the operation: the object may have
+    // been made anew.
     let mut is_current = true;
     if target.name.is_some() {
         let found = cluster.read(&target, reading).await.map_err(unseen)?;
@@ -94,7 +92,8 @@ async fn check(op: &mut OperationRun<'_>, written: &spec::Transition, tree: &Nod
         } else if Instant::now() >= deadline
             || timeout_at(deadline, cursor.changed()).await.is_err()
         {
-            // As for `assert`, one more read comes before a timeout is reported, in case the watch went silent.
+            // As for `assert`, one more read comes before a timeout is reported, in case the watch
+            // went silent.
             let now = Instant::now();
             let last = async {
                 history

@@ -77,7 +77,8 @@ impl Goal {
                         "its condition {name} is from an earlier generation"
                     ));
                 }
-                let (actual, message) = (found["status"].text(), found["message"].text());
+                let actual = found["status"].text();
+                let message = found["message"].text();
                 (!actual.eq_ignore_ascii_case(status))
                     .then(|| format!("its condition {name} is {actual}, not {status}. {message}"))
             }
@@ -109,15 +110,16 @@ impl Goal {
 }
 
 pub async fn run(op: &mut OperationRun<'_>, wait: &Wait) -> Checked {
-    let (cluster, (_, deadline)) = (op.cluster()?, op.begin_asking("", TimeoutKind::Exec));
-    let (target, goal) = (
-        op.target(&cluster, &wait.object_type, &wait.selection, deadline)
-            .await?,
-        Goal::of(op, &wait.goal.what)?,
-    );
+    let cluster = op.cluster()?;
+    let (_, deadline) = op.begin_asking("", TimeoutKind::Exec);
+    let target = op
+        .target(&cluster, &wait.object_type, &wait.selection, deadline)
+        .await?;
+    let goal = Goal::of(op, &wait.goal.what)?;
     let (limit, deadline) = op.begin(&target.to_string(), TimeoutKind::Exec);
     op.touch(&cluster, &target, Default::default());
-    // kubectl fails at once if nothing is there, but takes a moment to start, and suites have come to lean on that.
+    // kubectl fails at once if nothing is there, but takes a moment to start, and suites have come
+    // to lean on that.
     let appearing = if matches!(goal, Goal::Creation) {
         None
     } else {

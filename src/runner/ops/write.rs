@@ -18,7 +18,8 @@ use crate::spec::{Apply, Documents, Patch, PatchType, TimeoutKind, WriteOptions}
 use crate::value::Value;
 use crate::yaml::Node;
 
-/// The last try starts this long before the deadline, so that it is the server's answer that is reported.
+/// The last try starts this long before the deadline, so that it is the server's answer that is
+/// reported.
 const LAST_TRY: Duration = Duration::from_millis(150);
 
 #[derive(Clone, Copy)]
@@ -77,10 +78,8 @@ async fn write(
 ) -> Checked {
     let mut manifest = manifest(op, document)?;
     op.attempt.run.masker.learn(&manifest);
-    let (cluster, (limit, deadline)) = (
-        op.cluster()?,
-        op.begin_asking(&manifest.title(), TimeoutKind::Apply),
-    );
+    let cluster = op.cluster()?;
+    let (limit, deadline) = op.begin_asking(&manifest.title(), TimeoutKind::Apply);
     let what = format!("{} {}", op.operation.action.name(), manifest.title());
     let new_kind = Instant::now() + NEW_KIND;
     let patience = if matches!(verb, Verb::Apply(_)) {
@@ -132,17 +131,15 @@ async fn write(
         subresource: subresource.as_deref(),
         deadline,
     };
-    let (writing, mut backoff) = (
-        Writing {
-            verb,
-            cluster,
-            target,
-            manifest,
-            operations,
-            write,
-        },
-        Backoff::default(),
-    );
+    let writing = Writing {
+        verb,
+        cluster,
+        target,
+        manifest,
+        operations,
+        write,
+    };
+    let mut backoff = Backoff::default();
     let mut earlier = None;
     loop {
         let (failure, may_pass) = match writing.send(op).await {
@@ -288,7 +285,8 @@ impl Writing<'_> {
             write,
             ..
         } = self;
-        let (asked, created_before) = (Moment::now(), op.attempt.state().created.len());
+        let asked = Moment::now();
+        let created_before = op.attempt.state().created.len();
         let sent = match (self.verb, &self.operations) {
             (Verb::Apply(_) | Verb::Create, _) => self.create_or_merge(op).await?,
             (Verb::Update, _) => cluster.replace(target, manifest, *write).await,
@@ -304,7 +302,8 @@ impl Writing<'_> {
                 cluster.patch(target, kind, manifest, *write).await
             }
         };
-        // A refusal can quote the whole stored Secret, whose values are masked only once they have been read.
+        // A refusal can quote the whole stored Secret, whose values are masked only once they have
+        // been read.
         if manifest.kind() == "Secret" && sent.as_ref().is_err_and(ApiError::is_refusal) {
             let _ = cluster.get(target, Instant::now() + LAST_READ).await;
         }
@@ -357,7 +356,8 @@ impl Writing<'_> {
         } else {
             PatchKind::Merge
         };
-        // Nothing can be in a new namespace that the test did not put there, but for what Kubernetes adds.
+        // Nothing can be in a new namespace that the test did not put there, but for what
+        // Kubernetes adds.
         let mut is_absent = !server_side && {
             let mut state = op.attempt.state();
             state.is_in_sole(cluster, target)

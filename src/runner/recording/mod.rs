@@ -1,5 +1,6 @@
-//! What one attempt records. The kinds that its time-aware checks name are watched from before its first operation.
-//! The rest is for diagnosis, and costs no request until the attempt is two seconds old or fails.
+//! What one attempt records. The kinds that its time-aware checks name are watched from before its
+//! first operation. The rest is for diagnosis, and costs no request until the attempt is two
+//! seconds old or fails.
 
 mod plan;
 mod stream;
@@ -64,7 +65,8 @@ pub struct Touched {
     pub subject: Subject,
 }
 
-/// An object was in some version between two moments, which helps to date the versions that are replayed late.
+/// An object was in some version between two moments, which helps to date the versions that are
+/// replayed late.
 struct Observation {
     cluster: String,
     uid: String,
@@ -119,7 +121,8 @@ impl Recording {
     /// Takes the test's namespace. Its creation is a revision to replay from that costs no request.
     pub fn settle_in(&self, lease: &Lease) {
         let mut state = locked(&self.0.state);
-        let (cluster, namespace) = (lease.cluster.clone(), lease.name().to_owned());
+        let cluster = lease.cluster.clone();
+        let namespace = lease.name().to_owned();
         state.bases.extend(
             lease
                 .born
@@ -203,7 +206,8 @@ impl Recording {
             .revision()
             .filter(|_| state.observations.len() < MOST_OBSERVATIONS)
         {
-            let (cluster, uid) = (cluster.name().to_owned(), object.uid().to_owned());
+            let cluster = cluster.name().to_owned();
+            let uid = object.uid().to_owned();
             state.observations.push(Observation {
                 cluster,
                 uid,
@@ -250,7 +254,8 @@ impl Recording {
                 .to_owned(),
         )
         .filter(|name| !name.is_empty());
-        let (api_version, kind) = (selection.api_version.clone(), selection.kind.clone());
+        let api_version = selection.api_version.clone();
+        let kind = selection.kind.clone();
         let scope = StreamScope {
             cluster: cluster.name().to_owned(),
             api_version,
@@ -415,7 +420,8 @@ impl Inner {
             return history;
         }
         let (_, scope, name) = key.clone();
-        // In a namespace that was there before, what the test first wrote is the oldest revision that it knows.
+        // In a namespace that was there before, what the test first wrote is the oldest revision
+        // that it knows.
         let first = state.observations.iter().find(|observation| {
             observation.cluster == scope.cluster && observation.sight != ObservedVia::Read
         });

@@ -1,6 +1,7 @@
 //! Finds, before the first operation, what a test's time-aware checks will need.
 //!
-//! A tree that cannot be read yet, as when a script is to write it, is replayed from the test's first revision instead.
+//! A tree that cannot be read yet, as when a script is to write it, is replayed from the test's
+//! first revision instead.
 
 use std::sync::Arc;
 
@@ -63,8 +64,8 @@ pub async fn prepare(recording: &Recording, case: &Case, scope: &Scope, files: &
         .limit(TimeoutKind::Assert, None)
         .deadline()
         .max(Instant::now() + LAST_READ);
-    let (mut histories, mut clusters) =
-        (Vec::<Arc<HistoryWatch>>::new(), Vec::<Arc<Cluster>>::new());
+    let mut histories = Vec::<Arc<HistoryWatch>>::new();
+    let mut clusters = Vec::<Arc<Cluster>>::new();
     for (operation, mut scope) in checks {
         let _ = scope.enter_operation(operation, 1);
         let Ok(cluster) = scope.clusters.connect() else {
@@ -120,7 +121,8 @@ pub async fn prepare(recording: &Recording, case: &Case, scope: &Scope, files: &
         .iter()
         .zip(join_all(histories.iter().map(|history| history.ready(deadline))).await)
     {
-        // One that is not watching yet would take what the first operation does for what was there before.
+        // One that is not watching yet would take what the first operation does for what was there
+        // before.
         if ready.is_err() && history.health().is_ok() {
             locked(&recording.0.state)
                 .for_checks
@@ -165,7 +167,8 @@ fn identify(tree: &Node, scope: &Scope) -> Option<crate::check::Selection> {
         .get("metadata")
         .and_then(|metadata| metadata.get("namespace"))
         .and_then(text);
-    let (api_version, kind) = (text(tree.get("apiVersion")?)?, text(tree.get("kind")?)?);
+    let api_version = text(tree.get("apiVersion")?)?;
+    let kind = text(tree.get("kind")?)?;
     Some(crate::check::Selection {
         api_version,
         kind,

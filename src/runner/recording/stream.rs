@@ -12,7 +12,8 @@ use crate::value::Value;
 use crate::watch::{HistoryWatch, listed, read_all};
 
 impl Recording {
-    /// Like [`read_all`], with the times of replayed versions narrowed by what the test itself wrote and read.
+    /// Like [`read_all`], with the times of replayed versions narrowed by what the test itself
+    /// wrote and read.
     pub async fn stream(
         &self,
         history: &Arc<HistoryWatch>,

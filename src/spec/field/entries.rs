@@ -1,4 +1,5 @@
-//! Reads a map key by key, and tells of the keys that are missing and of those that nobody asked for.
+//! Reads a map key by key, and tells of the keys that are missing and of those that nobody asked
+//! for.
 
 use super::{Decode, Field, Record, Shape, mismatch};
 use crate::source::{Diagnostic, closest};

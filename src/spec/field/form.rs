@@ -111,10 +111,8 @@ impl Form {
         };
         let error =
             |message: &str, help: &str| vec![Diagnostic::error(message).at(&node.span).help(help)];
-        let (is_list, is_map) = (
-            matches!(node.kind, NodeKind::List(_)),
-            matches!(node.kind, NodeKind::Map(_)),
-        );
+        let is_list = matches!(node.kind, NodeKind::List(_));
+        let is_map = matches!(node.kind, NodeKind::Map(_));
         match self {
             Self::Text | Self::AnyText => expect(node.as_str().is_some(), "text"),
             Self::Object => expect(is_map, "a map"),

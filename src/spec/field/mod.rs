@@ -1,4 +1,5 @@
-//! One definition of a field gives its place in a struct, its decoding, its schema and its documentation.
+//! One definition of a field gives its place in a struct, its decoding, its schema and its
+//! documentation.
 
 mod entries;
 mod form;
@@ -103,7 +104,8 @@ pub trait Slot<T> {
     fn describe(&self, doc: &'static str) -> Vec<Field>;
 }
 
-/// Defines structs whose fields each name their [`Slot`]. The comments on the fields are the user's documentation.
+/// Defines structs whose fields each name their [`Slot`]. The comments on the fields are the user's
+/// documentation.
 macro_rules! record {
     ($(
         $(#[doc = $doc:literal])*

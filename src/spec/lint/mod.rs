@@ -1,4 +1,5 @@
-//! What can be found wrong with tests without a cluster: errors, and checks that cannot fail. `docs/lint.md` lists them.
+//! What can be found wrong with tests without a cluster: errors, and checks that cannot fail.
+//! `docs/lint.md` lists them.
 
 mod objects;
 mod parts;
@@ -53,11 +54,9 @@ pub fn suite(search: &Search, overlay: impl FnOnce(&mut Settings), audience: Aud
 
 /// One file of tests, whose paths start at `folder`.
 pub fn tests(source: &Arc<Source>, folder: &Path, remarshal: bool, audience: Audience) -> Findings {
-    let (mut loader, files, settings) = (
-        Loader::new(remarshal),
-        Files::default(),
-        Settings::standard(),
-    );
+    let mut loader = Loader::new(remarshal);
+    let files = Files::default();
+    let settings = Settings::standard();
     let tests = loader.parse(source, folder);
     let mut rules = Rules {
         lifecycles: &Lifecycles::default(),
@@ -81,13 +80,11 @@ pub fn configuration(source: &Arc<Source>, folder: &Path, audience: Audience) ->
     if let Some(settings) =
         document.and_then(|document| configuration::decode(&document, &mut diagnostics))
     {
-        let (settings, files) = (
-            Settings {
-                folder: folder.to_owned(),
-                ..settings
-            },
-            Files::default(),
-        );
+        let settings = Settings {
+            folder: folder.to_owned(),
+            ..settings
+        };
+        let files = Files::default();
         let lifecycles = Lifecycles::load(folder, &settings.lifecycles, &mut diagnostics);
         Rules {
             lifecycles: &lifecycles,
@@ -213,9 +210,11 @@ impl<'a> Linter<'a> {
             .iter()
             .chain(&spec.catch)
             .for_each(|operation| drop(self.operation(operation, reading, Some(&test.folder))));
-        let (mut objects, mut previous) = (Objects::default(), None::<&Operation>);
+        let mut objects = Objects::default();
+        let mut previous = None::<&Operation>;
         for step in &spec.steps {
-            let (reading, blocks) = (self.level(&step.level, reading), &step.blocks);
+            let reading = self.level(&step.level, reading);
+            let blocks = &step.blocks;
             for operation in &blocks.operations {
                 let documents = self.operation(operation, reading, Some(&test.folder));
                 self.found
@@ -293,10 +292,8 @@ impl<'a> Linter<'a> {
         outer: Reading,
         folder: Option<&Path>,
     ) -> Option<Arc<[Node]>> {
-        let (common, language) = (
-            operation.action.common(),
-            operation.compiler.unwrap_or(outer.language),
-        );
+        let common = operation.action.common();
+        let language = operation.compiler.unwrap_or(outer.language);
         parts::bindings(&operation.action).for_each(|binding| self.binding(binding, language));
         operation
             .condition
@@ -351,7 +348,8 @@ impl<'a> Linter<'a> {
         language: Language,
     ) -> Option<Arc<[Node]>> {
         self.node(file, Role::Template, language);
-        let (path, folder) = (literal(file).filter(|path| !Files::is_url(path))?, folder?);
+        let path = literal(file).filter(|path| !Files::is_url(path))?;
+        let folder = folder?;
         let sources = Files::read(folder, path).map_err(|mut problem| {
             // A script may write it before it is needed.
             if !path.starts_with(super::builtin::PREFIX) && problem.excerpt.is_none() {
@@ -434,7 +432,8 @@ impl<'a> Linter<'a> {
     }
 }
 
-/// YAML reads `{a: (f(b, c))}` as the text `(f(b` and a second key, so a tree with it matches nothing.
+/// YAML reads `{a: (f(b, c))}` as the text `(f(b` and a second key, so a tree with it matches
+/// nothing.
 fn cut_at_a_comma(text: &str, span: &Span) -> Option<Diagnostic> {
     let is_unquoted = span.text() == text;
     let is_cut = text.starts_with('(')

@@ -1,4 +1,5 @@
-//! Warnings about which objects a test names: an `error` that was meant as `never`, and one object checked twice.
+//! Warnings about which objects a test names: an `error` that was meant as `never`, and one object
+//! checked twice.
 
 use crate::source::Diagnostic;
 use crate::spec::rules::literal;
@@ -74,10 +75,8 @@ impl Objects {
     }
 
     fn never_made(&self, tree: &Node) -> Option<Diagnostic> {
-        let (written, name) = (
-            tree.get("kind").filter(|_| !self.may_remove_any)?,
-            field(tree, "name").and_then(literal),
-        );
+        let written = tree.get("kind").filter(|_| !self.may_remove_any)?;
+        let name = field(tree, "name").and_then(literal);
         let kind = literal(written)?;
         let may_be_it = |(known, known_name): &(String, Option<String>)| {
             (known == kind || crate::check::is_expression(known))
@@ -112,7 +111,8 @@ pub fn repeats(documents: &[Node]) -> Vec<Diagnostic> {
     };
     let mut seen = std::collections::HashMap::new();
     let repeats = documents.iter().filter_map(|document| {
-        let (first, name) = (seen.insert(identity(document)?, &document.span)?, field(document, "name")?);
+        let first = seen.insert(identity(document)?, &document.span)?;
+        let name = field(document, "name")?;
         let kind = document.get("kind")?.as_str()?;
         let message = format!("{kind} {} is here for a second time, after line {}", name.as_str()?, first.line());
         let help =

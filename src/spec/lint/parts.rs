@@ -14,10 +14,8 @@ fn process(action: &Action) -> Option<&Process> {
 }
 
 pub fn bindings(action: &Action) -> impl Iterator<Item = &Binding> {
-    let (common, env) = (
-        action.common(),
-        process(action).into_iter().flat_map(|process| &process.env),
-    );
+    let common = action.common();
+    let env = process(action).into_iter().flat_map(|process| &process.env);
     common
         .bindings
         .iter()

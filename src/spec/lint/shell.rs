@@ -1,4 +1,5 @@
-//! Finds a line of a script whose failure nothing would notice. It reads lines, and is no parser of the shell.
+//! Finds a line of a script whose failure nothing would notice. It reads lines, and is no parser of
+//! the shell.
 
 use crate::source::Diagnostic;
 use crate::spec::Script;
@@ -41,10 +42,14 @@ fn exits_on_error<'a>(mut flags: impl Iterator<Item = &'a str>) -> bool {
     })
 }
 
-/// Each command's first line, and the whole of it without what is quoted, comments and here-documents.
+/// Each command's first line, and the whole of it without what is quoted, comments and
+/// here-documents.
 fn commands(script: &str) -> Vec<(&str, String)> {
-    let (mut commands, mut current) = (Vec::new(), None::<(&str, String)>);
-    let (mut quote, mut brackets, mut here_end) = (None, 0, None::<&str>);
+    let mut commands = Vec::new();
+    let mut current = None::<(&str, String)>;
+    let mut quote = None;
+    let mut brackets = 0;
+    let mut here_end = None::<&str>;
     for line in script
         .lines()
         .map(str::trim)
@@ -98,7 +103,8 @@ fn commands(script: &str) -> Vec<(&str, String)> {
 }
 
 fn first_unnoticed(script: &str) -> Option<&str> {
-    let (commands, mut depth) = (commands(script), 0);
+    let commands = commands(script);
+    let mut depth = 0;
     for (index, (line, command)) in commands.iter().enumerate() {
         let parts: Vec<Vec<&str>> = command
             .split(';')

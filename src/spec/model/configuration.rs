@@ -30,7 +30,8 @@ record! {
         run: RunOptions = inline(),
     }
 
-    /// The `spec` of a `Configuration` of version `v1alpha1`, which has the fields of `v1alpha2` without the groups.
+    /// The `spec` of a `Configuration` of version `v1alpha1`, which has the fields of `v1alpha2`
+    /// without the groups.
     pub struct ConfigurationV1 {
         cleanup: CleanupOptions = inline(),
         /// What becomes of the dependents of deleted objects. The default is `Background`.
@@ -67,9 +68,11 @@ record! {
         clusters: Clusters = key("clusters"),
         /// Run once before all tests. Paths start at the configuration's folder.
         setup: Vec<Operation> = key("setup").added(),
-        /// Run once after all tests, also when `setup` failed. Paths start at the configuration's folder.
+        /// Run once after all tests, also when `setup` failed. Paths start at the configuration's
+        /// folder.
         teardown: Vec<Operation> = key("teardown").added(),
-        /// Files or globs of `Lifecycle` documents, from the configuration's folder. They replace built-in ones.
+        /// Files or globs of `Lifecycle` documents, from the configuration's folder. They replace
+        /// built-in ones.
         lifecycles: Vec<Text> = key("lifecycles").added(),
     }
 

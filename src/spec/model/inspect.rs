@@ -72,7 +72,8 @@ record! {
         selection: Selection = inline(),
         /// The container. The default is all of them.
         container: Option<Node> = text("container"),
-        /// How many of the last lines to print. The default is 10 with a selector, and all with a name.
+        /// How many of the last lines to print. The default is 10 with a selector, and all with a
+        /// name.
         tail: Option<i64> = key("tail"),
         common: Common = only(READING),
     }

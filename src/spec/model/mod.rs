@@ -1,4 +1,5 @@
-//! The documents that users write, as types. A [`Node`](crate::yaml::Node) in them may be, or hold, an expression.
+//! The documents that users write, as types. A [`Node`](crate::yaml::Node) in them may be, or hold,
+//! an expression.
 
 mod common;
 mod configuration;

@@ -26,7 +26,8 @@ record! {
         env: Vec<Binding> = key("env"),
         /// The folder to run in, from the test's folder.
         work_dir: Option<String> = key("workDir"),
-        /// A tree that decides the verdict in place of the exit status, with `$stdout`, `$stderr` and `$error`.
+        /// A tree that decides the verdict in place of the exit status, with `$stdout`, `$stderr`
+        /// and `$error`.
         check: Option<Node> = key("check"),
         /// Do not show the command line.
         skip_command_output: bool = key("skipCommandOutput"),
@@ -82,7 +83,8 @@ record! {
         container: Container = inline(),
         /// The program and its arguments.
         command: Node = key("command").form(Form::Texts),
-        /// A tree that decides the verdict in place of the exit status, with `$stdout`, `$stderr` and `$error`.
+        /// A tree that decides the verdict in place of the exit status, with `$stdout`, `$stderr`
+        /// and `$error`.
         check: Option<Node> = key("check"),
         common: Common = only(IN_A_POD),
     }

@@ -41,7 +41,8 @@ record! {
     pub struct Apply {
         documents: Documents = inline(),
         options: WriteOptions = inline(),
-        /// Use server-side apply, which also removes the fields that an earlier one set and this one omits.
+        /// Use server-side apply, which also removes the fields that an earlier one set and this
+        /// one omits.
         server_side: bool = key("serverSide").added(),
         common: Common = only(WRITING),
     }
@@ -54,7 +55,8 @@ record! {
         subresource: Option<Node> = text("subresource"),
         /// The sort of patch. The default is `merge`.
         patch_type: Option<PatchType> = key("type").added(),
-        /// For `type: json`, the list of JSON Patch operations. `resource` or `file` then only names the object.
+        /// For `type: json`, the list of JSON Patch operations. `resource` or `file` then only
+        /// names the object.
         operations: Option<Node> = key("operations").form(Form::Objects).added(),
         common: Common = only(WRITING),
     }

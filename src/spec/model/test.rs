@@ -11,7 +11,8 @@ use crate::spec::version::VersionRange;
 use crate::yaml::Node;
 
 record! {
-    /// What a test and each of its steps can set. The nearer setting wins, and bindings and clusters add up.
+    /// What a test and each of its steps can set. The nearer setting wins, and bindings and
+    /// clusters add up.
     pub struct Level {
         /// What it is for, in reports.
         description: Option<String> = key("description"),
@@ -116,7 +117,8 @@ record! {
 
     /// The use of a step template.
     pub struct Use {
-        /// A path from the test's folder, or `kerf:PATH`. Paths in the template also start at the test's folder.
+        /// A path from the test's folder, or `kerf:PATH`. Paths in the template also start at the
+        /// test's folder.
         template: Text = key("template"),
         /// What to pass to it.
         with: Option<With> = key("with"),

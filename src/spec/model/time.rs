@@ -31,7 +31,8 @@ record! {
         common: Common = only(WATCHING),
     }
 
-    /// The fields of `never` and `always`. An operation needs `for` or `until`, and an invariant takes no `for`.
+    /// The fields of `never` and `always`. An operation needs `for` or `until`, and an invariant
+    /// takes no `for`.
     pub struct Hold checked by one_end {
         documents: Documents = inline(),
         /// How long it must hold.
@@ -128,7 +129,8 @@ fn has_a_forward_limit(event: SequenceEvent, node: &Node) -> Result<SequenceEven
     not_negative(node, "within").map(|()| event)
 }
 
-/// Elsewhere a negative duration counts as zero, as in Chainsaw. Here that would change what is checked.
+/// Elsewhere a negative duration counts as zero, as in Chainsaw. Here that would change what is
+/// checked.
 fn not_negative(node: &Node, key: &str) -> Result<(), Diagnostic> {
     match node
         .get(key)

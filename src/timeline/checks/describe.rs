@@ -24,7 +24,8 @@ pub fn undecided(why: impl AsRef<str>) -> Diagnostic {
     Diagnostic::error(format!("undecided: {}", why.as_ref()))
 }
 
-/// The failure of a tree: `headline`, then each mismatch, placed at the first. A secret's values are left out.
+/// The failure of a tree: `headline`, then each mismatch, placed at the first. A secret's values
+/// are left out.
 pub fn mismatched(headline: &str, mismatches: &[Mismatch], is_secret: bool) -> Diagnostic {
     let describe = if is_secret {
         Mismatch::describe_without_values
@@ -61,7 +62,8 @@ pub fn gap_line(gap: &Gap, start: Moment) -> String {
     )
 }
 
-/// The object as indented YAML, cut short. Of a Secret it shows no value and no annotation, which may repeat one.
+/// The object as indented YAML, cut short. Of a Secret it shows no value and no annotation, which
+/// may repeat one.
 pub(super) fn summarize_object(object: &Value) -> Vec<String> {
     let metadata = &object["metadata"];
     let kept = SHOWN_METADATA
@@ -103,18 +105,17 @@ pub(super) fn summarize_object(object: &Value) -> Vec<String> {
 fn event(event: &Value) -> Vec<String> {
     let either = |core: &str, new: &str| event.get(core).unwrap_or(&event[new]);
     let about = either("involvedObject", "regarding");
-    let (kind, name, reason) = (
-        about["kind"].text(),
-        about["name"].text(),
-        event["reason"].text(),
-    );
+    let kind = about["kind"].text();
+    let name = about["name"].text();
+    let reason = event["reason"].text();
     vec![format!(
         "  {reason} on {kind} {name}: {}",
         either("message", "note").text()
     )]
 }
 
-/// The field manager that wrote this version. The server's times are whole seconds, so the version before breaks ties.
+/// The field manager that wrote this version. The server's times are whole seconds, so the version
+/// before breaks ties.
 pub(super) fn writer<'a>(object: &'a Value, before: Option<&Value>) -> Option<&'a str> {
     let earlier = before.map_or(&[][..], |before| {
         before["metadata"]["managedFields"].items()

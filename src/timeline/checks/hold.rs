@@ -1,6 +1,7 @@
 //! `never` and `always`: what must hold through a window, which an `until` may end.
 //!
-//! Whoever drives a [`WindowCheck`] decides where its window begins and ends, and that the streams are whole up to there.
+//! Whoever drives a [`WindowCheck`] decides where its window begins and ends, and that the streams
+//! are whole up to there.
 
 use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
@@ -124,7 +125,10 @@ impl WindowCheck {
     /// `began` is the start of the test.
     pub fn new(mode: WindowMode, target: WatchedTree, began: Moment) -> Self {
         let held = Watched::new(target);
-        let (breach, met, until_gap, until_error) = (None, None, None, None);
+        let breach = None;
+        let met = None;
+        let until_gap = None;
+        let until_error = None;
         Self {
             mode,
             began,
@@ -143,7 +147,8 @@ impl WindowCheck {
         self
     }
 
-    /// Says where the versions of the two streams are counted. Without it they are ordered by arrival.
+    /// Says where the versions of the two streams are counted. Without it they are ordered by
+    /// arrival.
     pub fn set_revision_domains(&mut self, held: &RevisionDomain, until: &RevisionDomain) {
         self.same_domain = held == until;
     }
@@ -209,7 +214,8 @@ impl WindowCheck {
         self.met.is_some()
     }
 
-    /// The side that could still change the verdict of a hold that is no longer open, by telling of something earlier.
+    /// The side that could still change the verdict of a hold that is no longer open, by telling of
+    /// something earlier.
     pub fn awaited(&self) -> Option<Side> {
         match (self.breach.as_ref().map(|breach| breach.when), self.met) {
             _ if self.until.is_none() || self.until_error.is_some() => None,
@@ -219,7 +225,8 @@ impl WindowCheck {
         }
     }
 
-    /// Whether it held through all that it has seen. An `until` that was not met is the caller's to judge.
+    /// Whether it held through all that it has seen. An `until` that was not met is the caller's to
+    /// judge.
     pub fn verdict(&self) -> Result<(), Diagnostic> {
         let Some(Breach { when, failure }) = &self.breach else {
             return self.until_error.clone().map_or(Ok(()), Err);
@@ -327,7 +334,8 @@ impl WindowCheck {
     }
 
     fn hold(&mut self, version: &Version) {
-        let (object, point) = (&version.object, Point::of(version));
+        let object = &version.object;
+        let point = Point::of(version);
         let applied = self.held.apply(version.change, object).and_then(|before| {
             // What was made of the other objects earlier may be out of date.
             if self.mode == WindowMode::Always

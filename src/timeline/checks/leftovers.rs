@@ -48,14 +48,16 @@ impl Leftovers {
         })
     }
 
-    /// The kinds that `allow` names. An object can match only if it is read in the same API version.
+    /// The kinds that `allow` names. An object can match only if it is read in the same API
+    /// version.
     pub fn selections(&self) -> impl Iterator<Item = &Selection> {
         self.allowed
             .iter()
             .filter_map(|query| query.selection.as_ref())
     }
 
-    /// Picks the leftovers from the objects that were not there when the test began. `made` are the test's own UIDs.
+    /// Picks the leftovers from the objects that were not there when the test began. `made` are the
+    /// test's own UIDs.
     pub fn among<'a>(
         &self,
         new: impl Iterator<Item = &'a Value>,
@@ -131,7 +133,8 @@ fn descendants<'a>(objects: &[&'a Value], made: &'a HashSet<String>) -> HashSet<
         .collect();
     let mut owned: HashMap<&str, Vec<&str>> = HashMap::new();
     for object in objects {
-        // Kubernetes makes these for a Service and removes them with it, but writes no owner reference.
+        // Kubernetes makes these for a Service and removes them with it, but writes no owner
+        // reference.
         let parent = &object["spec"]["parentRef"];
         let service = match (object.api_version(), object.kind()) {
             ("v1", "Endpoints") => services.get(&(object.namespace(), object.name())),
@@ -156,7 +159,8 @@ fn descendants<'a>(objects: &[&'a Value], made: &'a HashSet<String>) -> HashSet<
 fn origin(object: &Value) -> String {
     let metadata = &object["metadata"];
     let mut line = format!("{} ({})", object.title(), object.api_version());
-    // The manager of the main resource that wrote first is the nearest thing to a creator that Kubernetes keeps.
+    // The manager of the main resource that wrote first is the nearest thing to a creator that
+    // Kubernetes keeps.
     let managers = metadata["managedFields"].items().iter();
     let maker =
         managers.min_by_key(|entry| (entry.get("subresource").is_some(), entry["time"].text()));

@@ -1,4 +1,5 @@
-//! The checks, as machines that are fed objects and give verdicts. A run feeds them watches, and a replay a recording.
+//! The checks, as machines that are fed objects and give verdicts. A run feeds them watches, and a
+//! replay a recording.
 
 mod describe;
 mod final_state;

@@ -88,7 +88,8 @@ impl Point {
 
     /// Such as `+2.1s`, or `+0.5s to +2.1s` where it was replayed late.
     pub fn offset(&self, start: Moment) -> String {
-        let (earliest, at) = (self.earliest.offset(start), self.at.offset(start));
+        let earliest = self.earliest.offset(start);
+        let at = self.at.offset(start);
         if earliest == at {
             at
         } else {

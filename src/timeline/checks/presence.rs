@@ -1,4 +1,5 @@
-//! `assert` and `error`: whether the objects that stand now match a tree. Only what changes is evaluated again.
+//! `assert` and `error`: whether the objects that stand now match a tree. Only what changes is
+//! evaluated again.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -79,7 +80,9 @@ impl Presence {
 
     /// Takes all of the selected objects, in place of what was known.
     pub fn replace(&mut self, objects: Vec<Value>) {
-        (self.objects, self.matching, self.erring) = (Some(BTreeMap::new()), 0, 0);
+        self.objects = Some(BTreeMap::new());
+        self.matching = 0;
+        self.erring = 0;
         objects.into_iter().for_each(|object| self.update(object));
     }
 
@@ -111,7 +114,8 @@ impl Presence {
         }
     }
 
-    /// An object on which the tree cannot be evaluated might match or not, and the goal has to hold either way.
+    /// An object on which the tree cannot be evaluated might match or not, and the goal has to hold
+    /// either way.
     pub fn holds(&self) -> bool {
         let Some(objects) = &self.objects else {
             return false;
@@ -182,7 +186,8 @@ impl Presence {
                 failure
             }
         };
-        let (selected, matching) = (self.judged().count(), self.matching);
+        let selected = self.judged().count();
+        let matching = self.matching;
         match self.goal {
             Goal::Absent => match self.first_match() {
                 Some(_) if self.selection.is_none() => {
@@ -301,12 +306,14 @@ impl Presence {
             .selection
             .as_ref()
             .filter(|_| !self.tree.is_volatile())?;
-        let (mut since, mut lapse) = (BTreeMap::new(), None);
+        let mut since = BTreeMap::new();
+        let mut lapse = None;
         for entry in entries {
             let Entry::Version(version) = entry else {
                 continue;
             };
-            let (object, when) = (&version.object, Point::of(&version).offset(began));
+            let object = &version.object;
+            let when = Point::of(&version).offset(began);
             let is_gone = version.change == Change::Deleted;
             if !is_gone
                 && selection.picks(object)

@@ -15,7 +15,8 @@ use crate::value::Value;
 
 const SHOWN_OCCURRENCES: usize = 4;
 
-/// Reads one stream for each of its events, each from the start of the test. The streams may be read in any order.
+/// Reads one stream for each of its events, each from the start of the test. The streams may be
+/// read in any order.
 pub struct Sequence {
     began: Moment,
     events: Vec<Event>,
@@ -34,7 +35,8 @@ struct Event {
     /// An object that matched before the test began.
     old_match: Option<String>,
     near_miss: Option<Value>,
-    /// From an object that matched and then could not be evaluated, so it is not known whether it still does.
+    /// From an object that matched and then could not be evaluated, so it is not known whether it
+    /// still does.
     error: Option<Diagnostic>,
 }
 
@@ -52,13 +54,15 @@ enum Proof {
 
 impl Event {
     fn observe(&mut self, version: &Version) {
-        let (object, uid) = (&version.object, version.object.uid());
+        let object = &version.object;
+        let uid = version.object.uid();
         let matched = self.matching.contains(uid);
         let matches = version.change != Change::Deleted
             && match self.target.matches(object) {
                 Ok(matches) => matches,
                 Err(error) if matched => return self.error = self.error.take().or(Some(error)),
-                // As for `assert`, an expression often cannot be evaluated until the fields that it reads are there.
+                // As for `assert`, an expression often cannot be evaluated until the fields that it
+                // reads are there.
                 Err(_) => false,
             };
         if !matches && version.change != Change::Deleted && self.target.selection.picks(object) {
@@ -99,7 +103,8 @@ impl Event {
         }
     }
 
-    /// Of `earlier`, the one that is best placed to be followed by `next`: the latest that comes before it.
+    /// Of `earlier`, the one that is best placed to be followed by `next`: the latest that comes
+    /// before it.
     fn predecessor<'a>(
         &self,
         next: &Occurrence,
@@ -157,7 +162,8 @@ impl Sequence {
         self.events.iter().map(|event| &event.target)
     }
 
-    /// Says where the versions of an event's stream are counted. Without it, all are taken to share one ledger.
+    /// Says where the versions of an event's stream are counted. Without it, all are taken to share
+    /// one ledger.
     pub fn set_revision_domain(&mut self, event: usize, revision_domain: RevisionDomain) {
         self.events[event].revision_domain = revision_domain;
     }
@@ -184,7 +190,8 @@ impl Sequence {
         let stuck = chains.len().min(self.events.len() - 1);
         let event = &self.events[stuck];
         let gaps = || self.events.iter().flat_map(|event| &event.gaps);
-        let (selection, verb) = (&event.target.selection, event.verb());
+        let selection = &event.target.selection;
+        let verb = event.verb();
         let earlier = stuck
             .checked_sub(1)
             .map(|before| (&self.events[before], &chains[before]));
@@ -322,11 +329,9 @@ impl Sequence {
                             ),
                         }
                     });
-                    let (offset, kind, verb) = (
-                        point.offset(self.began),
-                        &event.target.selection.kind,
-                        event.verb(),
-                    );
+                    let offset = point.offset(self.began);
+                    let kind = &event.target.selection.kind;
+                    let verb = event.verb();
                     format!(
                         "{offset}  event {}: {kind} {name} {verb}{}",
                         index + 1,

@@ -1,4 +1,5 @@
-//! The states that one object went through, pieced together from its versions and from its own record of them.
+//! The states that one object went through, pieced together from its versions and from its own
+//! record of them.
 
 use std::sync::Arc;
 
@@ -79,7 +80,8 @@ impl StateHistory {
     }
 
     pub fn add(&mut self, version: &Version, reader: &StateSource) {
-        let (object, point) = (&version.object, Point::of(version));
+        let object = &version.object;
+        let point = Point::of(version);
         self.generation = object["metadata"]["generation"].as_i64();
         let (own, current) = match reader.read(object) {
             Ok(read) => read,

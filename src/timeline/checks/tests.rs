@@ -1,7 +1,7 @@
 //! Each check against a naive reference, on random histories with re-creations and gaps.
 //!
-//! With the whole history a check must agree with its reference. With a gap it may fail where the reference passes,
-//! but must never pass where the reference fails.
+//! With the whole history a check must agree with its reference. With a gap it may fail where the
+//! reference passes, but must never pass where the reference fails.
 
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
@@ -46,7 +46,8 @@ fn truths() -> impl Strategy<Value = Truth> {
         0..14,
     );
     (writes, prop::option::of((0..14_usize, 0..4_usize))).prop_map(|(planned, gap)| {
-        let (mut standing, mut writes) = (BTreeMap::<&str, Value>::new(), Vec::new());
+        let mut standing = BTreeMap::<&str, Value>::new();
+        let mut writes = Vec::new();
         for (name, state) in planned {
             let new = value!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "uid": writes.len().to_string()}});
             let (change, object) = match (standing.remove(name), state) {
@@ -93,7 +94,8 @@ impl Truth {
         let Some(gap) = self.gap.clone().filter(|gap| gap.start >= start) else {
             return live(start..self.writes.len()).collect();
         };
-        let (before, after) = (self.standing(gap.start), self.standing(gap.end));
+        let before = self.standing(gap.start);
+        let after = self.standing(gap.end);
         let gone = before
             .iter()
             .filter(|old| after.iter().all(|new| new.uid() != old.uid()))
@@ -236,7 +238,8 @@ proptest! {
 
     #[test]
     fn a_second_transition_goes_on_from_the_first(truth in truths(), first in some_state(), second in prop::collection::vec(some_state(), 1..3)) {
-        let (truth, mut marks) = (Truth { gap: None, ..truth }, Marks::default());
+        let truth = Truth { gap: None, ..truth };
+        let mut marks = Marks::default();
         let passes = [vec![first], second.clone()].map(|through| {
             run_transition(&truth, &value!({"resource": tree(Some("x"), None), "through": through}), &mut marks).has_passed()
         });

@@ -19,7 +19,8 @@ const SHOWN_STEPS: usize = 12;
 const SHOWN_REASON_LINES: usize = 3;
 const LONGEST_REASON_LINE: usize = 500;
 
-/// For each object and way of reading its state, the last step that a `transition` of this test has matched.
+/// For each object and way of reading its state, the last step that a `transition` of this test has
+/// matched.
 #[derive(Clone, Default)]
 pub struct Marks(HashMap<(String, String), usize>);
 
@@ -292,7 +293,8 @@ impl Transition {
                 .label("matched no object")
                 .details(self.gap.clone());
         };
-        let (title, steps) = (&nearest.title, &nearest.history.steps);
+        let title = &nearest.title;
+        let steps = &nearest.history.steps;
         let goal = self.rule.through.last().map_or("", |(state, _)| state);
         let Some((wanted, span)) = self.rule.through.get(nearest.matched) else {
             return undecided(format!(

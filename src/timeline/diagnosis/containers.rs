@@ -37,7 +37,8 @@ impl Container<'_> {
 
     fn stuck(&self, events: &[&Value]) -> Option<Finding> {
         let waiting = &self.status["state"]["waiting"];
-        let (reason, message) = (waiting["reason"].text(), waiting["message"].text());
+        let reason = waiting["reason"].text();
+        let message = waiting["message"].text();
         match reason {
             "ErrImagePull" | "ImagePullBackOff" | "ErrImageNeverPull" | "InvalidImageName"
             | "ImageInspectError" => {
@@ -58,22 +59,22 @@ impl Container<'_> {
     }
 
     fn died(&self, logs: &[Log]) -> Option<Finding> {
-        let (name, restarts) = (
-            self.name(),
-            self.status["restartCount"].as_i64().unwrap_or_default(),
-        );
+        let name = self.name();
+        let restarts = self.status["restartCount"].as_i64().unwrap_or_default();
         let (end, previous) = match self.status["state"].get("terminated") {
             Some(end) => (end, false),
             None => (self.status["lastState"].get("terminated")?, true),
         };
-        let (code, reason) = (end["exitCode"].as_i64()?, end["reason"].text());
+        let code = end["exitCode"].as_i64()?;
+        let reason = end["reason"].text();
         let restartable = self.pod["spec"]["restartPolicy"].text() == "Always";
         let backing_off = self.status["state"]["waiting"]["reason"].text() == "CrashLoopBackOff";
         let finished = code == 0
             && reason != "OOMKilled"
             && !backing_off
             && !(restartable && restarts > 0 && !self.is_init());
-        // A container in a loop is ready for a moment each time round, so one restart alone counts as recovered.
+        // A container in a loop is ready for a moment each time round, so one restart alone counts
+        // as recovered.
         let recovered =
             self.status["ready"].as_bool() == Some(true) && restarts < 2 && reason != "OOMKilled";
         if finished || recovered {
@@ -143,7 +144,8 @@ impl Container<'_> {
     }
 }
 
-/// The last lines. Where a program said more as it shut down, the line above its last stack trace comes first.
+/// The last lines. Where a program said more as it shut down, the line above its last stack trace
+/// comes first.
 fn telling<'a>(lines: &[&'a str]) -> Vec<&'a str> {
     let tail = lines.len().saturating_sub(LOG_LINES);
     let trace = lines

@@ -55,7 +55,8 @@ pub fn trouble(life: &Life<'_>, events: &[&Value]) -> Option<Finding> {
         event["reason"].text() == "FailedCreate" || refusal(event["message"].text()).is_some()
     });
     let report = in_status.or(warning.filter(|_| !is_satisfied(object)))?;
-    let (reason, message) = (report["reason"].text(), report["message"].text());
+    let reason = report["reason"].text();
+    let message = report["message"].text();
     let what = if reason == "FailedCreate" {
         "cannot create what it needs"
     } else {

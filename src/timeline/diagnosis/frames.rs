@@ -13,13 +13,15 @@ static FRAME: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(&format!("^(?:{jvm}|{elided}|{python}|{go})$")).ok()
 });
 
-/// Replaces each run of stack frames with a line that counts them, and drops a `Caused by` that says nothing new.
+/// Replaces each run of stack frames with a line that counts them, and drops a `Caused by` that
+/// says nothing new.
 pub fn fold_frames(text: &str) -> String {
     if !text.contains('\n') {
         return without_status_dump(text).to_owned();
     }
     let mut kept: Vec<String> = Vec::new();
-    let (mut frames, mut in_python_frame) = (0, false);
+    let mut frames = 0;
+    let mut in_python_frame = false;
     let mut lines = text.lines().map(str::trim_end).peekable();
     while let Some(line) = lines.next() {
         if is_frame(line) {

@@ -64,7 +64,8 @@ impl<'a> Lives<'a> {
                     });
                     lives.len() - 1
                 });
-                // Two streams hold one object where their scopes overlap, or a kind is served in two versions.
+                // Two streams hold one object where their scopes overlap, or a kind is served in
+                // two versions.
                 let life = &mut lives[index];
                 if *life.scope == stream.scope {
                     life.versions.push(version);

@@ -1,4 +1,5 @@
-//! The likely causes of a failure. Each one quotes something that was recorded: none is inferred from silence.
+//! The likely causes of a failure. Each one quotes something that was recorded: none is inferred
+//! from silence.
 
 mod containers;
 mod controllers;
@@ -70,7 +71,8 @@ enum Trouble {
 
 struct Finding {
     trouble: Trouble,
-    /// What follows the object's name in the summary. Objects of one kind with the same complaint are told of once.
+    /// What follows the object's name in the summary. Objects of one kind with the same complaint
+    /// are told of once.
     complaint: String,
     details: Vec<String>,
     /// The words that make the point. If the failure has them already, the finding adds nothing.
@@ -111,7 +113,8 @@ pub fn diagnose(scene: &Scene<'_>) -> Vec<Cause> {
     let lives = Lives::of(scene.streams);
     let relevance = relevance(&lives, scene.subjects, scene.own_namespace);
     let blamed = |life: &&Life<'_>| relevance.get(life.uid()) == Some(&Relevance::Blamed);
-    // An operator may delete a broken Pod as it gives up. One that was replaced by another is history.
+    // An operator may delete a broken Pod as it gives up. One that was replaced by another is
+    // history.
     let replaced = lives
         .iter()
         .filter(blamed)
@@ -150,7 +153,8 @@ pub fn diagnose(scene: &Scene<'_>) -> Vec<Cause> {
                 .is_some_and(|gist| told.contains(gist))
     });
     findings.sort_by_key(|(_, finding)| finding.trouble);
-    // The object that the failure is about shows nothing wrong, so the link to the others' trouble is not known.
+    // The object that the failure is about shows nothing wrong, so the link to the others' trouble
+    // is not known.
     let aside = !direct && lives.iter().any(|life| blamed(&life) && !life.is_gone());
     summarise(
         findings,

@@ -21,7 +21,8 @@ pub struct Subject {
 
 impl Subject {
     fn selects(&self, life: &Life<'_>) -> bool {
-        let (object, scope) = (life.last(), &self.scope);
+        let object = life.last();
+        let scope = &self.scope;
         let labelled = |(key, value): (&String, &String)| {
             object["metadata"]["labels"][key.as_str()].text() == value
         };
@@ -48,7 +49,8 @@ pub enum Relevance {
     Nearby,
 }
 
-/// By UID. Objects that have nothing to do with the test are absent, and so are Events that it did not ask for.
+/// By UID. Objects that have nothing to do with the test are absent, and so are Events that it did
+/// not ask for.
 pub fn relevance<'a>(
     lives: &Lives<'a>,
     subjects: &[Subject],
@@ -106,7 +108,8 @@ fn reach<'a>(
     roots: &[&'a str],
     next: impl Fn(&Life<'a>) -> Vec<&'a str>,
 ) -> HashSet<&'a str> {
-    let (mut reached, mut pending) = (HashSet::new(), roots.to_vec());
+    let mut reached = HashSet::new();
+    let mut pending = roots.to_vec();
     while let Some(uid) = pending.pop() {
         if let Some(life) = lives.get(uid)
             && reached.insert(uid)

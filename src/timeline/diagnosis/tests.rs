@@ -164,7 +164,9 @@ fn a_crash_loop_quotes_the_log_of_the_run_that_crashed() {
         value!({"restartCount": 2, "state": waiting, "lastState": {"terminated": {"exitCode": 3}}}),
     );
     let log = |previous, text: &str| {
-        let (namespace, pod, container) = ("test".into(), "a".into(), "app".into());
+        let namespace = "test".into();
+        let pod = "a".into();
+        let container = "app".into();
         Log {
             source: LogSource {
                 cluster: String::new(),

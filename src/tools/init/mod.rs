@@ -1,4 +1,5 @@
-//! The files with which a project starts: a test, a configuration, their schemas, and a workflow with its action.
+//! The files with which a project starts: a test, a configuration, their schemas, and a workflow
+//! with its action.
 
 use std::path::{Path, PathBuf};
 
@@ -23,7 +24,8 @@ pub fn sample(name: &str, described: bool) -> String {
         .collect()
 }
 
-/// `tests` is the folder for the tests, and `source` the git URL from which the workflow builds kerf.
+/// `tests` is the folder for the tests, and `source` the git URL from which the workflow builds
+/// kerf.
 pub fn files(tests: &Path, source: &str) -> Vec<(PathBuf, String)> {
     let quoted = |text: &str| Value::from(text).to_string();
     let workflow = include_str!("workflow.yml")

@@ -1,4 +1,5 @@
-//! Every version of the objects of one kind, recorded in the background for as long as the feed is held.
+//! Every version of the objects of one kind, recorded in the background for as long as the feed is
+//! held.
 
 mod read;
 mod spool;
@@ -26,7 +27,8 @@ use task::HistoryTask;
 #[derive(Clone, Copy)]
 pub enum Start {
     Now,
-    /// At a revision of the past, from which the server replays. `is_empty` if nothing in the namespace is older.
+    /// At a revision of the past, from which the server replays. `is_empty` if nothing in the
+    /// namespace is older.
     Since {
         revision: u64,
         is_empty: bool,
@@ -178,7 +180,8 @@ impl HistoryWatch {
             .map_err(|error| error.to_string())
     }
 
-    /// Waits until it has these versions, which were just read. `patience` is how long it gets before it is hurried.
+    /// Waits until it has these versions, which were just read. `patience` is how long it gets
+    /// before it is hurried.
     pub async fn reach(
         &self,
         objects: &[Value],
@@ -225,7 +228,8 @@ impl HistoryWatch {
             .await
         {
             Err(error) if error.is_not_found() => {
-                let (api_version, kind) = (api_version.clone(), kind.clone());
+                let api_version = api_version.clone();
+                let kind = kind.clone();
                 return Err(ApiError::UnknownKind {
                     api_version,
                     kind,
@@ -288,7 +292,8 @@ impl Cursor {
     /// The entries that had arrived when it was called. It has to be read to its end.
     pub fn unread(&mut self) -> impl Iterator<Item = Entry> {
         self.status.mark_unchanged();
-        let (spool, position) = (&self.history.shared.spool, &mut self.position);
+        let spool = &self.history.shared.spool;
+        let position = &mut self.position;
         let end = locked(spool).len();
         std::iter::from_fn(move || (*position < end).then(|| locked(spool).read(position)))
             .flatten()

@@ -15,7 +15,8 @@ use crate::timeline::{Entry, Gap, Stream, StreamScope, Version};
 use crate::value::Value;
 
 const LARGEST_STREAM: usize = 8 << 20;
-/// A replay comes in one burst, so it is over once this long has passed after the newest version that stands.
+/// A replay comes in one burst, so it is over once this long has passed after the newest version
+/// that stands.
 const BURST: Duration = Duration::from_millis(25);
 
 /// The feed up to now, from `began`. `None` for a kind that is not served.
@@ -42,7 +43,8 @@ pub async fn read_all(
         scope: stream_scope(&history.cluster, &target),
         entries: Vec::new(),
     }];
-    let (mut before, mut weight) = (BTreeMap::new(), 0);
+    let mut before = BTreeMap::new();
+    let mut weight = 0;
     for entry in Cursor::at_start(history).unread() {
         match entry {
             Entry::Version(Version {
@@ -82,10 +84,8 @@ pub async fn read_all(
         );
     }
     if !is_current {
-        let (from, until) = (
-            stream.entries.last().map_or(began, Entry::at),
-            Moment::now(),
-        );
+        let from = stream.entries.last().map_or(began, Entry::at);
+        let until = Moment::now();
         let reason = fresh
             .as_ref()
             .map_or_else(ToString::to_string, |_| "the watch fell behind".to_owned());
@@ -119,7 +119,8 @@ pub fn stream_scope(cluster: &Cluster, target: &Target) -> StreamScope {
     let Resource {
         api_version, kind, ..
     } = &*target.resource;
-    let (cluster, namespace) = (cluster.name().to_owned(), target.namespace.clone());
+    let cluster = cluster.name().to_owned();
+    let namespace = target.namespace.clone();
     StreamScope {
         cluster,
         api_version: api_version.clone(),

@@ -1,4 +1,5 @@
-//! A recording that can grow for hours in bounded memory: its older entries move to a file that has no name.
+//! A recording that can grow for hours in bounded memory: its older entries move to a file that has
+//! no name.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -45,7 +46,8 @@ impl Spool {
         }
     }
 
-    /// Some of the entries from `position` on, which it moves past them. What cannot be read back comes as a gap.
+    /// Some of the entries from `position` on, which it moves past them. What cannot be read back
+    /// comes as a gap.
     pub fn read(&self, position: &mut usize) -> Vec<Entry> {
         let Some(chunk) = self
             .chunks

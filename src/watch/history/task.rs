@@ -1,4 +1,5 @@
-//! Fills a feed: watches, resumes, catches up on demand, and notes as a gap whatever the server cannot replay.
+//! Fills a feed: watches, resumes, catches up on demand, and notes as a gap whatever the server
+//! cannot replay.
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -25,7 +26,8 @@ const UNTIL_THE_END: Duration = Duration::from_secs(1);
 const FIRST_EVENT: Duration = Duration::from_millis(30);
 /// What waited for a watch that took longer than this to open has arrived late.
 const PROMPT: Duration = Duration::from_millis(200);
-/// The most revisions, and the most objects, for which a stretch that has expired is read back from etcd.
+/// The most revisions, and the most objects, for which a stretch that has expired is read back from
+/// etcd.
 const LONGEST_BRIDGE: u64 = 300;
 const WIDEST_BRIDGE: usize = 50;
 
@@ -66,7 +68,8 @@ fn expiry(error: &ApiError) -> Option<(u64, u64)> {
 
 impl HistoryTask {
     pub fn new(plan: HistoryPlan, shared: Arc<Shared>) -> Self {
-        let (wanted, heard) = (shared.wanted.subscribe(), plan.from);
+        let wanted = shared.wanted.subscribe();
+        let heard = plan.from;
         Self {
             plan,
             shared,
@@ -84,7 +87,8 @@ impl HistoryTask {
             let Err(error) = self.follow().await;
             match error {
                 ApiError::UnknownKind { .. } => {
-                    (self.plan.start, self.heard) = (Start::Installed, Moment::now());
+                    self.plan.start = Start::Installed;
+                    self.heard = Moment::now();
                     self.shared
                         .status
                         .send_if_modified(|status| !std::mem::replace(&mut status.is_ready, true));
@@ -101,7 +105,8 @@ impl HistoryTask {
             }
             backoff.pause(soon()).await;
         };
-        let (from, reason) = (self.heard, format!("it cannot be watched: {refusal}"));
+        let from = self.heard;
+        let reason = format!("it cannot be watched: {refusal}");
         locked(&self.shared.spool).push(Entry::Gap(Gap {
             from,
             until: Moment::now(),
@@ -141,7 +146,8 @@ impl HistoryTask {
     }
 
     async fn follow(&mut self) -> Result<Infallible, ApiError> {
-        let (cluster, scope) = (self.plan.cluster.clone(), self.plan.scope.clone());
+        let cluster = self.plan.cluster.clone();
+        let scope = self.plan.scope.clone();
         let resource = self
             .persist(|| cluster.resource(&scope.api_version, &scope.kind, soon()))
             .await?;
@@ -173,7 +179,8 @@ impl HistoryTask {
                 .await
             {
                 Ok(Ending::RanItsCourse) => {
-                    (self.heard, backoff) = (Moment::now(), Backoff::default());
+                    self.heard = Moment::now();
+                    backoff = Backoff::default();
                     if wanted > self.shared.status.borrow().complete_through {
                         self.confirm(&target, wanted).await?;
                     }
@@ -298,7 +305,8 @@ impl HistoryTask {
         Ok(())
     }
 
-    /// After a 410. A short stretch that the server's cache lacks can still be read from etcd, a revision at a time.
+    /// After a 410. A short stretch that the server's cache lacks can still be read from etcd, a
+    /// revision at a time.
     async fn recover(&mut self, target: &Target, error: &ApiError) -> Result<(), ApiError> {
         if matches!(self.plan.start, Start::Now) && !self.shared.status.borrow().is_ready {
             return self.relist(target).await;
@@ -310,16 +318,15 @@ impl HistoryTask {
                 oldest - asked <= LONGEST_BRIDGE && self.live_objects.len() <= WIDEST_BRIDGE;
             let is_new = matches!(self.plan.start, Start::Installed)
                 && locked(&self.shared.spool).len() == 0;
-            let (cluster, first) = (
-                &self.plan.cluster,
-                if is_short { asked + 1 } else { oldest },
-            );
+            let cluster = &self.plan.cluster;
+            let first = if is_short { asked + 1 } else { oldest };
             let revisions = futures::stream::iter((first..=oldest).filter(|_| is_short || is_new));
             let lists = revisions
                 .map(|revision| cluster.list_at(target, revision, soon()))
                 .buffered(8)
                 .try_collect::<Vec<_>>();
-            // A new kind's cache starts with its first request, so one that starts empty has missed nothing.
+            // A new kind's cache starts with its first request, so one that starts empty has missed
+            // nothing.
             let is_whole = |lists: &Vec<Listing>| {
                 is_short || lists.first().is_some_and(|list| list.items.is_empty())
             };

@@ -28,17 +28,16 @@ impl Api {
         let _inside = RUNTIME.enter();
         let mut config =
             kube::Config::try_from(Kubeconfig::read_from(kubeconfig).unwrap()).unwrap();
-        (
-            config.default_retry,
-            config.disable_compression,
-            config.proxy_url,
-        ) = (false, true, None);
+        config.default_retry = false;
+        config.disable_compression = true;
+        config.proxy_url = None;
         Self {
             client: config.try_into().unwrap(),
         }
     }
 
-    /// The status code and the body, which is a string if it is not JSON. PATCH sends a merge patch.
+    /// The status code and the body, which is a string if it is not JSON. PATCH sends a merge
+    /// patch.
     #[track_caller]
     pub fn request(&self, method: &str, path: &str, body: Option<&Value>) -> (u16, Value) {
         let content_type = if method == "PATCH" {
@@ -129,7 +128,8 @@ impl Api {
             .is_none_or(|object| !object["metadata"]["deletionTimestamp"].is_null())
     }
 
-    /// A new namespace. Running in one with `--namespace` saves the five seconds that deleting a namespace takes.
+    /// A new namespace. Running in one with `--namespace` saves the five seconds that deleting a
+    /// namespace takes.
     #[track_caller]
     pub fn namespace(&self) -> Namespace {
         let name = unique("e2e");
@@ -140,7 +140,8 @@ impl Api {
         }
     }
 
-    /// Defines a namespaced kind with any fields, as `GROUP/v1`, and waits until it is served. Gives the definition's path.
+    /// Defines a namespaced kind with any fields, as `GROUP/v1`, and waits until it is served.
+    /// Gives the definition's path.
     #[track_caller]
     pub fn define(&self, group: &str, kind: &str) -> String {
         const DEFINITIONS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";

@@ -23,7 +23,8 @@ pub use plane::{Plane, plane};
 pub use proxy::{Fault, Proxy, Seen};
 pub use scratch::Scratch;
 
-/// Longer than anything should take, even on a machine that is very busy. Only a broken test waits this long.
+/// Longer than anything should take, even on a machine that is very busy. Only a broken test waits
+/// this long.
 pub const PATIENCE: Duration = Duration::from_secs(180);
 
 /// A name for an object that no other test or run has.

@@ -1,4 +1,5 @@
-//! The control plane that all tests share. It comes from `kerf cluster up`, unless `KERF_TEST_KUBECONFIG` names one.
+//! The control plane that all tests share. It comes from `kerf cluster up`, unless
+//! `KERF_TEST_KUBECONFIG` names one.
 
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
@@ -51,7 +52,8 @@ pub fn plane() -> &'static Plane {
 }
 
 impl Plane {
-    /// The cache in which kerf installs the programs. It outlives the tests, inside Cargo's build folder.
+    /// The cache in which kerf installs the programs. It outlives the tests, inside Cargo's build
+    /// folder.
     pub fn cache() -> PathBuf {
         let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("kerf-cache");
         std::fs::create_dir_all(&cache).unwrap();
@@ -84,10 +86,8 @@ impl Plane {
             keeper.wait().unwrap();
             return Err(said);
         }
-        let (kubeconfig, tools) = (
-            PathBuf::from(lines.next().unwrap()),
-            lines.next().map(PathBuf::from),
-        );
+        let kubeconfig = PathBuf::from(lines.next().unwrap());
+        let tools = lines.next().map(PathBuf::from);
         Ok(Self {
             api: Api::new(&kubeconfig),
             kubeconfig,

@@ -1,4 +1,5 @@
-//! A proxy on loopback, in front of the real API server, that spoils the requests which a test chooses.
+//! A proxy on loopback, in front of the real API server, that spoils the requests which a test
+//! chooses.
 
 use std::convert::Infallible;
 use std::io;
@@ -66,11 +67,9 @@ type Answer = http::Response<UnsyncBoxBody<Bytes, io::Error>>;
 
 impl Proxy {
     pub fn start(scratch: &Scratch, rule: impl FnMut(&Seen) -> Fault + Send + 'static) -> Self {
-        let (client, rule, seen) = (
-            plane().api.client.clone(),
-            Arc::new(Mutex::new(rule)),
-            Arc::new(Mutex::new(Vec::new())),
-        );
+        let client = plane().api.client.clone();
+        let rule = Arc::new(Mutex::new(rule));
+        let seen = Arc::new(Mutex::new(Vec::new()));
         let listener = RUNTIME
             .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
             .unwrap();
@@ -165,13 +164,11 @@ async fn answer(
         .send(outgoing.body(body.to_vec().into()).unwrap())
         .await
         .map_err(io::Error::other)?;
-    let (code, chunks) = (
-        reply.status().as_u16(),
-        reply
-            .into_body()
-            .into_data_stream()
-            .map_err(io::Error::other),
-    );
+    let code = reply.status().as_u16();
+    let chunks = reply
+        .into_body()
+        .into_data_stream()
+        .map_err(io::Error::other);
     match fault {
         Fault::LoseReply => Err(io::ErrorKind::ConnectionReset.into()),
         Fault::Cut => {

@@ -29,7 +29,8 @@ impl Scratch {
         self.beside("work").join(name)
     }
 
-    /// A path outside that folder. `home` is kerf's HOME, `kerf` its KERF_HOME and `tmp` its TMPDIR.
+    /// A path outside that folder. `home` is kerf's HOME, `kerf` its KERF_HOME and `tmp` its
+    /// TMPDIR.
     pub fn beside(&self, name: impl AsRef<Path>) -> PathBuf {
         self.top.path().join(name)
     }
@@ -88,7 +89,8 @@ impl Scratch {
         self.path(name).exists()
     }
 
-    /// Waits for a script to write a whole line to a file, and gives the file's text without the last newline.
+    /// Waits for a script to write a whole line to a file, and gives the file's text without the
+    /// last newline.
     #[track_caller]
     pub fn await_line(&self, name: &str) -> String {
         let is_written =
@@ -97,7 +99,8 @@ impl Scratch {
         self.read(name).trim_end().to_owned()
     }
 
-    /// `kerf test` with these words on the shared control plane. It does not wait for namespaces to go.
+    /// `kerf test` with these words on the shared control plane. It does not wait for namespaces to
+    /// go.
     pub fn run(&self, words: &str) -> Outcome {
         self.kerf(["test", "--fast-namespace-deletion"])
             .args(words.split_whitespace())
