@@ -27,6 +27,7 @@ mod sync;
 mod timeline;
 mod tools;
 mod value;
+mod walk;
 mod watch;
 mod yaml;
 

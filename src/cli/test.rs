@@ -193,6 +193,11 @@ async fn execute(
     has_passed
 }
 
+fn await_enter() {
+    // With no terminal there is nobody to wait for.
+    let _ = std::io::stdin().read_line(&mut String::new());
+}
+
 fn give_up(mut reporters: Reporters, problem: &Diagnostic, signals: &Signals) -> Exit {
     output::tell(problem);
     reporters.broken(problem);
@@ -270,7 +275,7 @@ impl Args {
             keep_failed: flags.keep_failed == Some(true),
             fail_early: flags.fail_early == Some(true),
             strict: flags.strict == Some(true),
-            pause_on_failure: flags.pause_on_failure == Some(true),
+            pause_on_failure: (flags.pause_on_failure == Some(true)).then_some(await_enter),
         })
     }
 }

@@ -3,6 +3,7 @@
 //! Every call has a deadline, and rides out outages until then.
 
 mod access;
+mod deadline;
 mod discovery;
 mod error;
 mod read;
@@ -19,6 +20,7 @@ use tokio::sync::{OnceCell, Semaphore};
 
 use crate::value::Value;
 pub use access::{Access, Overrides};
+pub use deadline::{Deadline, LAST_READ, Margins, one_read_from_now};
 pub use discovery::{Age, Resource};
 pub use error::ApiError;
 pub use read::Listing;
@@ -27,11 +29,6 @@ pub use target::{Target, encode};
 pub use tunnel::Executed;
 pub use watch::{Watch, WatchEvent};
 pub use write::{PatchKind, Removal, Write, was_created_by};
-
-pub type Deadline = tokio::time::Instant;
-
-/// The time for the read that comes before a timeout is reported.
-pub const LAST_READ: std::time::Duration = std::time::Duration::from_secs(1);
 
 /// Is shown each object and list that the server sends, before anything else reads it.
 pub type ResponseObserver = Arc<dyn Fn(&Value) + Send + Sync>;

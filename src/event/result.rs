@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::clock::Moment;
 use crate::source::Diagnostic;
+use crate::spec::{ActionKind, Effect};
 
 /// Tells apart the tests of one run, scenarios and repeats included.
 #[derive(
@@ -16,6 +17,11 @@ use crate::source::Diagnostic;
 )]
 #[serde(transparent)]
 pub struct TestId(pub usize);
+
+impl TestId {
+    /// That of the run's own `setup` and `teardown`. Tests count from 1.
+    pub const SETUP: Self = Self(0);
+}
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -183,6 +189,13 @@ pub struct OperationResult {
     /// What a script printed, or what `get`, `describe` and their like found. Bounded, with any cut
     /// stated.
     pub output: String,
+}
+
+impl OperationResult {
+    /// `None` for an operation that this release does not know, in a newer one's evidence.
+    pub fn effect(&self) -> Option<Effect> {
+        ActionKind::named(&self.kind).map(|kind| kind.traits().effect)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

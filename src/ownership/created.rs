@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use tokio::time::Instant;
-
 use super::journal::Journal;
 use super::removal::{Stuck, await_gone};
 use crate::cluster::{
-    ApiError, Backoff, Cluster, Deadline, LAST_READ, Removal, Target, was_created_by,
+    ApiError, Backoff, Cluster, Deadline, Margins, Removal, Target, one_read_from_now,
+    was_created_by,
 };
 use crate::event::Kept;
 use crate::object::KubeObject;
@@ -77,7 +76,7 @@ impl CreatedObject {
                 Ok(Removal::Gone) => return Ok(None),
                 Ok(Removal::Begun(object)) => return Ok(Some(object)),
                 Err(error)
-                    if error.is_refusal() && backoff.pause(deadline - LAST_READ / 4).await => {}
+                    if error.is_refusal() && backoff.pause(deadline.before_last_retry()).await => {}
                 Err(error) => return Err(error),
             }
         }
@@ -129,11 +128,10 @@ pub struct Cleaner {
 
 impl Cleaner {
     pub fn deadline(&self, limit: Limit) -> Deadline {
-        let now = Instant::now();
         if self.in_outage {
-            now + LAST_READ
+            one_read_from_now()
         } else {
-            limit.deadline().max(now + LAST_READ)
+            limit.deadline().allowing_one_read()
         }
     }
 

@@ -1,9 +1,11 @@
 //! What a run made, the journal that keeps that on disk, and its removal.
 
 mod created;
+mod inventory;
 pub mod journal;
 mod removal;
 
 pub use created::{Cleaner, CreatedObject};
+pub use inventory::{Inventory, Ticket};
 pub use journal::Journal;
 pub use removal::{Stuck, await_gone};

@@ -47,7 +47,7 @@ fn earliest(entry: &Entry) -> Moment {
 }
 
 pub fn unrecorded(what: &str) -> Diagnostic {
-    Diagnostic::error(format!("not recorded: {what}"))
+    Diagnostic::undecided(format!("not recorded: {what}"))
         .help("run the test again, with `--evidence always` if it passes")
 }
 
@@ -247,7 +247,7 @@ impl<'a> Replay<'a> {
             self.clock = clock;
             match sounded {
                 Ok(_) => return Err(Diagnostic::error("`failWhen` matched").at(&fail_when.span)),
-                Err(doubt) if doubt.message.starts_with("not recorded") => {
+                Err(doubt) if doubt.is_undecided() => {
                     return Err(doubt.or_at(&fail_when.span));
                 }
                 Err(_) => {}

@@ -10,7 +10,7 @@ use crate::event::{OperationResult, Outcome, Phase};
 use crate::evidence::Evidence;
 use crate::scope::{Place, Scope};
 use crate::source::Diagnostic;
-use crate::spec::{Action, Case, Operation, OutputScope, Suite};
+use crate::spec::{Action, ActionKind, Case, Effect, Operation, OutputScope, Suite};
 use crate::timeline::checks::Marks;
 use crate::value::Value;
 use checks::{Stretch, unrecorded};
@@ -45,20 +45,17 @@ struct Replay<'a> {
     lines: Vec<Line>,
 }
 
-const CHECKS: [&str; 7] = [
-    "assert",
-    "error",
-    "transition",
-    "sequence",
-    "never",
-    "always",
-    "leftovers",
-];
-/// These change nothing, so a recording is as good without them.
-const LOOKS: [&str; 5] = ["get", "describe", "events", "podLogs", "sleep"];
+fn effect_of(kind: &str) -> Effect {
+    ActionKind::named(kind).map_or(Effect::Runs, |kind| kind.traits().effect)
+}
 
 fn changes_things(kind: &str) -> bool {
-    !CHECKS.contains(&kind) && !LOOKS.contains(&kind) && !["wait", "logs"].contains(&kind)
+    effect_of(kind).changes_cluster()
+}
+
+/// Whether it is a check that a recording can answer.
+fn is_replayed(kind: &str) -> bool {
+    effect_of(kind) == Effect::Checks && !["wait", "logs"].contains(&kind)
 }
 
 /// It stops at the first failure, as the test would.
@@ -203,7 +200,7 @@ impl Replay<'_> {
             .enter_operation(operation, id)
             .and_then(|skipped| match skipped {
                 Some(_) => Ok(Replayed::Skipped),
-                None if CHECKS.contains(&operation.action.name()) => {
+                None if is_replayed(operation.action.name()) => {
                     // Its own recorded run says best when its first read was made.
                     let counterpart = self.find(operation).map(|found| self.recorded[found].2);
                     self.clock = self
@@ -269,7 +266,7 @@ impl Replay<'_> {
             } else if changes_things(kind) {
                 self.diverged
                     .get_or_insert(format!("the `{kind}` at line {}", operation.span.line()));
-            } else if !LOOKS.contains(&kind) {
+            } else if effect_of(kind) == Effect::Checks {
                 return Err(unrecorded(&format!("this `{kind}`")));
             }
             return Ok(Replayed::Skipped);

@@ -165,10 +165,7 @@ pub fn outputs(attempt: &Attempt, look: Look) -> Vec<Vec<String>> {
         .filter(|operation| !operation.output.trim().is_empty())
         .filter_map(|operation| {
             let asked_for = matches!(operation.phase, Phase::Catch | Phase::Finally)
-                || matches!(
-                    operation.kind.as_str(),
-                    "get" | "describe" | "events" | "podLogs"
-                );
+                || operation.effect() == Some(crate::spec::Effect::Prints);
             let limit = match operation.outcome {
                 _ if asked_for => usize::MAX,
                 Outcome::Failed(_) => LINES_OF_A_FAILED_SCRIPT,

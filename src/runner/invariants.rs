@@ -2,8 +2,8 @@
 
 use futures::future::{join_all, select_all};
 
+use super::attempt::AttemptState;
 use super::ops::documents;
-use super::state::AttemptState;
 use super::window::Window;
 use crate::scope::{Limit, Place, Scope};
 use crate::source::Diagnostic;
@@ -46,7 +46,7 @@ impl Invariants {
                 continue;
             }
             let limit = scope.limit(TimeoutKind::Assert, hold.common.timeout);
-            for tree in documents::load(&attempt.run.suite.files, &scope, &hold.documents, limit)
+            for tree in documents::load(&attempt.suite().files, &scope, &hold.documents, limit)
                 .await?
                 .iter()
                 .cloned()
@@ -132,11 +132,7 @@ impl Invariants {
             let verdict = window.close().await;
             invariant.conclude(attempt, verdict)
         }));
-        let closed = attempt.run.stop.run_until_cancelled(closing).await;
-        closed
-            .ok_or_else(super::ops::interrupted)?
-            .into_iter()
-            .collect()
+        closing.await.into_iter().collect()
     }
 
     pub fn forget(&mut self, place: Place) {

@@ -3,15 +3,14 @@
 
 mod attempt;
 mod collect;
-mod flow;
 mod invariants;
 mod namespace;
 mod ops;
+mod prepare;
 mod recording;
 mod requires;
 mod schedule;
 mod setup;
-mod state;
 mod window;
 
 use std::ffi::OsString;
@@ -29,10 +28,10 @@ use crate::event::{Event, EventKind, Summary};
 use crate::evidence::Policy;
 use crate::mask::Masker;
 use crate::ownership::{CreatedObject, Journal};
-use crate::scope::{DefaultCluster, Pool};
+use crate::scope::{DefaultCluster, Pool, Scope};
 use crate::source::Diagnostic;
 use crate::spec::Suite;
-use crate::value::Value;
+use crate::walk::Output;
 
 /// What a run is told beyond its suite.
 pub struct Options {
@@ -48,7 +47,8 @@ pub struct Options {
     pub keep_failed: bool,
     pub fail_early: bool,
     pub strict: bool,
-    pub pause_on_failure: bool,
+    /// It is called at a failure, and returns when the user wants to go on.
+    pub pause_on_failure: Option<fn()>,
 }
 
 /// What all the tests of a run share.
@@ -59,11 +59,11 @@ struct Run {
     journal: Arc<Journal>,
     clusters: Arc<Pool>,
     namespaces: namespace::Namespaces,
-    histories: recording::SharedHistories,
+    histories: Arc<recording::SharedHistories>,
     events: UnboundedSender<Event>,
     stop: CancellationToken,
     /// The outputs of `setup` that every test sees.
-    setup_outputs: OnceLock<Vec<(String, Value)>>,
+    setup_outputs: OnceLock<Vec<Output>>,
     /// A test has failed for good.
     has_failed: AtomicBool,
     /// A new namespace has gone without its ServiceAccount, so no controller makes them.
@@ -88,9 +88,23 @@ impl Run {
         CreatedObject::intend(journal, cluster, target)
     }
 
+    /// What every test starts from: the settings, `$values`, and the outputs of `setup`.
+    fn scope(&self) -> Scope {
+        let mut scope = Scope::of_run(
+            &self.suite.settings,
+            &self.suite.values,
+            self.clusters.clone(),
+            self.options.timeout_scale,
+        );
+        for output in self.setup_outputs.get().into_iter().flatten() {
+            scope.bind(&output.name, output.value.clone());
+        }
+        scope
+    }
+
     fn parallel(&self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        if self.options.pause_on_failure {
+        if self.options.pause_on_failure.is_some() {
             1
         } else {
             self.suite
@@ -113,22 +127,25 @@ pub async fn run(
 ) -> Summary {
     let masker = Masker::default();
     let clusters = Arc::new(Pool::new(&options.cluster, masker.clone()));
-    let (namespaces, histories, setup_outputs, has_failed, lacks_accounts) = Default::default();
     let run = Run {
         suite,
         options,
         masker,
         journal,
         clusters,
-        namespaces,
-        histories,
+        namespaces: namespace::Namespaces::default(),
+        histories: Arc::default(),
         events,
         stop,
-        setup_outputs,
-        has_failed,
-        lacks_accounts,
+        setup_outputs: OnceLock::new(),
+        has_failed: AtomicBool::new(false),
+        lacks_accounts: AtomicBool::new(false),
     };
     schedule::run(Arc::new(run)).await
+}
+
+fn interrupted() -> Diagnostic {
+    Diagnostic::error("the run was interrupted")
 }
 
 /// Turns a panic into a failure.

@@ -9,7 +9,9 @@ use tokio::time::Instant;
 
 use super::Run;
 use crate::check;
-use crate::cluster::{ApiError, Cluster, Deadline, LAST_READ, Resource, Target, Write};
+use crate::cluster::{
+    ApiError, Cluster, Deadline, LAST_READ, Margins, Resource, Target, Write, one_read_from_now,
+};
 use crate::event::Kept;
 use crate::expr::Language;
 use crate::object::KubeObject;
@@ -33,7 +35,7 @@ pub struct Namespaces {
     pinned: Mutex<Vec<Lease>>,
     /// Kubernetes empties only a few at a time, so a namespace's timeout starts when it is among
     /// the oldest.
-    draining: OnceLock<Semaphore>,
+    terminating: OnceLock<Semaphore>,
 }
 
 #[derive(Default)]
@@ -49,7 +51,7 @@ struct Tenancy {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sharing {
     /// Its name is random, so nothing else knows of it.
-    Sole,
+    Exclusive,
     Named,
     /// `--namespace`, which lasts until the run ends.
     WholeRun,
@@ -65,8 +67,25 @@ pub struct Lease {
     slot: Slot,
 }
 
+/// The namespace that an attempt runs in.
+pub struct TestNamespace {
+    pub cluster: Arc<Cluster>,
+    pub name: String,
+    /// No other test uses it.
+    pub is_exclusive: bool,
+    /// The revision of its creation, if this attempt created it.
+    pub created_at: Option<u64>,
+    pub will_be_deleted: bool,
+}
+
+impl TestNamespace {
+    pub fn holds(&self, cluster: &Cluster, target: &Target) -> bool {
+        self.cluster.name() == cluster.name() && target.namespace.as_ref() == Some(&self.name)
+    }
+}
+
 /// A namespace whose deletion has begun. Its name cannot be used again until this is dropped.
-pub struct Draining {
+pub struct Terminating {
     made: CreatedObject,
     object: Value,
     _turn: OwnedMutexGuard<Tenancy>,
@@ -107,7 +126,7 @@ impl Lease {
     /// have gone through.
     pub(super) fn new(run: &Run, cluster: Arc<Cluster>, name: &str, sharing: Sharing) -> Self {
         let slot = match sharing {
-            Sharing::Sole => Slot::default(),
+            Sharing::Exclusive => Slot::default(),
             _ => locked(&run.namespaces.named)
                 .entry((cluster.access().server().into(), name.into()))
                 .or_default()
@@ -124,6 +143,17 @@ impl Lease {
 
     pub fn name(&self) -> &str {
         self.target.name.as_deref().unwrap_or_default()
+    }
+
+    /// For one that is open.
+    pub fn describe(&self, will_be_deleted: bool) -> TestNamespace {
+        TestNamespace {
+            cluster: self.cluster.clone(),
+            name: self.name().to_owned(),
+            is_exclusive: self.sharing == Sharing::Exclusive,
+            created_at: self.born,
+            will_be_deleted,
+        }
     }
 
     pub(super) async fn open(
@@ -150,7 +180,7 @@ impl Lease {
         }
         if !is_known {
             tenancy.is_open = false;
-            if self.sharing == Sharing::Sole || !self.exists(scope).await? {
+            if self.sharing == Sharing::Exclusive || !self.exists(scope).await? {
                 self.create(run, &mut tenancy, manifest, scope).await?;
             } else {
                 run.journal.note_use(&self.cluster, self.name());
@@ -206,7 +236,7 @@ impl Lease {
                         .into_iter()
                         .for_each(CreatedObject::release);
                 }
-                let is_anothers = error.already_exists() && self.sharing != Sharing::Sole;
+                let is_anothers = error.already_exists() && self.sharing != Sharing::Exclusive;
                 if is_anothers {
                     Ok(())
                 } else {
@@ -235,7 +265,7 @@ impl Lease {
     }
 
     /// Ends this use. The last one asks for the deletion of a namespace that the run made.
-    pub async fn end(self, deadline: Deadline) -> Result<Option<Draining>, Diagnostic> {
+    pub async fn end(self, deadline: Deadline) -> Result<Option<Terminating>, Diagnostic> {
         let mut tenancy = self.slot.lock_owned().await;
         tenancy.users = tenancy.users.saturating_sub(1);
         let is_last = tenancy.users == 0;
@@ -250,7 +280,7 @@ impl Lease {
         };
         match made.delete(deadline).await {
             Ok(Some(object)) => {
-                return Ok(Some(Draining {
+                return Ok(Some(Terminating {
                     made,
                     object,
                     _turn: tenancy,
@@ -264,17 +294,17 @@ impl Lease {
 }
 
 fn at_least_a_read(limit: Limit) -> Deadline {
-    limit.deadline().max(Instant::now() + LAST_READ)
+    limit.deadline().allowing_one_read()
 }
 
-impl Draining {
+impl Terminating {
     /// Whether something is left in it that could disturb another test. In doubt, there is.
     pub async fn has_pods(&self) -> bool {
         let pods = Target::all(Resource::core("Pod"), Some(self.object.name()));
         !self
             .made
             .cluster
-            .peek(&pods, Instant::now() + LAST_READ)
+            .peek(&pods, one_read_from_now())
             .await
             .is_ok_and(|pods| pods.items.is_empty())
     }
@@ -286,7 +316,7 @@ impl Draining {
     pub(super) async fn finish(self, run: &Run, limit: Limit) -> Result<(), Diagnostic> {
         let _turn = run
             .namespaces
-            .draining
+            .terminating
             .get_or_init(|| Semaphore::new(run.parallel().max(8)))
             .acquire()
             .await;

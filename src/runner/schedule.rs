@@ -10,8 +10,8 @@ use futures::stream::FuturesUnordered;
 use tokio::sync::{OwnedMutexGuard, OwnedSemaphorePermit, Semaphore};
 
 use super::Run;
-use super::attempt::{Ended, attempt};
-use super::setup::Frame;
+use super::attempt::{Ended, run_attempt};
+use super::setup::SuiteFixture;
 use crate::clock::Moment;
 use crate::event::{
     Attempt, EventKind, Failure, Phase, Summary, TestId, TestInfo, TestResult, Verdict,
@@ -21,7 +21,28 @@ use crate::source::Diagnostic;
 use crate::spec::Case;
 use crate::sync::locked;
 
+/// Rounds overlap by at most this many tests, which is enough for namespaces to go meanwhile.
+const MOST_PENDING: usize = 256;
+
 type Lock = Arc<tokio::sync::Mutex<()>>;
+
+/// One round of one case: what gets a verdict, after one attempt or several.
+#[derive(Clone, Copy)]
+struct Job {
+    /// An index into the suite's cases.
+    case: usize,
+    /// Counted from 1.
+    round: usize,
+}
+
+impl Job {
+    fn info(self, run: &Run) -> TestInfo {
+        let cases = &run.suite.cases;
+        let id = TestId((self.round - 1) * cases.len() + self.case + 1);
+        let is_repeated = run.suite.settings.repeat_count > 1;
+        TestInfo::of(&cases[self.case], id, is_repeated.then_some(self.round))
+    }
+}
 
 struct Schedule {
     run: Arc<Run>,
@@ -29,99 +50,59 @@ struct Schedule {
     /// By name. They are always taken in this order, so no two tests can wait for each other.
     locks: BTreeMap<String, Lock>,
     /// One for each case, so that its rounds never overlap.
-    turns: Vec<Lock>,
+    case_locks: Vec<Lock>,
     summary: Mutex<Summary>,
-    setup_failed: bool,
+    has_setup_failed: bool,
 }
 
 /// The right to run.
 pub struct Worker {
     run: Arc<Run>,
-    held: Option<(OwnedMutexGuard<()>, OwnedSemaphorePermit)>,
-    /// No attempt follows this one.
-    is_last_chance: bool,
+    case_lock: Option<OwnedMutexGuard<()>>,
+    permit: Option<OwnedSemaphorePermit>,
+    is_last_attempt: bool,
 }
 
 impl Worker {
-    /// The next test must know of a failure before it starts, for `--fail-fast`.
+    /// Lets the next test start, which for `--fail-fast` must know of a failure by then.
     pub fn release(&mut self, has_failed: bool) {
-        self.run
-            .has_failed
-            .fetch_or(has_failed && self.is_last_chance, Ordering::Relaxed);
-        self.held = None;
+        if has_failed && self.is_last_attempt {
+            self.run.has_failed.store(true, Ordering::Relaxed);
+        }
+        self.case_lock = None;
+        self.permit = None;
     }
 }
 
 pub(super) async fn run(run: Arc<Run>) -> Summary {
-    let cases = &run.suite.cases;
-    let rounds = run.suite.settings.repeat_count;
     let started = Moment::now();
+    let cases = &run.suite.cases;
     run.emit(EventKind::RunStarted {
-        tests: cases.len().saturating_mul(rounds),
+        tests: cases.len().saturating_mul(run.suite.settings.repeat_count),
     });
-    let info = |round: usize, index: usize| {
-        TestInfo::of(
-            &cases[index],
-            TestId((round - 1) * cases.len() + index + 1),
-            (rounds > 1).then_some(round),
-        )
-    };
-    if run.options.evidence.when != When::Never
-        && let Err(diagnostic) = run
-            .options
-            .evidence
-            .store
-            .retire((0..cases.len()).map(|index| info(1, index)))
-    {
-        run.emit(EventKind::Notice {
-            test: None,
-            diagnostic,
-        });
+    retire_evidence(&run);
+
+    let mut fixture = None;
+    if cases.iter().any(|case| !case.test.spec.skip) {
+        fixture = Some(SuiteFixture::set_up(&run).await);
     }
-    let frame = if cases.iter().all(|case| case.test.spec.skip) {
-        None
-    } else {
-        Some(Frame::open(&run).await)
-    };
-    let _ = run
-        .setup_outputs
-        .set(frame.iter().flat_map(Frame::outputs).cloned().collect());
+    let lock_names = cases.iter().flat_map(|case| &case.test.spec.locks);
     let schedule = Schedule {
         run: run.clone(),
         workers: Arc::new(Semaphore::new(run.parallel())),
-        locks: cases
-            .iter()
-            .flat_map(|case| &case.test.spec.locks)
+        locks: lock_names
             .map(|name| (name.clone(), Lock::default()))
             .collect(),
-        turns: cases.iter().map(|_| Lock::default()).collect(),
+        case_locks: cases.iter().map(|_| Lock::default()).collect(),
         summary: Mutex::new(Summary {
             started,
             ..Summary::default()
         }),
-        setup_failed: frame.as_ref().is_some_and(Frame::has_failed),
+        has_setup_failed: fixture.as_ref().is_some_and(SuiteFixture::has_failed),
     };
-    let (concurrent, serial): (Vec<usize>, Vec<usize>) =
-        (0..cases.len()).partition(|index| cases[*index].is_concurrent());
-    let mut running = FuturesUnordered::new();
-    for round in 1..=rounds {
-        for index in &serial {
-            while running.next().await.is_some() {}
-            schedule.test(*index, info(round, *index)).await;
-        }
-        running.extend(
-            concurrent
-                .iter()
-                .map(|index| schedule.test(*index, info(round, *index))),
-        );
-        // Rounds overlap only so far that namespaces can drain meanwhile.
-        while running.len() > concurrent.len().max(256) {
-            running.next().await;
-        }
-    }
-    while running.next().await.is_some() {}
-    if let Some(frame) = frame
-        && let Some(result) = frame.close(&run).await
+    schedule.run_rounds().await;
+    if let Some(fixture) = fixture
+        && let Some(result) = fixture.tear_down(&run).await
     {
         schedule.finish(result);
     }
@@ -131,16 +112,51 @@ pub(super) async fn run(run: Arc<Run>) -> Summary {
     }
 }
 
+/// Removes what earlier runs of these tests left, lest it be taken for this run's.
+fn retire_evidence(run: &Run) {
+    let evidence = &run.options.evidence;
+    if evidence.when == When::Never {
+        return;
+    }
+    let tests = (0..run.suite.cases.len()).map(|case| Job { case, round: 1 }.info(run));
+    if let Err(diagnostic) = evidence.store.retire(tests) {
+        run.emit(EventKind::Notice {
+            test: None,
+            diagnostic,
+        });
+    }
+}
+
 impl Schedule {
-    async fn test(&self, index: usize, info: TestInfo) {
-        let case = &self.run.suite.cases[index];
-        let info = Arc::new(info);
+    async fn run_rounds(&self) {
+        let cases = &self.run.suite.cases;
+        let (concurrent, serial): (Vec<usize>, Vec<usize>) =
+            (0..cases.len()).partition(|index| cases[*index].is_concurrent());
+        let mut pending = FuturesUnordered::new();
+        for round in 1..=self.run.suite.settings.repeat_count {
+            for &case in &serial {
+                while pending.next().await.is_some() {}
+                self.run_job(Job { case, round }).await;
+            }
+            for &case in &concurrent {
+                pending.push(self.run_job(Job { case, round }));
+            }
+            while pending.len() > concurrent.len().max(MOST_PENDING) {
+                pending.next().await;
+            }
+        }
+        while pending.next().await.is_some() {}
+    }
+
+    async fn run_job(&self, job: Job) {
+        let case = &self.run.suite.cases[job.case];
+        let info = Arc::new(job.info(&self.run));
         if case.test.spec.skip {
             return self.finish(TestResult::skipped(info, "it has `skip: true`"));
         }
-        let mut locks = Vec::new();
+        let mut held_locks = Vec::new();
         for name in BTreeSet::from_iter(&case.test.spec.locks) {
-            locks.push(self.locks[name].lock().await);
+            held_locks.push(self.locks[name].lock().await);
         }
         let retries = case
             .test
@@ -149,15 +165,7 @@ impl Schedule {
             .unwrap_or(self.run.suite.settings.retries);
         let mut attempts: Vec<Arc<Attempt>> = Vec::new();
         loop {
-            let held = (
-                self.turns[index].clone().lock_owned().await,
-                self.workers.clone().acquire_owned().await,
-            );
-            let worker = Worker {
-                run: self.run.clone(),
-                held: held.1.ok().map(|permit| (held.0, permit)),
-                is_last_chance: attempts.len() >= retries,
-            };
+            let worker = self.await_worker(job, attempts.len() >= retries).await;
             let ended = match self.skip_reason() {
                 Some(reason) => Ended::Skipped(reason.to_owned()),
                 None => self.attempt(case, &info, attempts.len() + 1, worker).await,
@@ -184,6 +192,17 @@ impl Schedule {
         self.finish(TestResult::of_attempts(info, attempts));
     }
 
+    async fn await_worker(&self, job: Job, is_last_attempt: bool) -> Worker {
+        let case_lock = self.case_locks[job.case].clone().lock_owned().await;
+        let permit = self.workers.clone().acquire_owned().await.ok();
+        Worker {
+            run: self.run.clone(),
+            case_lock: Some(case_lock),
+            permit,
+            is_last_attempt,
+        }
+    }
+
     /// In a task of its own, so that an expression that blocks holds up no other test.
     async fn attempt(
         &self,
@@ -196,28 +215,27 @@ impl Schedule {
             test: info.clone(),
             attempt: number,
         });
+        let started = Moment::now();
         let run = self.run.clone();
         let case = case.clone();
         let info = info.clone();
-        let started = Moment::now();
         let task = tokio::spawn(async move {
-            let ended = Box::pin(attempt(&run, &case, info, number, &mut worker)).await;
+            let ended = Box::pin(run_attempt(&run, &case, info, number, &mut worker)).await;
             worker.release(matches!(&ended, Ended::Ran(attempt) if !attempt.failures.is_empty()));
             ended
         });
         task.await.unwrap_or_else(|error| {
             let ended = Moment::now();
-            let diagnostic = Diagnostic::error(format!("a bug in kerf stopped this test: {error}"));
-            let failures = vec![Failure {
+            let failure = Failure {
                 at: ended,
                 phase: Phase::Cleanup,
                 step: None,
-                diagnostic,
-            }];
+                diagnostic: Diagnostic::error(format!("a bug in kerf stopped this test: {error}")),
+            };
             Ended::Ran(Box::new(Attempt {
                 started,
                 ended,
-                failures,
+                failures: vec![failure],
                 ..Attempt::default()
             }))
         })
@@ -225,26 +243,21 @@ impl Schedule {
 
     /// Why no further attempt is to start.
     fn skip_reason(&self) -> Option<&'static str> {
-        let failed_fast =
-            self.run.suite.settings.fail_fast && self.run.has_failed.load(Ordering::Relaxed);
-        let reasons = [
-            (self.run.stop.is_cancelled(), "the run was interrupted"),
-            (self.setup_failed, "the run's setup failed"),
-            (
-                failed_fast,
-                "an earlier test failed, and --fail-fast is set",
-            ),
-        ];
-        reasons
-            .into_iter()
-            .find(|(holds, _)| *holds)
-            .map(|(_, reason)| reason)
+        if self.run.stop.is_cancelled() {
+            Some("the run was interrupted")
+        } else if self.has_setup_failed {
+            Some("the run's setup failed")
+        } else if self.run.suite.settings.fail_fast && self.run.has_failed.load(Ordering::Relaxed) {
+            Some("an earlier test failed, and --fail-fast is set")
+        } else {
+            None
+        }
     }
 
     fn finish(&self, result: TestResult) {
-        self.run
-            .has_failed
-            .fetch_or(result.verdict == Verdict::Failed, Ordering::Relaxed);
+        if result.verdict == Verdict::Failed {
+            self.run.has_failed.store(true, Ordering::Relaxed);
+        }
         locked(&self.summary).count(result.verdict);
         self.run.emit(EventKind::TestFinished {
             result: Arc::new(result),

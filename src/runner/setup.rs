@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use super::flow::{Block, Course, Flow};
-use super::invariants::Invariants;
+use super::attempt::{AttemptRunner, AttemptState};
 use super::namespace::{self, Lease, Sharing};
-use super::state::AttemptState;
 use super::{Run, unwinding};
 use crate::clock::Moment;
 use crate::event::{Kept, Phase, TestId, TestInfo, TestResult};
@@ -13,88 +11,70 @@ use crate::object::KubeObject;
 use crate::scope::Scope;
 use crate::source::Diagnostic;
 use crate::spec::TimeoutKind;
-
-pub(super) fn context(run: &Run) -> Scope {
-    let mut scope = Scope::of_run(
-        &run.suite.settings,
-        &run.suite.values,
-        run.clusters.clone(),
-        run.options.timeout_scale,
-    );
-    run.setup_outputs
-        .get()
-        .into_iter()
-        .flatten()
-        .for_each(|(name, value)| scope.bind(name, value.clone()));
-    scope
-}
+use crate::walk::{Block, Performer};
 
 /// The run's own part, which is reported like a test, but only if it fails.
-pub(super) struct Frame {
-    flow: Flow,
+pub(super) struct SuiteFixture {
+    runner: AttemptRunner,
     scope: Scope,
+    setup_step: usize,
 }
 
-impl Frame {
+impl SuiteFixture {
     /// Runs `setup`. The tests may run only if it has not [failed](Self::has_failed).
-    pub async fn open(run: &Arc<Run>) -> Self {
-        let file = run
-            .suite
-            .settings
-            .file
-            .as_ref()
-            .map(|file| file.display().to_string())
-            .unwrap_or_default();
+    pub async fn set_up(run: &Arc<Run>) -> Self {
+        let settings = &run.suite.settings;
         let info = TestInfo {
-            id: TestId(0),
+            id: TestId::SETUP,
             name: "setup".into(),
-            file,
+            file: settings
+                .file
+                .as_ref()
+                .map(|file| file.display().to_string())
+                .unwrap_or_default(),
             line: 1,
             concurrent: true,
             ..TestInfo::default()
         };
-        let mut frame = Self {
-            flow: Flow::new(AttemptState::new(run, Arc::new(info), None)),
-            scope: context(run),
+        let mut runner = AttemptRunner::new(AttemptState::new(run, Arc::new(info), None));
+        let setup_step = runner.begin_step("setup".into());
+        let mut fixture = Self {
+            runner,
+            scope: run.scope(),
+            setup_step,
         };
-        let step = frame.flow.begin_step("setup".into());
-        match unwinding(frame.share_namespace(run)).await.flatten() {
-            Ok(()) => {
-                let block = Block {
-                    phase: Phase::Try,
-                    step,
-                };
-                let setup = Vec::from_iter(&run.suite.settings.setup);
-                if frame
-                    .flow
-                    .run(block, &setup, &mut frame.scope, &mut Invariants::default())
-                    .await
-                    == Course::Completed
-                {
-                    frame.flow.trial.recording.stop_diagnosing();
-                }
-            }
-            Err(problem) => frame.flow.fail(Phase::Start, None, problem).await,
+        match unwinding(fixture.share_namespace(run)).await.flatten() {
+            Ok(()) => fixture.run_setup(run).await,
+            Err(problem) => fixture.runner.fail(Phase::Start, None, problem).await,
         }
-        frame
+        fixture
     }
 
     pub fn has_failed(&self) -> bool {
-        self.flow.has_failed()
+        self.runner.has_failed()
     }
 
-    /// The outputs of `setup` that have `scope: test`, which every test sees.
-    pub fn outputs(&self) -> &[(String, crate::value::Value)] {
-        &self.flow.lasting
+    async fn run_setup(&mut self, run: &Run) {
+        let block = Block {
+            phase: Phase::Try,
+            step: self.setup_step,
+        };
+        let end = block
+            .run(&mut self.runner, &run.suite.settings.setup, &mut self.scope)
+            .await;
+        if end.is_complete {
+            self.runner.state.recording.stop_diagnosing();
+        }
+        run.setup_outputs.get_or_init(|| end.lasting);
     }
 
     async fn share_namespace(&mut self, run: &Run) -> Result<(), Diagnostic> {
         let settings = &run.suite.settings;
         let cluster = self.scope.clusters.connect_if_any().ok().flatten();
         let Some(name) = &settings.namespace else {
-            cluster
-                .iter()
-                .for_each(|_| self.scope.set_namespace("default"));
+            if cluster.is_some() {
+                self.scope.set_namespace("default");
+            }
             return Ok(());
         };
         let language = settings
@@ -114,63 +94,66 @@ impl Frame {
         let mut lease = Lease::new(run, cluster, manifest.name(), Sharing::WholeRun);
         let opened = lease.open(run, manifest, &self.scope).await;
         // The run keeps a hold of its own, so this deletes nothing.
-        opened.and(
-            lease
-                .end(self.scope.limit(TimeoutKind::Cleanup, None).deadline())
-                .await
-                .map(drop),
-        )
+        let ended = lease
+            .end(self.scope.limit(TimeoutKind::Cleanup, None).deadline())
+            .await;
+        opened.and(ended.map(drop))
     }
 
-    /// Runs `teardown`, even after a `setup` that failed, and then deletes what `setup` made and
-    /// the `--namespace`.
-    pub async fn close(mut self, run: &Arc<Run>) -> Option<TestResult> {
-        let settings = &run.suite.settings;
-        let had_failed = self.has_failed();
-        let limit = self.scope.limit(TimeoutKind::Cleanup, None);
-        let step = self.flow.begin_step("teardown".into());
-        self.flow
-            .aftercare(
-                Block {
-                    phase: Phase::Finally,
-                    step,
-                },
-                &settings.teardown,
+    /// Runs `teardown`, even after a `setup` that failed, and then deletes what `setup` made and the
+    /// `--namespace`. Gives a result only if something failed.
+    pub async fn tear_down(mut self, run: &Arc<Run>) -> Option<TestResult> {
+        let has_setup_failed = self.has_failed();
+        let step = self.runner.begin_step("teardown".into());
+        let block = Block {
+            phase: Phase::Finally,
+            step,
+        };
+        block
+            .run(
+                &mut self.runner,
+                &run.suite.settings.teardown,
                 &mut self.scope,
             )
             .await;
-        for step in [step, 0] {
-            self.flow.unmake(step, limit).await;
-        }
-        self.flow.trial.end_scripts().await;
+        self.runner.delete_created(step, &self.scope).await;
+        self.runner
+            .delete_created(self.setup_step, &self.scope)
+            .await;
+        self.runner.state.end_scripts().await;
         for lease in run.namespaces.unpin() {
-            if settings.skip_delete {
-                lease.keep(&mut Kept::default()).await;
-                continue;
-            }
-            let outcome = match lease.end(self.flow.cleaner.deadline(limit)).await {
-                Ok(Some(draining)) if !settings.fast_namespace_deletion => {
-                    draining.finish(run, limit).await
-                }
-                ended => ended
-                    .map(|draining| draining.into_iter().for_each(namespace::Draining::abandon)),
-            };
-            if let Err(failure) = outcome {
-                self.flow.fail(Phase::Cleanup, None, failure).await;
+            if let Err(failure) = self.end_shared_namespace(run, lease).await {
+                self.runner.fail(Phase::Cleanup, None, failure).await;
             }
         }
         if !self.has_failed() {
             return None;
         }
-        if !had_failed {
-            Arc::make_mut(&mut self.flow.trial.info).name = "teardown".into();
-            self.flow.attempt.started = self.flow.attempt.steps[step].started;
+        let mut runner = self.runner;
+        if !has_setup_failed {
+            Arc::make_mut(&mut runner.state.info).name = "teardown".into();
+            runner.result.started = runner.result.steps[step].started;
         }
-        self.flow.attempt.ended = Moment::now();
-        let info = self.flow.trial.info.clone();
+        runner.result.ended = Moment::now();
+        let info = runner.state.info.clone();
         Some(TestResult::of_attempts(
             info,
-            vec![Arc::new(self.flow.finish(1).await)],
+            vec![Arc::new(runner.finish(1).await)],
         ))
+    }
+
+    async fn end_shared_namespace(&self, run: &Run, lease: Lease) -> Result<(), Diagnostic> {
+        let settings = &run.suite.settings;
+        if settings.skip_delete {
+            lease.keep(&mut Kept::default()).await;
+            return Ok(());
+        }
+        let limit = self.scope.limit(TimeoutKind::Cleanup, None);
+        match lease.end(self.runner.cleaner.deadline(limit)).await? {
+            Some(terminating) if settings.fast_namespace_deletion => terminating.abandon(),
+            Some(terminating) => terminating.finish(run, limit).await?,
+            None => {}
+        }
+        Ok(())
     }
 }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use super::state::AttemptState;
+use super::attempt::AttemptState;
 use crate::clock::Moment;
-use crate::cluster::{ApiError, Deadline, LAST_READ};
+use crate::cluster::{ApiError, Deadline, Margins};
 use crate::scope::{Limit, Scope};
 use crate::source::{Diagnostic, Span};
-use crate::timeline::checks::{Side, WatchedTree, WindowCheck, WindowMode, undecided};
+use crate::timeline::checks::{Side, WatchedTree, WindowCheck, WindowMode};
 use crate::timeline::diagnosis::Subject;
 use crate::watch::{Cursor, TICK};
 use crate::yaml::Node;
@@ -42,7 +42,7 @@ pub fn catching_up(limit: Limit) -> Deadline {
 
 /// The failure of a check whose watch cannot be relied on.
 pub fn unwatched(kind: &str, why: &str, span: &Span) -> Diagnostic {
-    undecided(format!("not every version of {kind} could be seen: {why}")).at(span)
+    Diagnostic::undecided(format!("not every version of {kind} could be seen: {why}")).at(span)
 }
 
 pub fn not_installed(error: &ApiError, span: &Span) -> Diagnostic {
@@ -78,7 +78,7 @@ impl Window {
         let mut sides = Vec::new();
         let mut revision_domains = Vec::new();
         let mut subject = Subject::default();
-        let deadline = limit.deadline().max(Instant::now() + LAST_READ);
+        let deadline = limit.deadline().allowing_one_read();
         for (side, target) in [(Side::Held, held)]
             .into_iter()
             .chain(until.clone().map(|until| (Side::Until, until)))

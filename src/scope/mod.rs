@@ -1,33 +1,28 @@
 //! What an operation inherits from the run, its test and its step. The nearer setting wins.
 
 mod clusters;
+mod limit;
 mod reader;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::time::Instant;
-
 use crate::check;
-use crate::clock::{Moment, brief};
-use crate::cluster::Deadline;
+use crate::clock::Moment;
 use crate::expr::{Bindings, Language};
 use crate::mask::Masker;
 use crate::source::Diagnostic;
 use crate::spec::{
-    self, Binding, Case, Level, Operation, Origin, Propagation, Settings, Text, TimeoutKind,
-    Timeouts,
+    self, Binding, Case, Level, Operation, Propagation, Settings, Text, TimeoutKind,
 };
 use crate::timeline::checks::EvalEnv;
 use crate::value::{Value, value};
 use crate::yaml::Node;
 pub use clusters::{Clusters, DefaultCluster, Pool, connect};
+pub use limit::{Budget, Limit};
 use reader::bind_chosen;
 pub use reader::{DEADLINE, bind_cluster};
-
-/// No limit is longer than this, so that a deadline cannot overflow.
-const LONGEST: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
 
 #[derive(Clone)]
 pub struct Scope {
@@ -42,7 +37,6 @@ pub struct Scope {
     pub propagation: Propagation,
     pub clusters: Clusters,
     limits: [Limit; 6],
-    scale: f64,
 }
 
 /// Where in a test a [`Level`] stands.
@@ -53,66 +47,12 @@ pub enum Place {
     Step(usize),
 }
 
-/// A timeout, and which setting gave it.
-#[derive(Clone, Copy)]
-pub struct Limit {
-    pub duration: Duration,
-    kind: TimeoutKind,
-    source: Source,
-    scale: f64,
-}
-
-#[derive(Clone, Copy)]
-enum Source {
-    Run(Origin),
-    Level(Place),
-    Operation,
-}
-
-impl Limit {
-    pub fn deadline(&self) -> Deadline {
-        Instant::now() + self.duration
-    }
-
-    /// Such as ` after 30s`.
-    pub fn after(&self) -> String {
-        format!(" after {}", brief(self.duration))
-    }
-
-    pub fn explain(&self) -> String {
-        let kind = self.kind.name();
-        let source = match self.source {
-            Source::Run(Origin::Default) => {
-                format!("is the default for `{kind}`; `timeout` sets another")
-            }
-            Source::Run(Origin::Flag) => format!("comes from --{kind}-timeout"),
-            Source::Run(Origin::Configuration) => {
-                format!("comes from the configuration's `timeouts.{kind}`")
-            }
-            Source::Level(Place::Test) => format!("comes from the test's `timeouts.{kind}`"),
-            Source::Level(Place::Step(_)) => format!("comes from the step's `timeouts.{kind}`"),
-            Source::Operation => "comes from the operation's `timeout`".to_owned(),
-        };
-        let scaled = if self.scale == 1.0 {
-            String::new()
-        } else {
-            format!(", with --timeout-scale {},", self.scale)
-        };
-        format!("the timeout of {}{scaled} {source}", brief(self.duration))
-    }
-}
-
 impl Scope {
     pub fn of_run(settings: &Settings, values: &Value, pool: Arc<Pool>, scale: f64) -> Self {
         use TimeoutKind::{Apply, Assert, Cleanup, Delete, Error, Exec};
         let limits = [Apply, Assert, Cleanup, Delete, Error, Exec].map(|kind| {
             let (duration, origin) = settings.timeouts.get(kind);
-            Limit {
-                duration,
-                kind,
-                source: Source::Run(origin),
-                scale,
-            }
+            Limit::of_run(kind, duration, origin, scale)
         });
         let mut clusters = Clusters::new(pool);
         clusters.register(&settings.clusters, Path::new(""));
@@ -129,7 +69,6 @@ impl Scope {
             propagation: settings.propagation,
             clusters,
             limits,
-            scale,
         }
     }
 
@@ -215,14 +154,9 @@ impl Scope {
         self.template = level.template.unwrap_or(self.template);
         self.skip_delete = level.skip_delete.unwrap_or(self.skip_delete);
         self.propagation = level.propagation.unwrap_or(self.propagation);
-        for limit in &mut self.limits {
-            if let Some(duration) = level
-                .timeouts
-                .as_ref()
-                .and_then(|own: &Timeouts| own.get(limit.kind))
-            {
-                limit.duration = duration;
-                limit.source = Source::Level(place);
+        if let Some(timeouts) = &level.timeouts {
+            for limit in &mut self.limits {
+                limit.override_with(timeouts, place);
             }
         }
     }
@@ -339,16 +273,6 @@ impl Scope {
 
     /// `own` is the operation's.
     pub fn limit(&self, kind: TimeoutKind, own: Option<Duration>) -> Limit {
-        let inherited = self.limits[kind as usize];
-        let (duration, source) = own.map_or((inherited.duration, inherited.source), |own| {
-            (own, Source::Operation)
-        });
-        let scaled =
-            Duration::try_from_secs_f64(duration.as_secs_f64() * self.scale).unwrap_or(LONGEST);
-        Limit {
-            duration: if self.scale == 1.0 { duration } else { scaled }.min(LONGEST),
-            source,
-            ..inherited
-        }
+        self.limits[kind as usize].for_operation(own)
     }
 }

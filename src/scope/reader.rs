@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::clusters::Clusters;
-use crate::cluster::{ApiError, Cluster, Deadline, LAST_READ, Target};
+use crate::cluster::{ApiError, Cluster, Deadline, Target, one_read_from_now};
 use crate::expr::{Bindings, ClusterReader, ReadError};
 use crate::source::Diagnostic;
 use crate::value::{Value, value};
@@ -53,7 +53,7 @@ impl Reader {
         let now = Instant::now();
         let given = DEADLINE.try_with(Cell::get).ok().flatten();
         let deadline = given.map_or(now + LONGEST_READ, |given| {
-            given.clamp(now + LAST_READ, now + LONGEST_READ)
+            given.clamp(one_read_from_now(), now + LONGEST_READ)
         });
         tokio::task::block_in_place(|| {
             tokio::runtime::Handle::current().block_on(read(&cluster, deadline))

@@ -16,6 +16,23 @@ pub enum Severity {
     Error,
 }
 
+/// What a check that did not hold came to. Either way its test fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Default)]
+#[serde(rename_all = "camelCase")]
+pub enum FailureKind {
+    /// What kerf saw rules out a pass.
+    #[default]
+    Broken,
+    /// kerf did not see enough to say that it held, or that it did not.
+    Undecided,
+}
+
+impl FailureKind {
+    fn is_broken(&self) -> bool {
+        *self == Self::Broken
+    }
+}
+
 /// One line of a file, with a part of it marked.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Excerpt {
@@ -36,6 +53,9 @@ pub struct Diagnostic(Box<Parts>);
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Parts {
     pub severity: Severity,
+    /// Of an error. It is stored only where it is not the default.
+    #[serde(default, skip_serializing_if = "FailureKind::is_broken")]
+    pub verdict: FailureKind,
     /// One line.
     pub message: String,
     pub excerpt: Option<Excerpt>,
@@ -52,6 +72,7 @@ impl Diagnostic {
         let message = message.into();
         Self(Box::new(Parts {
             severity,
+            verdict: FailureKind::Broken,
             message,
             excerpt: None,
             label: None,
@@ -62,6 +83,17 @@ impl Diagnostic {
 
     pub fn error(message: impl Into<String>) -> Self {
         Self::new(Severity::Error, message)
+    }
+
+    /// The failure of a check that can say neither yes nor no.
+    pub fn undecided(why: impl fmt::Display) -> Self {
+        let mut failure = Self::error(format!("undecided: {why}"));
+        failure.verdict = FailureKind::Undecided;
+        failure
+    }
+
+    pub fn is_undecided(&self) -> bool {
+        self.verdict == FailureKind::Undecided
     }
 
     pub fn warning(message: impl Into<String>) -> Self {

@@ -82,12 +82,11 @@ impl Case {
         self.written().map_or(&[], |scenario| &scenario.bindings)
     }
 
-    /// Whether other tests may run at the same time. `leftovers` would see what they make.
+    /// Whether other tests may run at the same time.
     pub fn is_concurrent(&self) -> bool {
         let spec = &self.test.spec;
-        let counts_leftovers =
-            |operation: &super::Operation| matches!(operation.action, super::Action::Leftovers(_));
-        spec.concurrent != Some(false) && !spec.operations().any(counts_leftovers)
+        let is_exclusive = |operation: &super::Operation| operation.action.traits().is_exclusive;
+        spec.concurrent != Some(false) && !spec.operations().any(is_exclusive)
     }
 }
 

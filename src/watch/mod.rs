@@ -4,11 +4,13 @@
 //! [`HistoryWatch`] keeps every version or notes a gap, which serves the checks on time and the
 //! evidence.
 
+mod census;
 mod history;
 mod logs;
 mod presence;
 mod state;
 
+pub use census::{CensusError, census};
 pub use history::{Cursor, HistoryPlan, HistoryWatch, Start, listed, read_all, stream_scope};
 pub use logs::read_logs;
 pub use presence::{PresenceWatch, TICK, resolve};

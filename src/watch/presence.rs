@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use crate::check::Selection;
-use crate::cluster::{ApiError, Cluster, Deadline, LAST_READ, Target};
+use crate::cluster::{ApiError, Cluster, Deadline, Margins, Target};
 use crate::timeline::checks::Presence;
 use crate::value::Value;
 use crate::watch::{StateWatch, Update};
@@ -89,12 +89,12 @@ impl PresenceWatch {
     /// Finds the kind, if there is one to find.
     pub async fn open(&mut self) -> Result<(), ApiError> {
         if let (Some((cluster, selection)), None) = (&self.source, &self.following) {
-            let deadline = self.deadline.max(Instant::now() + LAST_READ);
+            let deadline = self.deadline.allowing_one_read();
             let target = resolve(
                 cluster,
                 selection,
                 &self.namespace,
-                self.patience.min(self.deadline - LAST_READ / 10),
+                self.patience.min(self.deadline.before_last_lookup()),
                 deadline,
             )
             .await?;

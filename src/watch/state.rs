@@ -10,7 +10,9 @@ use futures::StreamExt;
 use futures::stream::BoxStream;
 use tokio::time::{Instant, timeout_at};
 
-use crate::cluster::{ApiError, Backoff, Cluster, Deadline, LAST_READ, Target, Watch, WatchEvent};
+use crate::cluster::{
+    ApiError, Backoff, Cluster, Deadline, Margins, Target, Watch, WatchEvent, one_read_from_now,
+};
 use crate::object::{Change, KubeObject};
 use crate::value::Value;
 
@@ -81,15 +83,12 @@ impl WatchLoop {
     async fn next(&mut self) -> Option<Result<Update, ApiError>> {
         let outcome = match self.position {
             Position::Ended => return None,
-            Position::Start => {
-                self.read(self.deadline.max(Instant::now() + LAST_READ))
-                    .await
-            }
+            Position::Start => self.read(self.deadline.allowing_one_read()).await,
             _ => match timeout_at(self.deadline, self.advance()).await {
                 Ok(Ok(update)) => Ok(update),
                 Ok(Err(error)) if !error.is_transient() => Err(error),
                 Ok(Err(_)) | Err(_) => {
-                    let last = self.read(Instant::now() + LAST_READ).await;
+                    let last = self.read(one_read_from_now()).await;
                     self.position = Position::Ended;
                     last
                 }

@@ -9,6 +9,7 @@ mod faults;
 mod flow;
 mod github;
 mod kubeconfig;
+mod layers;
 mod lint;
 mod loading;
 mod operations;

@@ -10,8 +10,9 @@ use std::time::Duration;
 use futures::future::join_all;
 use tokio::time::Instant;
 
-use super::recording::{TestNamespace, Touched};
-use super::state::AttemptState;
+use super::attempt::AttemptState;
+use super::namespace::TestNamespace;
+use super::recording::Touched;
 use crate::clock::Moment;
 use crate::cluster::{Age, ApiError, Cluster, Deadline, Target};
 use crate::event::{Attempt, Cause, Failure};
@@ -34,21 +35,20 @@ pub struct Gathered {
     sole: Option<String>,
 }
 
-pub(super) async fn gather(trial: &AttemptState) -> Gathered {
-    let recording = &trial.recording;
-    let home = recording.home();
+pub(super) async fn gather(state: &AttemptState) -> Gathered {
+    let recording = &state.recording;
+    let home = state.namespace();
     let touched = recording.touched();
     let deadline = Instant::now() + PATIENCE;
     let sole = home
-        .as_ref()
-        .filter(|home| home.is_sole)
-        .map(|home| home.namespace.clone());
+        .filter(|home| home.is_exclusive)
+        .map(|home| home.name.clone());
     let subjects = touched
         .iter()
         .map(|touched| touched.subject.clone())
         .collect();
     let mut about = About {
-        test: (*trial.info).clone(),
+        test: (*state.info).clone(),
         subjects,
         ..About::default()
     };
@@ -65,7 +65,7 @@ pub(super) async fn gather(trial: &AttemptState) -> Gathered {
     };
     let (recorded, read) = tokio::join!(
         recorded,
-        read_the_rest(home.as_ref(), &touched, &is_recorded, deadline)
+        read_the_rest(home, &touched, &is_recorded, deadline)
     );
     let mut parts: Vec<(Option<String>, Stream)> = Vec::new();
     for (history, stream) in histories.iter().zip(recorded) {
@@ -147,7 +147,9 @@ async fn read_the_rest(
 ) -> Vec<Read> {
     let mut wanted = Vec::new();
     if let Some(TestNamespace {
-        cluster, namespace, ..
+        cluster,
+        name: namespace,
+        ..
     }) = home
     {
         let kinds = cluster
@@ -158,9 +160,8 @@ async fn read_the_rest(
         let kinds = kinds.into_iter().filter(|kind| kind.namespaced);
         wanted.extend(kinds.map(|kind| (cluster.clone(), Target::all(kind, Some(namespace)))));
     }
-    let is_elsewhere = |it: &&Touched| {
-        home.is_none_or(|home| it.target.namespace.as_ref() != Some(&home.namespace))
-    };
+    let is_elsewhere =
+        |it: &&Touched| home.is_none_or(|home| it.target.namespace.as_ref() != Some(&home.name));
     let elsewhere = touched
         .iter()
         .rev()
@@ -203,12 +204,12 @@ impl Gathered {
     /// Masks it, writes it, and gives its folder. `attempt` is masked already.
     pub(super) async fn save(
         self,
-        trial: &AttemptState,
+        state: &AttemptState,
         number: usize,
         attempt: Attempt,
         outputs: Vec<Outputs>,
     ) -> Result<PathBuf, Diagnostic> {
-        let run = trial.run.clone();
+        let run = state.run.clone();
         let Evidence {
             about,
             streams,
@@ -220,7 +221,7 @@ impl Gathered {
         };
         let mut evidence = Evidence {
             about: About {
-                test: (*trial.info).clone(),
+                test: (*state.info).clone(),
                 number,
                 attempt,
                 inputs,

@@ -15,9 +15,9 @@ pub async fn run(op: &mut OperationRun<'_>, absence: &Absence) -> Checked {
     for (index, document) in documents.iter().enumerate() {
         op.select_document(index);
         let outcome = check(op, document).await;
-        op.settle(outcome);
+        op.record(outcome);
     }
-    op.conclude(&documents)
+    op.name_by_documents(&documents)
 }
 
 async fn check(op: &mut OperationRun<'_>, document: &Node) -> Checked {

@@ -9,12 +9,12 @@ use super::Checked;
 use super::op::OperationRun;
 use crate::check::Query;
 use crate::clock::{Moment, brief};
-use crate::cluster::{ApiError, Cluster, Deadline, LAST_READ, Target};
+use crate::cluster::{ApiError, Cluster, Deadline, Target, one_read_from_now};
 use crate::evidence::When;
 use crate::object::KubeObject;
 use crate::runner::recording::ObservedVia;
 use crate::runner::window::not_installed;
-use crate::scope::Limit;
+use crate::scope::{Budget, Limit};
 use crate::source::Diagnostic;
 use crate::spec::{Assert, Count, TimeoutKind};
 use crate::timeline::checks::{FinalStateTimer, Goal, Presence};
@@ -38,9 +38,9 @@ pub async fn run(op: &mut OperationRun<'_>, assert: &Assert) -> Checked {
     for (index, document) in documents.iter().enumerate() {
         op.select_document(index);
         let outcome = check(op, assert, document, goal).await;
-        op.settle(outcome);
+        op.record(outcome);
     }
-    op.conclude(&documents)
+    op.name_by_documents(&documents)
 }
 
 /// Starts the clock for one document. Once one has failed the verdict is known, so the others get a
@@ -50,7 +50,7 @@ pub fn begin(
     presence: &Presence,
     kind: TimeoutKind,
 ) -> Result<(PresenceWatch, Limit, Deadline), Diagnostic> {
-    let (limit, deadline) = op.begin(
+    let Budget { limit, deadline } = op.begin(
         &presence
             .selection()
             .map(ToString::to_string)
@@ -109,7 +109,7 @@ async fn check(op: &mut OperationRun<'_>, assert: &Assert, document: &Node, goal
         }
     }
     let began = Moment::now();
-    let limits = (limit, deadline);
+    let limits = Budget { limit, deadline };
     let (outcome, alarming) = match apart {
         None => (
             wait(
@@ -188,7 +188,7 @@ async fn wait(
     presence_watch: &mut PresenceWatch,
     presence: &mut Presence,
     mut alarm: Option<&mut Presence>,
-    (limit, deadline): (Limit, Deadline),
+    Budget { limit, deadline }: Budget,
 ) -> Checked {
     open(op, presence_watch, presence)
         .await
@@ -226,7 +226,7 @@ async fn wait(
             seen.into_iter().for_each(|object| {
                 op.attempt
                     .recording
-                    .sight(cluster, object, asked, ObservedVia::Read)
+                    .observe(cluster, object, asked, ObservedVia::Read)
             });
         }
         match advanced {
@@ -237,7 +237,7 @@ async fn wait(
             Ok(true) => asked = Moment::now(),
             ended => break ended.err(),
         }
-        if is_plain && rest.observe(presence.objects().next(), &op.attempt.run.suite.lifecycles) {
+        if is_plain && rest.observe(presence.objects().next(), &op.attempt.suite().lifecycles) {
             rested_at = rest.state().map(|_| Instant::now() + RESTED);
         }
     };
@@ -276,7 +276,7 @@ fn give_up_or_tell(
         brief(RESTED)
     );
     let left = brief(deadline.saturating_duration_since(Instant::now()));
-    if op.attempt.run.options.fail_early {
+    if op.attempt.options().fail_early {
         return Err(presence.failure("").detail(format!(
             "{rested}, so the remaining {left} were not waited for"
         )));
@@ -317,9 +317,9 @@ async fn hints(
         return Vec::new();
     };
     let recording = &op.attempt.recording;
-    let deadline = Instant::now() + LAST_READ;
+    let deadline = one_read_from_now();
     let mut hints = Vec::new();
-    if op.attempt.run.options.evidence.when != When::Never
+    if op.attempt.options().evidence.when != When::Never
         && let Some(history) = recording
             .histories()
             .iter()

@@ -8,11 +8,11 @@ use tokio::time::Instant;
 use super::op::{OperationRun, cannot};
 use super::{Checked, expect, write};
 use crate::check::Selection;
-use crate::cluster::{ApiError, Backoff, Cluster, Deadline, LAST_READ, Removal, Target};
+use crate::cluster::{ApiError, Backoff, Cluster, Margins, Removal, Target};
 use crate::object::KubeObject;
 use crate::ownership::await_gone;
 use crate::runner::window::not_installed;
-use crate::scope::Limit;
+use crate::scope::Budget;
 use crate::source::{Diagnostic, Span};
 use crate::spec::{Delete, DeleteTarget, Documents, Reference, TimeoutKind};
 use crate::value::Value;
@@ -34,9 +34,9 @@ pub async fn run(op: &mut OperationRun<'_>, delete: &Delete) -> Checked {
             Ok(selection) => remove(op, delete, selection, &document.span).await,
             Err(problem) => Err(problem),
         };
-        op.settle(outcome);
+        op.record(outcome);
     }
-    op.conclude(&documents)
+    op.name_by_documents(&documents)
 }
 
 /// A name that comes out empty must not widen a deletion to every object.
@@ -115,7 +115,7 @@ async fn remove(
         selection.labels = BTreeMap::new();
     }
     let cluster = op.cluster()?;
-    let (limit, deadline) = op.begin_asking(&selection.to_string(), TimeoutKind::Delete);
+    let Budget { limit, deadline } = op.begin_asking(&selection.to_string(), TimeoutKind::Delete);
     selection.kind = cluster
         .proper_kind(&selection.api_version, selection.kind, deadline)
         .await;
@@ -154,7 +154,16 @@ async fn remove(
     let mut lingering = Vec::new();
     let mut failure = None;
     for (target, object) in objects {
-        match ask(op, delete, &cluster, &target, object, (limit, deadline)).await {
+        match ask(
+            op,
+            delete,
+            &cluster,
+            &target,
+            object,
+            Budget { limit, deadline },
+        )
+        .await
+        {
             Ok(object) => lingering.extend(object.map(|object| (target, object))),
             Err(problem) => failure = failure.or(Some(problem)),
         }
@@ -178,7 +187,7 @@ async fn ask(
     cluster: &Arc<Cluster>,
     target: &Target,
     object: Option<Value>,
-    (limit, deadline): (Limit, Deadline),
+    Budget { limit, deadline }: Budget,
 ) -> Result<Option<Value>, Diagnostic> {
     let propagation = delete
         .propagation
@@ -211,12 +220,8 @@ async fn ask(
             (_, Ok(Removal::Gone)) => {
                 op.attempt.recording.observe_deletion(cluster, target);
                 // It would go with its namespace in any case, so cleanup need not ask again.
-                let mut state = op.attempt.state();
-                if state.sole_goes && state.is_in_sole(cluster, target) {
-                    let path = target.path();
-                    state.made.retain(|(_, made)| {
-                        made.target.name != target.name || made.target.path() != path
-                    });
+                if op.attempt.goes_with_namespace(cluster, target) {
+                    op.attempt.inventory().forget(target);
                 }
                 return Ok(None);
             }
@@ -224,7 +229,7 @@ async fn ask(
             (Some(Err(failure)), Err(_)) => failure,
             (None, Err(error)) => refused(error),
         };
-        if !backoff.pause(deadline - LAST_READ / 4).await {
+        if !backoff.pause(deadline.before_last_retry()).await {
             return Err(failure.detail(format!(
                 "it was tried until its time was up: {}",
                 limit.explain()

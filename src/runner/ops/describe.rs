@@ -9,12 +9,13 @@ use super::{Checked, script};
 use crate::cluster::{Resource, Target};
 use crate::object::KubeObject;
 use crate::process::{self, Ending, Launch};
+use crate::scope::Budget;
 use crate::spec::{Describe, TimeoutKind};
 use crate::yaml;
 
 pub async fn run(op: &mut OperationRun<'_>, describe: &Describe) -> Checked {
     let cluster = op.cluster()?;
-    let (_, deadline) = op.begin_asking("", TimeoutKind::Exec);
+    let Budget { deadline, .. } = op.begin_asking("", TimeoutKind::Exec);
     let target = op
         .target(
             &cluster,
@@ -23,7 +24,7 @@ pub async fn run(op: &mut OperationRun<'_>, describe: &Describe) -> Checked {
             deadline,
         )
         .await?;
-    let (limit, deadline) = op.begin_asking(&target.to_string(), TimeoutKind::Exec);
+    let Budget { limit, deadline } = op.begin_asking(&target.to_string(), TimeoutKind::Exec);
     let failed = |error| cannot(format!("describe {target}"), &error, limit);
     // The verdict is kerf's own, which rides out an outage, and it also gets to know any Secret
     // before it is shown.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use crate::cluster::{Backoff, LAST_READ};
+use crate::cluster::{Backoff, Margins};
 use crate::download;
 use crate::scope::{Limit, Scope};
 use crate::source::Diagnostic;
@@ -40,7 +40,7 @@ pub async fn load(
 }
 
 async fn fetch(url: &str, limit: Limit) -> Result<Vec<u8>, Diagnostic> {
-    let deadline = limit.deadline().max(Instant::now() + LAST_READ);
+    let deadline = limit.deadline().allowing_one_read();
     let mut backoff = Backoff::default();
     loop {
         let owned = url.to_owned();
@@ -49,7 +49,7 @@ async fn fetch(url: &str, limit: Limit) -> Result<Vec<u8>, Diagnostic> {
         {
             Ok(Ok(bytes)) => return Ok(bytes),
             Ok(Err(error))
-                if error.is_transient() && backoff.pause(deadline - LAST_READ / 10).await =>
+                if error.is_transient() && backoff.pause(deadline.before_last_lookup()).await =>
             {
                 continue;
             }

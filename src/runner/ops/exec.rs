@@ -6,6 +6,7 @@ use crate::check;
 use crate::cluster::Executed;
 use crate::object::KubeObject;
 use crate::process::Capture;
+use crate::scope::Budget;
 use crate::source::Diagnostic;
 use crate::spec::{Exec, TimeoutKind};
 
@@ -15,7 +16,7 @@ pub async fn run(op: &mut OperationRun<'_>, exec: &Exec) -> Checked {
     let named = op.scope.optional(exec.container.name.as_ref())?;
     let command = check::render_texts(&exec.command, op.scope.language, &op.scope.bindings)?;
     let command: Vec<String> = command.into_iter().map(|(word, _)| word).collect();
-    let (limit, deadline) = op.begin_asking(
+    let Budget { limit, deadline } = op.begin_asking(
         &format!("{} in {target}", command.first().map_or("", String::as_str)),
         TimeoutKind::Assert,
     );
@@ -23,7 +24,14 @@ pub async fn run(op: &mut OperationRun<'_>, exec: &Exec) -> Checked {
         let status = pods::status(pod, pods::container(pod, named.as_deref())?);
         Ok(status.is_some_and(|status| status["state"].get("running").is_some()))
     };
-    let pod = pods::await_one(&cluster, &target, (limit, deadline), "running", is_running).await?;
+    let pod = pods::await_one(
+        &cluster,
+        &target,
+        Budget { limit, deadline },
+        "running",
+        is_running,
+    )
+    .await?;
     let mut stdout = Capture::default();
     let mut stderr = Capture::default();
     let container = pods::container(&pod, named.as_deref())?;

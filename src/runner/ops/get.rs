@@ -4,6 +4,7 @@ use super::Checked;
 use super::op::{OperationRun, cannot};
 use crate::cluster::{ApiError, Cluster, Deadline, Request, Resource, Target};
 use crate::object::KubeObject;
+use crate::scope::Budget;
 use crate::source::Diagnostic;
 use crate::spec::{Events, Get, TimeoutKind};
 use crate::value::{Value, value};
@@ -13,7 +14,7 @@ const TABLE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io,application/js
 
 pub async fn run(op: &mut OperationRun<'_>, get: &Get) -> Checked {
     let cluster = op.cluster()?;
-    let (_, deadline) = op.begin_asking("", TimeoutKind::Exec);
+    let Budget { deadline, .. } = op.begin_asking("", TimeoutKind::Exec);
     let target = op
         .target(&cluster, &get.object_type, &get.selection, deadline)
         .await?;
@@ -35,7 +36,7 @@ async fn show(
     target: &Target,
     format: Option<&Node>,
 ) -> Checked {
-    let (limit, deadline) = op.begin_asking(&target.to_string(), TimeoutKind::Exec);
+    let Budget { limit, deadline } = op.begin_asking(&target.to_string(), TimeoutKind::Exec);
     let failed = |error| cannot(format!("get {target}"), &error, limit);
     let text = match format {
         None => table(cluster, target, deadline).await.map_err(failed)?,
@@ -69,8 +70,7 @@ pub async fn existing(
 /// As it may be shown: with no Secret's values, and without the bookkeeping that kubectl hides too.
 pub fn presentable(op: &OperationRun<'_>, object: &Value) -> Value {
     op.attempt
-        .run
-        .masker
+        .masker()
         .object(&object.without(&["metadata", "managedFields"]))
 }
 

@@ -44,5 +44,5 @@ pub async fn run(op: &mut OperationRun<'_>, mode: WindowMode, hold: &Hold) -> Ch
             .map_or(Ok(()), |failure| Err(failure.detail(limit.explain())))
     });
     try_join_all(holding).await?;
-    op.conclude(&documents)
+    op.name_by_documents(&documents)
 }

@@ -12,7 +12,7 @@ use super::{Checked, expect, pods};
 use crate::cluster::{ApiError, Backoff, Cluster, Deadline, Resource, Target};
 use crate::object::KubeObject;
 use crate::process::{Capture, Captured};
-use crate::scope::Limit;
+use crate::scope::Budget;
 use crate::source::Diagnostic;
 use crate::spec::{Http, HttpTarget, Selection, TimeoutKind};
 use crate::timeline::diagnosis::condition;
@@ -40,14 +40,14 @@ pub async fn run(op: &mut OperationRun<'_>, http: &Http) -> Checked {
     op.touch(&cluster, &target, Default::default());
     let request = request(op, http)?;
     let what = format!("{} {} on {target}", request.method(), request.uri().path());
-    let (limit, deadline) = op.begin_asking(&what, TimeoutKind::Assert);
+    let Budget { limit, deadline } = op.begin_asking(&what, TimeoutKind::Assert);
     let port = http
         .port
         .as_ref()
         .map(|port| op.scope.value(port))
         .transpose()?
         .unwrap_or_default();
-    let (pod, port) = endpoint(op, &cluster, target, port, (limit, deadline)).await?;
+    let (pod, port) = endpoint(op, &cluster, target, port, Budget { limit, deadline }).await?;
     let mut backoff = Backoff::default();
     let mut refused = None;
     let (head, body) = loop {
@@ -167,7 +167,7 @@ async fn endpoint(
     cluster: &Arc<Cluster>,
     target: Target,
     port: Value,
-    limits: (Limit, Deadline),
+    limits: Budget,
 ) -> Result<(Value, u16), Diagnostic> {
     let (pod, port) = if target.resource.kind == "Pod" {
         let is_running = |pod: &Value| Ok(pod["status"]["phase"].text() == "Running");

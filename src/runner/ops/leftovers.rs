@@ -3,79 +3,25 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::future::{join_all, select_all};
+use futures::future::select_all;
 use tokio::time::{Instant, sleep};
 
 use super::Checked;
 use super::op::OperationRun;
-use crate::check::Selection;
-use crate::cluster::{Age, Cluster, Deadline, Resource, Target};
+use crate::cluster::{Cluster, Deadline, Target};
 use crate::object::KubeObject;
+use crate::scope::Budget;
+use crate::source::Diagnostic;
 use crate::spec::{self, TimeoutKind};
-use crate::timeline::checks::{Leftovers, undecided};
+use crate::timeline::checks::Leftovers;
 use crate::value::Value;
-use crate::watch::{StateWatch, Update};
+use crate::watch::{StateWatch, Update, census};
 
 /// However short the timeout, listing every kind gets this long.
 const CENSUS: Duration = Duration::from_secs(5);
 /// Objects go in bursts, and each census is many requests.
 const BURST: Duration = Duration::from_millis(150);
 const MOST_WATCHED: usize = 8;
-
-/// Every object in the namespace or of a cluster-scoped kind, but for Events.
-/// Kinds that are `named` come in that version.
-pub async fn census(
-    cluster: &Cluster,
-    namespace: &str,
-    named: &[&Selection],
-    deadline: Deadline,
-) -> Result<Vec<(Arc<Resource>, Value)>, String> {
-    let catalogue = cluster
-        .catalogue(Age::Fresh, deadline)
-        .await
-        .map_err(|error| error.to_string())?;
-    if let Some((api, error)) = catalogue.silent.first() {
-        return Err(format!("{api} did not say which kinds it has: {error}"));
-    }
-    let kinds = catalogue
-        .kinds
-        .into_iter()
-        .filter(|kind| (kind.api_version.as_str(), kind.kind.as_str()) != ("v1", "Event"));
-    let lists = kinds.map(async |mut kind| {
-        let group = |selection: &Selection| {
-            selection
-                .api_version
-                .rsplit_once('/')
-                .map_or("", |(group, _)| group)
-                .to_owned()
-        };
-        if let Some(named) = named
-            .iter()
-            .find(|named| named.kind == kind.kind && group(named) == kind.group())
-        {
-            kind = cluster
-                .resource(&named.api_version, &named.kind, deadline)
-                .await
-                .unwrap_or(kind);
-        }
-        match cluster
-            .list(&Target::all(kind.clone(), Some(namespace)), deadline)
-            .await
-        {
-            Ok(listing) => Ok(listing
-                .items
-                .into_iter()
-                .map(|object| (kind.clone(), object))
-                .collect::<Vec<_>>()),
-            Err(error) => Err(format!("{} could not be listed: {error}", kind.kind)),
-        }
-    });
-    Ok(join_all(lists)
-        .await
-        .into_iter()
-        .collect::<Result<Vec<_>, _>>()?
-        .concat())
-}
 
 pub(super) async fn run(op: &mut OperationRun<'_>, written: &spec::Leftovers) -> Checked {
     let leftovers = Leftovers::compile(
@@ -84,9 +30,17 @@ pub(super) async fn run(op: &mut OperationRun<'_>, written: &spec::Leftovers) ->
         &op.scope.namespace,
     )?;
     let cluster = op.cluster()?;
-    let (limit, deadline) = op.begin("", TimeoutKind::Assert);
-    let unknown = |why: String| undecided(format!("not everything could be looked for: {why}"));
-    let before = op.attempt.recording.baseline(&cluster).map_err(unknown)?;
+    let Budget { limit, deadline } = op.begin("", TimeoutKind::Assert);
+    let unknown =
+        |why: String| Diagnostic::undecided(format!("not everything could be looked for: {why}"));
+    let before = match op.attempt.baseline(&cluster) {
+        Some(baseline) => baseline.map_err(|error| unknown(error.to_string()))?,
+        None => {
+            return Err(unknown(
+                "its cluster could not be read when the test began".to_owned(),
+            ));
+        }
+    };
     let named = Vec::from_iter(leftovers.selections());
     loop {
         let is_last = Instant::now() >= deadline;
@@ -97,12 +51,12 @@ pub(super) async fn run(op: &mut OperationRun<'_>, written: &spec::Leftovers) ->
             deadline.max(Instant::now() + CENSUS),
         )
         .await
-        .map_err(unknown)?;
+        .map_err(|error| unknown(error.to_string()))?;
         let new = found
             .iter()
             .map(|(_, object)| object)
             .filter(|object| !before.contains(object.uid()));
-        let left = leftovers.among(new, &op.attempt.state().created);
+        let left = leftovers.among(new, op.attempt.inventory().uids());
         let targets = left.iter().take(MOST_WATCHED).filter_map(|left| {
             found
                 .iter()

@@ -13,6 +13,7 @@ use super::{Checked, expect, pods};
 use crate::cluster::{ApiError, Backoff, Cluster, Deadline};
 use crate::object::KubeObject;
 use crate::process::{Capture, Captured};
+use crate::scope::Budget;
 use crate::source::Diagnostic;
 use crate::spec::{LogPattern, Logs, TimeoutKind};
 use crate::sync::locked;
@@ -55,7 +56,7 @@ pub async fn run(op: &mut OperationRun<'_>, logs: &Logs) -> Checked {
         LogPattern::Matches(_) => crate::expr::regex(&pattern)
             .map_err(|error| error.diagnostic("invalid pattern", &node.span))?,
     };
-    let (limit, deadline) = op.begin_asking(&target.to_string(), TimeoutKind::Assert);
+    let Budget { limit, deadline } = op.begin_asking(&target.to_string(), TimeoutKind::Assert);
     let mut state_watch = StateWatch::new(&cluster, target.clone(), deadline);
     let seen = Mutex::new(Seen::default());
     let mut begun = HashSet::new();
@@ -115,7 +116,7 @@ pub async fn run(op: &mut OperationRun<'_>, logs: &Logs) -> Checked {
         }
         None => Diagnostic::error(format!("the log of {target} is empty{}", limit.after())),
         Some((pod, tail)) => {
-            let tail = op.attempt.run.masker.text(&tail);
+            let tail = op.attempt.masker().text(&tail);
             let lines: Vec<&str> = tail.lines().collect();
             let last = lines[lines.len().saturating_sub(SHOWN_LINES)..]
                 .iter()

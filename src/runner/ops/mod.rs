@@ -11,7 +11,7 @@ mod expect;
 mod get;
 mod hold;
 mod http;
-pub mod leftovers;
+mod leftovers;
 mod logs;
 mod op;
 mod pod_logs;
@@ -31,29 +31,21 @@ use futures::future::BoxFuture;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use super::state::AttemptState;
-use super::unwinding;
+use super::attempt::AttemptState;
+use super::{interrupted, unwinding};
 use crate::clock::brief;
 use crate::scope::{DEADLINE, Scope};
 use crate::source::Diagnostic;
-use crate::spec::{Action, Operation, OutputScope, Retry, TimeoutKind};
+use crate::spec::{Action, Operation, Retry, TimeoutKind};
 use crate::timeline::checks::WindowMode;
 use crate::timeline::diagnosis::Subject;
-use crate::value::Value;
+use crate::walk::{Output, Position};
 use op::OperationRun;
 
 /// Of an operation's output, this much of each end is kept.
 const OUTPUT_END: usize = 64 << 10;
 
 type Checked = Result<(), Diagnostic>;
-
-#[derive(Clone, Copy)]
-pub struct Position {
-    /// An index into the attempt's steps.
-    pub step: usize,
-    /// `$operation.id`.
-    pub id: usize,
-}
 
 /// What an operation came to. It passed if it has no failure and was not skipped.
 #[derive(Default)]
@@ -63,15 +55,11 @@ pub struct OperationReport {
     /// One for each document that failed.
     pub failures: Vec<Diagnostic>,
     pub skipped: Option<String>,
-    pub outputs: Vec<(String, Value, OutputScope)>,
+    pub outputs: Vec<Output>,
     /// What the failures are about.
     pub blamed: Vec<Subject>,
     /// `skipLogOutput`: its outputs are not to be stored.
     pub is_private: bool,
-}
-
-pub fn interrupted() -> Diagnostic {
-    Diagnostic::error("the run was interrupted")
 }
 
 pub(super) async fn perform(
@@ -81,8 +69,8 @@ pub(super) async fn perform(
     position: Position,
     stop: CancellationToken,
 ) -> OperationReport {
-    if !attempt.run.options.pace.is_zero() {
-        stop.run_until_cancelled(sleep(attempt.run.options.pace))
+    if !attempt.options().pace.is_zero() {
+        stop.run_until_cancelled(sleep(attempt.options().pace))
             .await;
     }
     let mut report = match &operation.retry {
@@ -102,7 +90,7 @@ pub(super) async fn perform(
     if !report.failures.is_empty() {
         report.outputs.clear();
     }
-    report.output = abridged(&attempt.run.masker.text(&report.output));
+    report.output = abridged(&attempt.masker().text(&report.output));
     report
 }
 
@@ -179,12 +167,7 @@ async fn once(
         report,
         touched: Vec::new(),
     };
-    // A write gets a moment for its answer, and a script the time to end its children.
-    let grace = match operation.action {
-        Action::Script(_) | Action::Command(_) | Action::Describe(_) => Duration::from_secs(3),
-        Action::Apply(_) | Action::Create(_) => Duration::from_millis(500),
-        _ => Duration::ZERO,
-    };
+    let grace = operation.action.traits().stop_grace;
     let outcome = if stop.is_cancelled() {
         Err(interrupted())
     } else {
@@ -194,7 +177,7 @@ async fn once(
             () = stop.cancelled().then(|()| sleep(grace)) => Err(interrupted()),
         }
     };
-    op.settle(outcome);
+    op.record(outcome);
     op.report
 }
 

@@ -7,18 +7,19 @@ use std::time::Duration;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::{Checked, OperationReport, Position, documents};
+use super::{Checked, OperationReport, documents};
 use crate::check::Tree;
-use crate::cluster::{ApiError, Cluster, Deadline, LAST_READ, Target};
+use crate::cluster::{ApiError, Cluster, Deadline, Target};
 use crate::event::EventKind;
 use crate::expr::Bindings;
-use crate::runner::state::AttemptState;
+use crate::runner::attempt::AttemptState;
 use crate::runner::window::not_installed;
-use crate::scope::{DEADLINE, Limit, Scope};
+use crate::scope::{Budget, DEADLINE, Limit, Scope};
 use crate::source::{Diagnostic, Span};
 use crate::spec::{Documents, ObjectType, Operation, OutputScope, Selection, TimeoutKind};
 use crate::timeline::diagnosis::Subject;
 use crate::value::Value;
+use crate::walk::{Output, Position};
 use crate::yaml::Node;
 
 /// A definition that was applied a moment ago is served within this time.
@@ -43,28 +44,26 @@ impl OperationRun<'_> {
     }
 
     /// Starts the clock for one piece of work. `about` is such as `ConfigMap settings`.
-    pub fn begin(&mut self, about: &str, kind: TimeoutKind) -> (Limit, Deadline) {
-        let limit = self.limit(kind);
-        self.announce(about, limit.duration);
-        let deadline = limit.deadline();
-        DEADLINE.with(|given| given.set(Some(deadline)));
-        (limit, deadline)
+    pub fn begin(&mut self, about: &str, kind: TimeoutKind) -> Budget {
+        let budget = self.limit(kind).start();
+        self.announce(about, budget.limit.duration);
+        DEADLINE.with(|given| given.set(Some(budget.deadline)));
+        budget
     }
 
     /// The same for work that is a request, which gets a moment however short the timeout.
-    pub fn begin_asking(&mut self, about: &str, kind: TimeoutKind) -> (Limit, Deadline) {
-        let (limit, deadline) = self.begin(about, kind);
-        (limit, deadline.max(Instant::now() + LAST_READ))
+    pub fn begin_asking(&mut self, about: &str, kind: TimeoutKind) -> Budget {
+        self.begin(about, kind).allowing_one_read()
     }
 
     pub fn announce(&mut self, about: &str, timeout: Duration) {
         let title = format!("{} {about}", self.operation.action.name())
             .trim_end()
             .to_owned();
-        self.report.title = self.attempt.run.masker.text(&title).into_owned();
+        self.report.title = self.attempt.masker().text(&title).into_owned();
         let test = self.attempt.info.id;
         let title = self.report.title.clone();
-        self.attempt.run.emit(EventKind::OperationStarted {
+        self.attempt.emit(EventKind::OperationStarted {
             test,
             title,
             timeout: Some(timeout),
@@ -98,7 +97,7 @@ impl OperationRun<'_> {
         kind: TimeoutKind,
     ) -> Result<Arc<[Node]>, Diagnostic> {
         documents::load(
-            &self.attempt.run.suite.files,
+            &self.attempt.suite().files,
             &self.scope,
             documents,
             self.limit(kind),
@@ -114,7 +113,7 @@ impl OperationRun<'_> {
     }
 
     /// Takes the outcome of one document, or of the whole.
-    pub fn settle(&mut self, outcome: Checked) {
+    pub fn record(&mut self, outcome: Checked) {
         let touched = std::mem::take(&mut self.touched);
         let Err(failure) = outcome else { return };
         self.report.blamed.extend(touched);
@@ -125,7 +124,7 @@ impl OperationRun<'_> {
     }
 
     /// Names an operation on several documents by their number.
-    pub fn conclude(&mut self, documents: &[Node]) -> Checked {
+    pub fn name_by_documents(&mut self, documents: &[Node]) -> Checked {
         if let [first, _, ..] = documents {
             let file = first
                 .span
@@ -157,9 +156,11 @@ impl OperationRun<'_> {
             let (name, value) = reading.evaluate(&output.binding, result)?;
             reading.bind(&name, value.clone());
             self.scope.bind(&name, value.clone());
-            self.report
-                .outputs
-                .push((name, value, output.scope.unwrap_or(OutputScope::Step)));
+            self.report.outputs.push(Output {
+                name,
+                value,
+                scope: output.scope.unwrap_or(OutputScope::Step),
+            });
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ use super::get::{existing, none_found};
 use super::op::{OperationRun, cannot};
 use crate::cluster::{Cluster, Resource, Target};
 use crate::object::KubeObject;
+use crate::scope::Budget;
 use crate::source::Diagnostic;
 use crate::spec::{PodLogs, TimeoutKind};
 
@@ -16,7 +17,7 @@ pub async fn run(op: &mut OperationRun<'_>, logs: &PodLogs) -> Checked {
             Diagnostic::error("`podLogs` does not say which pods").help("add `name` or `selector`")
         );
     }
-    let (limit, deadline) = op.begin_asking(&target.to_string(), TimeoutKind::Exec);
+    let Budget { limit, deadline } = op.begin_asking(&target.to_string(), TimeoutKind::Exec);
     let pods = existing(&cluster, &target, deadline)
         .await
         .map_err(|error| cannot(format!("get {target}"), &error, limit))?;
@@ -47,8 +48,7 @@ pub async fn run(op: &mut OperationRun<'_>, logs: &PodLogs) -> Checked {
                 Ok(log) => {
                     let log = op
                         .attempt
-                        .run
-                        .masker
+                        .masker()
                         .text(&String::from_utf8_lossy(&log))
                         .into_owned();
                     log.lines().for_each(|line| {

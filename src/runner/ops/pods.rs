@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::op::{OperationRun, cannot};
-use crate::cluster::{Cluster, Deadline, Resource, Target};
+use crate::cluster::{Cluster, Resource, Target};
 use crate::object::KubeObject;
-use crate::scope::Limit;
+use crate::scope::Budget;
 use crate::source::Diagnostic;
 use crate::spec::Container;
 use crate::value::Value;
@@ -63,7 +63,7 @@ pub fn status<'a>(pod: &'a Value, container: &str) -> Option<&'a Value> {
 pub async fn await_one(
     cluster: &Arc<Cluster>,
     target: &Target,
-    (limit, deadline): (Limit, Deadline),
+    Budget { limit, deadline }: Budget,
     wanted: &str,
     will_do: impl Fn(&Value) -> Result<bool, Diagnostic>,
 ) -> Result<Value, Diagnostic> {

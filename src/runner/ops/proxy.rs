@@ -4,12 +4,13 @@ use super::op::{OperationRun, cannot};
 use super::{Checked, expect};
 use crate::cluster::Request;
 use crate::process::Capture;
+use crate::scope::Budget;
 use crate::source::Diagnostic;
 use crate::spec::{Proxy, Selection, TimeoutKind};
 
 pub async fn run(op: &mut OperationRun<'_>, proxy: &Proxy) -> Checked {
     let cluster = op.cluster()?;
-    let (_, deadline) = op.begin_asking("", TimeoutKind::Exec);
+    let Budget { deadline, .. } = op.begin_asking("", TimeoutKind::Exec);
     let selection = Selection {
         namespace: proxy.namespace.clone(),
         name: proxy.name.clone(),
@@ -21,7 +22,7 @@ pub async fn run(op: &mut OperationRun<'_>, proxy: &Proxy) -> Checked {
     if target.name.is_none() {
         return Err(Diagnostic::error("`proxy` does not say which object").help("add `name`"));
     }
-    let (limit, deadline) = op.begin_asking(&target.to_string(), TimeoutKind::Exec);
+    let Budget { limit, deadline } = op.begin_asking(&target.to_string(), TimeoutKind::Exec);
     let port = op
         .scope
         .optional(proxy.port.as_ref())?

@@ -11,7 +11,7 @@ use super::{Checked, expect, interrupted};
 use crate::clock::brief;
 use crate::cluster::{Resource, Target};
 use crate::process::{self, Ending, Launch};
-use crate::scope::DefaultCluster;
+use crate::scope::{Budget, DefaultCluster};
 use crate::source::Diagnostic;
 use crate::spec::{Command, Process, Script, TimeoutKind};
 use crate::value::Value;
@@ -52,9 +52,9 @@ pub async fn script(op: &mut OperationRun<'_>, script: &Script) -> Checked {
 pub async fn command(op: &mut OperationRun<'_>, command: &Command) -> Checked {
     let env = environment(op, &command.process)?;
     let is_users_own = op.scope.cluster_name().is_empty()
-        && op.attempt.run.options.tools.is_empty()
-        && op.attempt.run.options.env.is_empty()
-        && matches!(op.attempt.run.options.cluster, DefaultCluster::Lasting(_));
+        && op.attempt.options().tools.is_empty()
+        && op.attempt.options().env.is_empty()
+        && matches!(op.attempt.options().cluster, DefaultCluster::Lasting(_));
     let lookup = |name: &str| {
         let own = env
             .iter()
@@ -113,7 +113,7 @@ fn expand(text: &str, lookup: impl Fn(&str) -> Option<String>) -> String {
 
 /// What every program gets: the cluster's tools, the namespace, and a kubeconfig of its own.
 pub fn surroundings(op: &OperationRun<'_>, own: Environment) -> Result<Environment, Diagnostic> {
-    let options = &op.attempt.run.options;
+    let options = &op.attempt.options();
     let mut env = options.env.clone();
     if !options.tools.is_empty() {
         let inherited = std::env::var_os("PATH").unwrap_or_default();
@@ -160,17 +160,17 @@ fn environment(op: &OperationRun<'_>, process: &Process) -> Result<Environment, 
 /// A script that creates a Pod cannot be tried again, so the account must be there before it
 /// starts.
 async fn await_account(op: &OperationRun<'_>) {
-    let is_first = !std::mem::replace(&mut op.attempt.state().has_scripted, true);
-    let home = op
-        .attempt
-        .recording
-        .home()
-        .filter(|home| is_first && home.is_new);
-    let Some(home) = home.filter(|_| !op.attempt.run.lacks_accounts.load(Ordering::Relaxed)) else {
+    let is_first = op.attempt.begin_script();
+    let Some(home) = op.attempt.namespace() else {
         return;
     };
-    let account =
-        Target::all(Resource::core("ServiceAccount"), Some(&home.namespace)).named("default");
+    if !is_first
+        || home.created_at.is_none()
+        || op.attempt.run.lacks_accounts.load(Ordering::Relaxed)
+    {
+        return;
+    }
+    let account = Target::all(Resource::core("ServiceAccount"), Some(&home.name)).named("default");
     let mut state_watch = StateWatch::new(&home.cluster, account, Instant::now() + ACCOUNT);
     loop {
         match state_watch.next().await {
@@ -193,15 +193,14 @@ async fn run(
     op.stop.run_until_cancelled(await_account(op)).await;
     let shown = op
         .attempt
-        .run
-        .masker
+        .masker()
         .text(if process.skip_command_output {
             ""
         } else {
             shown
         })
         .into_owned();
-    let (limit, _) = op.begin(&console::truncate_str(&shown, 80, "…"), TimeoutKind::Exec);
+    let Budget { limit, .. } = op.begin(&console::truncate_str(&shown, 80, "…"), TimeoutKind::Exec);
     let dir = op
         .scope
         .path(process.work_dir.as_deref().unwrap_or_default());
@@ -216,7 +215,9 @@ async fn run(
         &op.stop,
     )
     .await;
-    op.attempt.state().groups.extend(finished.group);
+    if let Some(group) = finished.group {
+        op.attempt.keep_running(group);
+    }
     let what = format!("the {}", op.operation.action.name());
     let failed = |error: String, message: String| Some((error, Diagnostic::error(message)));
     let (failure, check) = match finished.ending {

@@ -5,8 +5,9 @@ use tokio::time::{Instant, timeout_at};
 
 use super::Checked;
 use super::op::OperationRun;
-use crate::cluster::{ApiError, LAST_READ};
+use crate::cluster::{ApiError, LAST_READ, Margins};
 use crate::runner::window::{not_installed, unwatched};
+use crate::scope::Budget;
 use crate::spec::{self, TimeoutKind};
 use crate::timeline::checks::{Sequence, WatchedTree};
 use crate::watch;
@@ -20,8 +21,8 @@ pub async fn run(op: &mut OperationRun<'_>, written: &spec::Sequence) -> Checked
         .map(|target| target.selection.kind.as_str())
         .collect();
     let cluster = op.cluster()?;
-    let (limit, deadline) = op.begin(&kinds.join(", "), TimeoutKind::Assert);
-    let reading = deadline.max(Instant::now() + LAST_READ);
+    let Budget { limit, deadline } = op.begin(&kinds.join(", "), TimeoutKind::Assert);
+    let reading = deadline.allowing_one_read();
     let unseen =
         |target: &WatchedTree, why: String| unwatched(&target.selection.kind, &why, target.span());
     let mut cursors = Vec::new();

@@ -6,8 +6,9 @@ use tokio::time::{Instant, timeout_at};
 
 use super::Checked;
 use super::op::OperationRun;
-use crate::cluster::{ApiError, LAST_READ};
+use crate::cluster::{ApiError, LAST_READ, Margins, one_read_from_now};
 use crate::runner::window::{catching_up, not_installed, unwatched};
+use crate::scope::Budget;
 use crate::spec::{self, TimeoutKind};
 use crate::timeline::checks::Transition;
 use crate::watch;
@@ -21,26 +22,26 @@ pub async fn run(op: &mut OperationRun<'_>, transition: &spec::Transition) -> Ch
     for (index, document) in documents.iter().enumerate() {
         op.select_document(index);
         check(op, transition, document).await?;
-        op.settle(Ok(()));
+        op.record(Ok(()));
     }
-    op.conclude(&documents)
+    op.name_by_documents(&documents)
 }
 
 async fn check(op: &mut OperationRun<'_>, written: &spec::Transition, tree: &Node) -> Checked {
     let eval_env = op.scope.eval_env(op.attempt.began);
-    let marks = op.attempt.state().marks.clone();
+    let marks = op.attempt.marks().clone();
     let mut transition = Transition::compile(
         written,
         tree,
         &eval_env,
-        &op.attempt.run.suite.lifecycles,
+        &op.attempt.suite().lifecycles,
         &marks,
     )?;
     let selection = transition.target().selection.clone();
     let span = transition.target().span().clone();
     let cluster = op.cluster()?;
     let started = Instant::now();
-    let (limit, deadline) = op.begin(&selection.to_string(), TimeoutKind::Assert);
+    let Budget { limit, deadline } = op.begin(&selection.to_string(), TimeoutKind::Assert);
     let history = op
         .attempt
         .recording
@@ -50,12 +51,12 @@ async fn check(op: &mut OperationRun<'_>, written: &spec::Transition, tree: &Nod
         ApiError::UnknownKind { .. } => not_installed(&error, &span),
         other => unwatched(&selection.kind, &other.to_string(), &span),
     };
-    let reading = deadline.max(started + LAST_READ);
+    let reading = deadline.allowing_one_read();
     let target = watch::resolve(
         &cluster,
         &selection,
         &op.scope.namespace,
-        deadline - LAST_READ / 10,
+        deadline.before_last_lookup(),
         reading,
     )
     .await
@@ -98,7 +99,7 @@ async fn check(op: &mut OperationRun<'_>, written: &spec::Transition, tree: &Nod
             let last = async {
                 history
                     .reach(
-                        &cluster.read(&target, now + LAST_READ).await?,
+                        &cluster.read(&target, one_read_from_now()).await?,
                         now,
                         now + 2 * LAST_READ,
                     )
@@ -110,7 +111,7 @@ async fn check(op: &mut OperationRun<'_>, written: &spec::Transition, tree: &Nod
         }
     }
     if transition.has_passed() {
-        transition.mark(&mut op.attempt.state().marks);
+        transition.mark(&mut op.attempt.marks());
         return Ok(());
     }
     let mut failure = transition.failure(started.elapsed(), limit.duration);

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use tokio::time::{Instant, timeout_at};
+use tokio::time::timeout_at;
 
 use super::Checked;
 use super::get::formatted;
 use super::op::{OperationRun, cannot};
-use crate::cluster::LAST_READ;
+use crate::cluster::one_read_from_now;
 use crate::expr::JsonPath;
 use crate::object::KubeObject;
+use crate::scope::Budget;
 use crate::source::Diagnostic;
 use crate::spec::{TimeoutKind, Wait, WaitGoal};
 use crate::value::Value;
@@ -111,19 +112,19 @@ impl Goal {
 
 pub async fn run(op: &mut OperationRun<'_>, wait: &Wait) -> Checked {
     let cluster = op.cluster()?;
-    let (_, deadline) = op.begin_asking("", TimeoutKind::Exec);
+    let Budget { deadline, .. } = op.begin_asking("", TimeoutKind::Exec);
     let target = op
         .target(&cluster, &wait.object_type, &wait.selection, deadline)
         .await?;
     let goal = Goal::of(op, &wait.goal.what)?;
-    let (limit, deadline) = op.begin(&target.to_string(), TimeoutKind::Exec);
+    let Budget { limit, deadline } = op.begin(&target.to_string(), TimeoutKind::Exec);
     op.touch(&cluster, &target, Default::default());
     // kubectl fails at once if nothing is there, but takes a moment to start, and suites have come
     // to lean on that.
     let appearing = if matches!(goal, Goal::Creation) {
         None
     } else {
-        Some(Instant::now() + LAST_READ)
+        Some(one_read_from_now())
     };
     let mut state_watch = StateWatch::new(&cluster, target.clone(), deadline);
     // By UID: each object, and what it lacks. One that has got there stays there.

@@ -9,10 +9,12 @@ use super::op::{NEW_KIND, OperationRun, cannot};
 use super::{Checked, expect};
 use crate::check;
 use crate::clock::Moment;
-use crate::cluster::{ApiError, Backoff, Cluster, LAST_READ, PatchKind, Target, Write};
+use crate::cluster::{ApiError, Backoff, Cluster, PatchKind, Target, Write, one_read_from_now};
 use crate::object::KubeObject;
+use crate::ownership::Ticket;
 use crate::runner::recording::ObservedVia;
 use crate::runner::window::not_installed;
+use crate::scope::Budget;
 use crate::source::Diagnostic;
 use crate::spec::{Apply, Documents, Patch, PatchType, TimeoutKind, WriteOptions};
 use crate::value::Value;
@@ -40,6 +42,21 @@ struct Writing<'a> {
     write: Write<'a>,
 }
 
+/// An object as the server gave it back.
+struct Stored {
+    object: Value,
+    via: ObservedVia,
+}
+
+impl Stored {
+    fn written(object: Value) -> Self {
+        Self {
+            object,
+            via: ObservedVia::Written,
+        }
+    }
+}
+
 enum Answer {
     Stored(Value),
     Refused(ApiError),
@@ -59,7 +76,7 @@ pub async fn run(
         let outcome = write(op, verb, document, options).await;
         let is_secret = document.get("kind").and_then(Node::as_str) == Some("Secret");
         let placed = |failure: Diagnostic| failure.or_at(&document.span);
-        op.settle(outcome.map_err(placed).map_err(|failure| {
+        op.record(outcome.map_err(placed).map_err(|failure| {
             if is_secret {
                 failure.without_source()
             } else {
@@ -67,7 +84,7 @@ pub async fn run(
             }
         }));
     }
-    op.conclude(&documents)
+    op.name_by_documents(&documents)
 }
 
 async fn write(
@@ -77,9 +94,9 @@ async fn write(
     options: &WriteOptions,
 ) -> Checked {
     let mut manifest = manifest(op, document)?;
-    op.attempt.run.masker.learn(&manifest);
+    op.attempt.masker().learn(&manifest);
     let cluster = op.cluster()?;
-    let (limit, deadline) = op.begin_asking(&manifest.title(), TimeoutKind::Apply);
+    let Budget { limit, deadline } = op.begin_asking(&manifest.title(), TimeoutKind::Apply);
     let what = format!("{} {}", op.operation.action.name(), manifest.title());
     let new_kind = Instant::now() + NEW_KIND;
     let patience = if matches!(verb, Verb::Apply(_)) {
@@ -124,7 +141,7 @@ async fn write(
         _ => (None, None),
     };
     if let Some(operations) = operations.as_ref().filter(|_| manifest.kind() == "Secret") {
-        op.attempt.run.masker.learn_patch(operations.items());
+        op.attempt.masker().learn_patch(operations.items());
     }
     let write = Write {
         dry_run: options.dry_run,
@@ -266,7 +283,11 @@ fn manifest(op: &OperationRun<'_>, document: &Node) -> Result<Value, Diagnostic>
         "CronJob" => &["spec", "jobTemplate", "spec", "template", "spec"],
         _ => return Ok(manifest),
     };
-    let Some(grace) = op.attempt.grace.filter(|grace| grace.as_secs() > 0) else {
+    let Some(grace) = op
+        .attempt
+        .termination_grace
+        .filter(|grace| grace.as_secs() > 0)
+    else {
         return Ok(manifest);
     };
     Ok(manifest.with(
@@ -286,41 +307,37 @@ impl Writing<'_> {
             ..
         } = self;
         let asked = Moment::now();
-        let created_before = op.attempt.state().created.len();
         let sent = match (self.verb, &self.operations) {
             (Verb::Apply(_) | Verb::Create, _) => self.create_or_merge(op).await?,
-            (Verb::Update, _) => cluster.replace(target, manifest, *write).await,
-            (Verb::Patch(_), Some(operations)) => {
-                cluster.json_patch(target, operations.items(), *write).await
-            }
+            (Verb::Update, _) => cluster
+                .replace(target, manifest, *write)
+                .await
+                .map(Stored::written),
+            (Verb::Patch(_), Some(operations)) => cluster
+                .json_patch(target, operations.items(), *write)
+                .await
+                .map(Stored::written),
             (Verb::Patch(patch), None) => {
                 let kind = if patch.patch_type == Some(PatchType::Strategic) {
                     PatchKind::Strategic
                 } else {
                     PatchKind::Merge
                 };
-                cluster.patch(target, kind, manifest, *write).await
+                cluster
+                    .patch(target, kind, manifest, *write)
+                    .await
+                    .map(Stored::written)
             }
         };
         // A refusal can quote the whole stored Secret, whose values are masked only once they have
         // been read.
         if manifest.kind() == "Secret" && sent.as_ref().is_err_and(ApiError::is_refusal) {
-            let _ = cluster.get(target, Instant::now() + LAST_READ).await;
+            let _ = cluster.get(target, one_read_from_now()).await;
         }
         match sent {
-            Ok(object) => {
+            Ok(Stored { object, via }) => {
                 if !write.dry_run {
-                    let is_new = op.attempt.state().created.len() > created_before;
-                    op.attempt.recording.sight(
-                        cluster,
-                        &object,
-                        asked,
-                        if is_new {
-                            ObservedVia::Created
-                        } else {
-                            ObservedVia::Written
-                        },
-                    );
+                    op.attempt.recording.observe(cluster, &object, asked, via);
                 }
                 Ok(Answer::Stored(object))
             }
@@ -342,7 +359,7 @@ impl Writing<'_> {
     async fn create_or_merge(
         &self,
         op: &OperationRun<'_>,
-    ) -> Result<Result<Value, ApiError>, ApiError> {
+    ) -> Result<Result<Stored, ApiError>, ApiError> {
         let Self {
             cluster,
             target,
@@ -356,14 +373,7 @@ impl Writing<'_> {
         } else {
             PatchKind::Merge
         };
-        // Nothing can be in a new namespace that the test did not put there, but for what
-        // Kubernetes adds.
-        let mut is_absent = !server_side && {
-            let mut state = op.attempt.state();
-            state.is_in_sole(cluster, target)
-                && !state.has_scripted
-                && state.written.insert(target.path())
-        };
+        let mut is_absent = !server_side && op.attempt.is_first_write(cluster, target);
         loop {
             let existing = if is_absent {
                 None
@@ -372,7 +382,10 @@ impl Writing<'_> {
             };
             let sent = match (existing, self.verb) {
                 (None, _) => self.create(op, server_side).await,
-                (Some(_), Verb::Apply(_)) => cluster.patch(target, merge, manifest, *write).await,
+                (Some(_), Verb::Apply(_)) => cluster
+                    .patch(target, merge, manifest, *write)
+                    .await
+                    .map(Stored::written),
                 (Some(_), _) => self.own(
                     op,
                     None,
@@ -392,7 +405,7 @@ impl Writing<'_> {
         }
     }
 
-    async fn create(&self, op: &OperationRun<'_>, server_side: bool) -> Result<Value, ApiError> {
+    async fn create(&self, op: &OperationRun<'_>, server_side: bool) -> Result<Stored, ApiError> {
         let Self {
             cluster,
             target,
@@ -400,7 +413,7 @@ impl Writing<'_> {
             write,
             ..
         } = self;
-        let place = self.intend(op);
+        let ticket = self.intend(op);
         let sent = match server_side {
             true => {
                 cluster
@@ -409,45 +422,45 @@ impl Writing<'_> {
             }
             false => cluster.create(target, manifest, *write).await,
         };
-        self.own(op, place, sent)
+        self.own(op, ticket, sent)
     }
 
     /// Notes the object as the test's before the create is sent, since its answer can be lost.
-    fn intend(&self, op: &OperationRun<'_>) -> Option<usize> {
+    fn intend(&self, op: &OperationRun<'_>) -> Option<Ticket> {
         if self.write.dry_run || op.scope.skip_delete {
             return None;
         }
-        let mut state = op.attempt.state();
-        let goes_anyway = state.sole_goes && state.is_in_sole(&self.cluster, &self.target);
-        let mut made = op
+        let needs_journal = !op.attempt.goes_with_namespace(&self.cluster, &self.target);
+        let mut created = op
             .attempt
             .run
-            .intend(&self.cluster, &self.target, !goes_anyway);
-        made.propagation = op.scope.propagation;
-        state.made.push((op.position.step, made));
-        Some(state.made.len() - 1)
+            .intend(&self.cluster, &self.target, needs_journal);
+        created.propagation = op.scope.propagation;
+        Some(op.attempt.inventory().add(op.position.step, created))
     }
 
+    /// Takes the answer to a create. With no answer the object stays noted, since it may exist.
     fn own(
         &self,
         op: &OperationRun<'_>,
-        place: Option<usize>,
+        ticket: Option<Ticket>,
         sent: Result<Value, ApiError>,
-    ) -> Result<Value, ApiError> {
-        let place = place.or_else(|| sent.as_ref().ok().and_then(|_| self.intend(op)));
-        let mut state = op.attempt.state();
-        match (&sent, place) {
-            (Ok(object), _) => {
-                place
-                    .into_iter()
-                    .for_each(|place| state.made[place].1.confirm(object));
-                state.created.insert(object.uid().to_owned());
+    ) -> Result<Stored, ApiError> {
+        match sent {
+            Ok(object) => {
+                let ticket = ticket.or_else(|| self.intend(op));
+                op.attempt.inventory().confirm(ticket, &object);
+                Ok(Stored {
+                    object,
+                    via: ObservedVia::Created,
+                })
             }
-            (Err(error), Some(place)) if !error.is_transient() => {
-                state.made.remove(place).1.release()
+            Err(error) => {
+                if let Some(ticket) = ticket.filter(|_| !error.is_transient()) {
+                    op.attempt.inventory().cancel(ticket);
+                }
+                Err(error)
             }
-            _ => {}
         }
-        sent
     }
 }

@@ -2,17 +2,15 @@
 //! first operation. The rest is for diagnosis, and costs no request until the attempt is two
 //! seconds old or fails.
 
-mod plan;
 mod stream;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use tokio::task::JoinHandle;
 
-use super::Run;
-use super::namespace::{Lease, Sharing};
+use super::namespace::TestNamespace;
 use crate::check::Selection;
 use crate::clock::Moment;
 use crate::cluster::{Cluster, Resource, Target};
@@ -23,7 +21,6 @@ use crate::timeline::StreamScope;
 use crate::timeline::diagnosis::Subject;
 use crate::value::Value;
 use crate::watch::{HistoryPlan, HistoryWatch, Start, stream_scope};
-pub use plan::prepare;
 
 /// The server can replay about a minute, so nothing is lost by waiting this long.
 const GRACE: Duration = Duration::from_secs(2);
@@ -44,18 +41,11 @@ pub struct SharedHistories(Mutex<HashMap<Key, Weak<HistoryWatch>>>);
 pub struct Recording(Arc<Inner>);
 
 struct Inner {
-    run: Arc<Run>,
+    shared: Arc<SharedHistories>,
+    /// Which attempts leave evidence.
+    when: When,
     began: Moment,
     state: Mutex<RecordingState>,
-}
-
-/// A test's own namespace.
-#[derive(Clone)]
-pub struct TestNamespace {
-    pub cluster: Arc<Cluster>,
-    pub namespace: String,
-    pub is_sole: bool,
-    pub is_new: bool,
 }
 
 #[derive(Clone)]
@@ -72,7 +62,7 @@ struct Observation {
     uid: String,
     revision: u64,
     between: (Moment, Moment),
-    sight: ObservedVia,
+    via: ObservedVia,
 }
 
 /// How a version came to be seen.
@@ -86,11 +76,9 @@ pub enum ObservedVia {
 
 #[derive(Default)]
 struct RecordingState {
-    home: Option<TestNamespace>,
+    home: Option<Arc<TestNamespace>>,
     /// By cluster: a revision from before the first operation.
     bases: HashMap<String, u64>,
-    /// By cluster: the UIDs that were there before the first operation, for `leftovers`.
-    baselines: HashMap<String, Result<Arc<HashSet<String>>, String>>,
     touched: Vec<Touched>,
     observations: Vec<Observation>,
     /// When the test saw that an object which it had deleted was gone.
@@ -110,35 +98,34 @@ enum Diagnosis {
 }
 
 impl Recording {
-    pub(super) fn new(run: &Arc<Run>, began: Moment) -> Self {
+    pub(super) fn new(shared: Arc<SharedHistories>, when: When, began: Moment) -> Self {
         Self(Arc::new(Inner {
-            run: run.clone(),
+            shared,
+            when,
             began,
             state: Mutex::default(),
         }))
     }
 
     /// Takes the test's namespace. Its creation is a revision to replay from that costs no request.
-    pub fn settle_in(&self, lease: &Lease) {
+    pub fn set_namespace(&self, namespace: Arc<TestNamespace>) {
+        if let Some(revision) = namespace.created_at {
+            self.set_first_revision(&namespace.cluster, revision);
+        }
         let mut state = locked(&self.0.state);
-        let cluster = lease.cluster.clone();
-        let namespace = lease.name().to_owned();
-        state.bases.extend(
-            lease
-                .born
-                .map(|revision| (cluster.name().to_owned(), revision)),
-        );
-        state.home = Some(TestNamespace {
-            cluster,
-            namespace,
-            is_sole: lease.sharing == Sharing::Sole,
-            is_new: lease.born.is_some(),
-        });
+        state.home = Some(namespace);
         self.arm(&mut state);
     }
 
-    pub fn home(&self) -> Option<TestNamespace> {
-        locked(&self.0.state).home.clone()
+    pub fn has_first_revision(&self, cluster: &Cluster) -> bool {
+        locked(&self.0.state).bases.contains_key(cluster.name())
+    }
+
+    /// Takes a revision from before the first operation, from which a late watch can be replayed.
+    pub fn set_first_revision(&self, cluster: &Cluster, revision: u64) {
+        locked(&self.0.state)
+            .bases
+            .insert(cluster.name().to_owned(), revision);
     }
 
     pub fn touched(&self) -> Vec<Touched> {
@@ -199,8 +186,12 @@ impl Recording {
         }
     }
 
+    pub fn blame_object(&self, cluster: &Arc<Cluster>, target: &Target) {
+        self.blame(&[self.touch(cluster, target, BTreeMap::new())]);
+    }
+
     /// Notes a version that a request got, which was sent at `asked`.
-    pub fn sight(&self, cluster: &Cluster, object: &Value, asked: Moment, sight: ObservedVia) {
+    pub fn observe(&self, cluster: &Cluster, object: &Value, asked: Moment, via: ObservedVia) {
         let mut state = locked(&self.0.state);
         if let Some(revision) = object
             .revision()
@@ -213,7 +204,7 @@ impl Recording {
                 uid,
                 revision,
                 between: (asked, Moment::now()),
-                sight,
+                via,
             });
         }
     }
@@ -237,6 +228,16 @@ impl Recording {
         namespace: &str,
     ) -> Arc<HistoryWatch> {
         self.history_from(None, cluster, selection, namespace)
+    }
+
+    /// The same, when the first operation is still to come.
+    pub fn history_from_now(
+        &self,
+        cluster: &Arc<Cluster>,
+        selection: &Selection,
+        namespace: &str,
+    ) -> Arc<HistoryWatch> {
+        self.history_from(Some(Start::Now), cluster, selection, namespace)
     }
 
     fn history_from(
@@ -283,9 +284,11 @@ impl Recording {
         history.clone()
     }
 
-    pub fn baseline(&self, cluster: &Cluster) -> Result<Arc<HashSet<String>>, String> {
-        let known = locked(&self.0.state).baselines.get(cluster.name()).cloned();
-        known.unwrap_or_else(|| Err("its cluster could not be read when the test began".to_owned()))
+    /// Drops a history that a check was to use, so that the check opens another.
+    pub fn discard(&self, history: &Arc<HistoryWatch>) {
+        locked(&self.0.state)
+            .for_checks
+            .retain(|_, other| !Arc::ptr_eq(other, history));
     }
 
     /// Every feed, those for checks first. Those for diagnosis are opened if they are not yet.
@@ -311,7 +314,7 @@ impl Recording {
     }
 
     fn arm(&self, state: &mut RecordingState) {
-        let delay = match self.0.run.options.evidence.when {
+        let delay = match self.0.when {
             When::Never => return,
             When::Always => Duration::ZERO,
             When::Failure => GRACE.saturating_sub(Moment::now().since(self.0.began)),
@@ -341,13 +344,13 @@ impl RecordingState {
 
     fn replay(&self, scope: &StreamScope) -> Option<Start> {
         let is_new = |home: &TestNamespace| {
-            home.is_new
+            home.created_at.is_some()
                 && home.cluster.name() == scope.cluster
-                && Some(&home.namespace) == scope.namespace.as_ref()
+                && Some(&home.name) == scope.namespace.as_ref()
         };
         Some(Start::Since {
             revision: *self.bases.get(&scope.cluster)?,
-            is_empty: self.home.as_ref().is_some_and(is_new),
+            is_empty: self.home.as_deref().is_some_and(is_new),
         })
     }
 }
@@ -355,14 +358,11 @@ impl RecordingState {
 impl Inner {
     fn diagnose(&self, state: &mut RecordingState) {
         state.mode = Diagnosis::Diagnosing;
-        if let Some(TestNamespace {
-            cluster, namespace, ..
-        }) = state.home.clone()
-        {
+        if let Some(home) = state.home.clone() {
             self.cover(
                 state,
-                &cluster,
-                &Target::all(Resource::core("Pod"), Some(&namespace)),
+                &home.cluster,
+                &Target::all(Resource::core("Pod"), Some(&home.name)),
             );
         }
         let mut touched = state.touched.clone();
@@ -377,7 +377,7 @@ impl Inner {
         let is_home = state
             .home
             .as_ref()
-            .is_some_and(|home| Some(&home.namespace) == target.namespace.as_ref());
+            .is_some_and(|home| Some(&home.name) == target.namespace.as_ref());
         // Outside the test's namespace a kind can be vast, as the CustomResourceDefinitions are.
         let own = (
             stream_scope(cluster, target),
@@ -411,7 +411,7 @@ impl Inner {
         cluster: &Arc<Cluster>,
         key: &Key,
     ) -> Arc<HistoryWatch> {
-        let mut shared = locked(&self.run.histories.0);
+        let mut shared = locked(&self.shared.0);
         if let Some(history) = shared
             .get(key)
             .and_then(Weak::upgrade)
@@ -423,7 +423,7 @@ impl Inner {
         // In a namespace that was there before, what the test first wrote is the oldest revision
         // that it knows.
         let first = state.observations.iter().find(|observation| {
-            observation.cluster == scope.cluster && observation.sight != ObservedVia::Read
+            observation.cluster == scope.cluster && observation.via != ObservedVia::Read
         });
         let before_first = first.map(|first| Start::Since {
             revision: first.revision.saturating_sub(1),

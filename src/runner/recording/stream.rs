@@ -51,7 +51,7 @@ impl Recording {
                 uid,
                 revision: seen,
                 between: (asked, answered),
-                sight,
+                via,
                 ..
             } in &observations
             {
@@ -59,7 +59,7 @@ impl Recording {
                     *at = (*answered).min(*at);
                 }
                 let is_it = revision == *seen && std::mem::take(&mut is_first_sight);
-                let not_before = match sight {
+                let not_before = match via {
                     ObservedVia::Written | ObservedVia::Created if is_it => Some(*asked),
                     _ if *seen < revision && uid == object.uid() => earliest.map(|_| *answered),
                     ObservedVia::Created if *seen < revision => earliest.map(|_| *asked),

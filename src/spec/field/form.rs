@@ -3,7 +3,7 @@
 use super::scalar::string;
 use super::{Decode, Shape, mismatch, word};
 use crate::source::Diagnostic;
-use crate::spec::model::{Action, Count, CountRange};
+use crate::spec::model::{Action, ActionKind, Count, CountRange};
 use crate::value::Value;
 use crate::yaml::{Node, NodeKind};
 
@@ -40,17 +40,10 @@ const INVARIANTS: &str = "an invariant is a `never` or an `always`";
 
 /// Whether a key of an operation may be written in `catch`, `finally` and `cleanup`.
 fn allowed_outside_try(key: &str) -> bool {
-    ![
-        "apply",
-        "create",
-        "patch",
-        "update",
-        "assert",
-        "error",
-        "proxy",
-        "continueOnError",
-    ]
-    .contains(&key)
+    match ActionKind::named(key) {
+        Some(kind) => !kind.traits().is_only_for_try,
+        None => key != "continueOnError",
+    }
 }
 
 fn in_invariants(key: &str) -> bool {

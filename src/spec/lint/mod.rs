@@ -317,14 +317,7 @@ impl<'a> Linter<'a> {
             },
             (None, _) => return None,
         };
-        let is_tree = !matches!(
-            operation.action,
-            Action::Apply(_)
-                | Action::Create(_)
-                | Action::Patch(_)
-                | Action::Update(_)
-                | Action::Delete(_)
-        );
+        let is_tree = operation.action.traits().effect != crate::spec::Effect::Writes;
         for document in documents
             .iter()
             .filter(|_| is_tree || common.template.unwrap_or(outer.template))

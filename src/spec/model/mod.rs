@@ -10,6 +10,7 @@ mod process;
 mod resource;
 mod test;
 mod time;
+mod traits;
 
 pub use common::*;
 pub use configuration::*;
@@ -20,3 +21,4 @@ pub use process::*;
 pub use resource::*;
 pub use test::*;
 pub use time::*;
+pub use traits::*;

@@ -50,6 +50,22 @@ macro_rules! actions {
             $($(#[doc = $doc])* $variant(Box<$type>),)*
         }
 
+        /// An [`Action`] without its fields.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum ActionKind {
+            $($variant,)*
+        }
+
+        impl ActionKind {
+            /// The one that is written under this key.
+            pub fn named(key: &str) -> Option<Self> {
+                match key {
+                    $($key => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+        }
+
         impl Action {
             pub const NAMES: &[&str] = &[$($key),*];
 
@@ -57,6 +73,12 @@ macro_rules! actions {
             pub fn name(&self) -> &'static str {
                 match self {
                     $(Self::$variant(_) => $key,)*
+                }
+            }
+
+            pub fn kind(&self) -> ActionKind {
+                match self {
+                    $(Self::$variant(_) => ActionKind::$variant,)*
                 }
             }
 
@@ -131,20 +153,4 @@ actions! {
     Exec(Exec) = "exec", added true;
     /// Send a request to a service or a pod through a port-forward.
     Http(Http) = "http", added true;
-}
-
-impl Action {
-    /// Its `file` or `resource`, if it takes them.
-    pub fn documents(&self) -> Option<&Documents> {
-        match self {
-            Self::Apply(apply) => Some(&apply.documents),
-            Self::Create(write) | Self::Update(write) => Some(&write.documents),
-            Self::Patch(patch) => Some(&patch.documents),
-            Self::Assert(assert) => Some(&assert.documents),
-            Self::Error(absence) => Some(&absence.documents),
-            Self::Transition(transition) => Some(&transition.documents),
-            Self::Never(hold) | Self::Always(hold) => Some(&hold.documents),
-            _ => None,
-        }
-    }
 }

@@ -19,11 +19,6 @@ const SHOWN_METADATA: [&str; 6] = [
     "deletionTimestamp",
 ];
 
-/// A failure that says neither yes nor no.
-pub fn undecided(why: impl AsRef<str>) -> Diagnostic {
-    Diagnostic::error(format!("undecided: {}", why.as_ref()))
-}
-
 /// The failure of a tree: `headline`, then each mismatch, placed at the first. A secret's values
 /// are left out.
 pub fn mismatched(headline: &str, mismatches: &[Mismatch], is_secret: bool) -> Diagnostic {

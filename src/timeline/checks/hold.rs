@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
-use super::describe::{by, gap_line, summarize_object, undecided, writer};
+use super::describe::{by, gap_line, summarize_object, writer};
 use super::order::{ARRIVAL_MARGIN, Order, Point, RevisionDomain};
 use super::target::WatchedTree;
 use crate::clock::{Moment, brief};
@@ -241,7 +241,9 @@ impl WindowCheck {
                 .into_iter()
                 .chain(failure.details.iter().cloned())
                 .chain([line]);
-            undecided(why).at(self.held.target.span()).details(details)
+            Diagnostic::undecided(why)
+                .at(self.held.target.span())
+                .details(details)
         };
         match (order, &self.until_gap, when) {
             (Order::After | Order::Together, ..) => Ok(()),
@@ -272,7 +274,7 @@ impl WindowCheck {
             brief(waited)
         );
         let failure = match &self.until_gap {
-            Some(gap) => undecided(format!("{message}, as far as was recorded"))
+            Some(gap) => Diagnostic::undecided(format!("{message}, as far as was recorded"))
                 .detail(gap_line(gap, self.began)),
             None => Diagnostic::error(message),
         };
@@ -391,7 +393,7 @@ impl WindowCheck {
                 ..point
             }
         };
-        let failure = undecided(format!(
+        let failure = Diagnostic::undecided(format!(
             "the recording of {} has a gap",
             self.held.target.selection.kind
         ))

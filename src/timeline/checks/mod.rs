@@ -14,7 +14,7 @@ mod target;
 mod tests;
 mod transition;
 
-pub use describe::{gap_line, mismatched, undecided};
+pub use describe::{gap_line, mismatched};
 pub use final_state::FinalStateTimer;
 pub use hold::{Side, WindowCheck, WindowMode};
 pub use leftovers::Leftovers;

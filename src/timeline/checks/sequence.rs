@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use super::describe::{gap_line, undecided};
+use super::describe::gap_line;
 use super::order::{ARRIVAL_MARGIN, Order, Point, RevisionDomain};
 use super::target::{EvalEnv, WatchedTree};
 use crate::clock::{Moment, brief};
@@ -209,7 +209,7 @@ impl Sequence {
             } else {
                 "came after the one before"
             };
-            let failure = undecided(format!(
+            let failure = Diagnostic::undecided(format!(
                 "it cannot be told whether event {} {why}",
                 stuck + 1
             ));
@@ -223,7 +223,7 @@ impl Sequence {
             )
         } else if gaps().next().is_some() {
             (
-                undecided("the sequence was not seen, and the recording has a gap"),
+                Diagnostic::undecided("the sequence was not seen, and the recording has a gap"),
                 "not seen",
             )
         } else if let (true, Some(limit)) = (is_late, event.within) {

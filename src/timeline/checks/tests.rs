@@ -232,7 +232,7 @@ proptest! {
         prop_assert!(!(transition.is_hopeless() && reference && truth.gap.is_none()));
         if !transition.has_passed() && reference {
             let failure = transition.failure(Duration::ZERO, Duration::ZERO);
-            prop_assert!(failure.message.starts_with("undecided"), "{}", failure);
+            prop_assert!(failure.is_undecided(), "{}", failure);
         }
     }
 
@@ -265,7 +265,7 @@ proptest! {
         let mut window = (start..=truth.writes.len()).take_while(|count| until.is_none_or(|until| !has(*count, Some("y"), until)));
         let reference = window.all(|count| has(count, name, held) != is_never);
         prop_assert!(truth.agrees(hold.verdict().is_ok(), reference));
-        prop_assert!(!reference || hold.verdict().err().is_none_or(|failure| failure.message.starts_with("undecided")));
+        prop_assert!(!reference || hold.verdict().err().is_none_or(|failure| failure.is_undecided()));
     }
 
     #[test]
@@ -286,7 +286,7 @@ proptest! {
         }
         let reference = !reached.unwrap().is_empty();
         prop_assert!(truth.agrees(sequence.has_passed(), reference));
-        prop_assert!(sequence.has_passed() || !reference || sequence.failure(Duration::ZERO).message.starts_with("undecided"));
+        prop_assert!(sequence.has_passed() || !reference || sequence.failure(Duration::ZERO).is_undecided());
     }
 
     #[test]
@@ -329,12 +329,7 @@ fn a_delay_that_was_replayed_late_is_undecided_only_near_its_limit() {
                 }),
             );
         }
-        (!sequence.has_passed()).then(|| {
-            sequence
-                .failure(Duration::ZERO)
-                .message
-                .starts_with("undecided")
-        })
+        (!sequence.has_passed()).then(|| sequence.failure(Duration::ZERO).is_undecided())
     };
     assert_eq!(
         ["5s", "4s", "1s"].map(verdict),

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::describe::{gap_line, undecided};
+use super::describe::gap_line;
 use super::states::{StateHistory, StateSource};
 use super::target::{EvalEnv, WatchedTree};
 use crate::check;
@@ -284,7 +284,7 @@ impl Transition {
                 brief(timeout)
             );
             let failure = if self.gap.is_some() {
-                undecided(message)
+                Diagnostic::undecided(message)
             } else {
                 Diagnostic::error(message)
             };
@@ -297,7 +297,7 @@ impl Transition {
         let steps = &nearest.history.steps;
         let goal = self.rule.through.last().map_or("", |(state, _)| state);
         let Some((wanted, span)) = self.rule.through.get(nearest.matched) else {
-            return undecided(format!(
+            return Diagnostic::undecided(format!(
                 "{title} reached {goal}, but other states may have been missed on the way"
             ))
             .at(self.target.span())
@@ -357,7 +357,7 @@ impl Transition {
             .or(self.gap.as_deref().filter(|_| may_hide_one));
         let others = self.contenders().count() - 1;
         (if hole.is_some() {
-            undecided(message)
+            Diagnostic::undecided(message)
         } else {
             Diagnostic::error(message)
         })

@@ -12,6 +12,7 @@ pub struct Scratch {
     top: tempfile::TempDir,
 }
 
+#[allow(dead_code, reason = "each test program uses a part")]
 impl Scratch {
     pub fn new() -> Self {
         let top = tempfile::Builder::new()
@@ -22,6 +23,26 @@ impl Scratch {
             std::fs::create_dir(scratch.beside(folder)).unwrap();
         }
         scratch
+    }
+
+    /// Starts with a copy of a folder's files.
+    pub fn copy_of(folder: &Path) -> Self {
+        let scratch = Self::new();
+        for entry in walkdir::WalkDir::new(folder) {
+            let entry = entry.unwrap();
+            let copy = scratch.path(entry.path().strip_prefix(folder).unwrap());
+            if entry.file_type().is_dir() {
+                std::fs::create_dir_all(copy).unwrap();
+            } else {
+                std::fs::copy(entry.path(), copy).unwrap();
+            }
+        }
+        scratch
+    }
+
+    /// Starts with a copy of this folder of `tests/e2e/files`.
+    pub fn with_files(name: &str) -> Self {
+        Self::copy_of(&super::in_repository("tests/e2e/files").join(name))
     }
 
     /// A path in the folder in which kerf runs.

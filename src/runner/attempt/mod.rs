@@ -1,0 +1,291 @@
+//! One attempt at a test. An [`AttemptRunner`] owns all of its state, and is the [`Performer`] that
+//! the walk of steps drives.
+
+mod lifecycle;
+mod state;
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use super::collect::{self, Gathered};
+use super::invariants::Invariants;
+use super::ops::{self, OperationReport};
+use crate::clock::Moment;
+use crate::event::{Attempt, EventKind, Failure, OperationResult, Outcome, Phase, StepResult};
+use crate::evidence::{Outputs, When};
+use crate::ownership::Cleaner;
+use crate::scope::{Limit, Place, Scope};
+use crate::source::Diagnostic;
+use crate::spec::{Operation, TimeoutKind};
+use crate::walk::{Performed, Performer, Position};
+pub(super) use lifecycle::{Ended, run_attempt};
+pub(super) use state::AttemptState;
+
+pub(super) struct AttemptRunner {
+    /// The part that operations are lent.
+    pub state: AttemptState,
+    /// What is reported in the end.
+    pub result: Attempt,
+    pub cleaner: Cleaner,
+    invariants: Invariants,
+    gathered: Option<Gathered>,
+    /// Every operation's outputs, for the evidence.
+    outputs: Vec<Outputs>,
+}
+
+impl AttemptRunner {
+    pub fn new(state: AttemptState) -> Self {
+        let result = Attempt {
+            started: state.began,
+            ..Attempt::default()
+        };
+        Self {
+            state,
+            result,
+            cleaner: Cleaner::default(),
+            invariants: Invariants::default(),
+            gathered: None,
+            outputs: Vec::new(),
+        }
+    }
+
+    /// Tells a terminal what is being waited for outside any operation.
+    fn announce(&self, title: String, limit: Limit) {
+        self.state.emit(EventKind::OperationStarted {
+            test: self.state.info.id,
+            title,
+            timeout: Some(limit.duration),
+        });
+    }
+
+    /// Runs an operation. Under `try`, the breach of an invariant stops it and takes its place.
+    async fn run_guarded(
+        &mut self,
+        at: Position,
+        operation: &Operation,
+        scope: &Scope,
+        stop: &CancellationToken,
+    ) -> OperationReport {
+        let mut running = Box::pin(ops::perform(
+            &self.state,
+            scope,
+            operation,
+            at,
+            stop.clone(),
+        ));
+        tokio::select! {
+            biased;
+            breach = self.invariants.breach(&self.state), if at.phase == Phase::Try => {
+                stop.cancel();
+                let mut report = running.await;
+                let interrupted = format!("this invariant interrupted `{}`", report.title);
+                report.failures = vec![breach.detail(interrupted)];
+                report
+            }
+            report = &mut running => {
+                if !report.failures.is_empty() {
+                    self.state.recording.blame(&report.blamed);
+                }
+                report
+            }
+        }
+    }
+
+    /// Adds an operation to its step's results, and tells the reporters.
+    fn record(
+        &mut self,
+        at: Position,
+        operation: &Operation,
+        started: Moment,
+        report: &OperationReport,
+    ) {
+        let ended = Moment::now();
+        let outcome = match (report.failures.first(), &report.skipped) {
+            (Some(failure), _) => Outcome::Failed(failure.clone()),
+            (None, Some(reason)) => Outcome::Skipped(reason.clone()),
+            (None, None) => Outcome::Passed,
+        };
+        let result = Arc::new(self.state.masker().operation(&OperationResult {
+            phase: at.phase,
+            kind: operation.action.name().to_owned(),
+            title: report.title.clone(),
+            started,
+            ended,
+            outcome,
+            output: report.output.clone(),
+        }));
+        let step = &mut self.result.steps[at.step];
+        if !report.outputs.is_empty() && !report.is_private {
+            let values = report
+                .outputs
+                .iter()
+                .map(|output| (output.name.clone(), output.value.clone()));
+            self.outputs.push(Outputs {
+                step: at.step,
+                operation: step.operations.len(),
+                values: values.collect(),
+            });
+        }
+        step.operations.push(result.clone());
+        // A step's `cleanup` runs after the later steps, so it is no part of the step's own time.
+        if at.phase != Phase::Cleanup {
+            step.ended = ended;
+        }
+        self.state.emit(EventKind::OperationFinished {
+            test: self.state.info.id,
+            step: step.name.clone(),
+            operation: result,
+        });
+    }
+
+    /// Gathers the evidence of the first failure, before anything else can change the cluster.
+    async fn investigate(&mut self, failure: &Failure) {
+        let state = &self.state;
+        if failure.phase != Phase::Cleanup && !state.recording.is_untouched() {
+            let message = state
+                .masker()
+                .text(&failure.diagnostic.message)
+                .into_owned();
+            state.emit(EventKind::AttemptFailing {
+                test: state.info.id,
+                message,
+            });
+        }
+        if state.options().evidence.when != When::Never {
+            let gathered = collect::gather(state).await;
+            self.result.causes = gathered.causes(failure, &state.suite().lifecycles);
+            self.gathered = Some(gathered);
+        }
+        if let Some(pause) = &state.options().pause_on_failure {
+            state.notice(&failure.diagnostic);
+            state.notice(&Diagnostic::note(
+                "paused, with everything in place: press Enter to go on",
+            ));
+            state
+                .stop()
+                .run_until_cancelled(tokio::task::spawn_blocking(*pause))
+                .await;
+        }
+    }
+
+    /// The attempt as it is reported, with its evidence saved. `number` counts from 1.
+    pub async fn finish(mut self, number: usize) -> Attempt {
+        self.state.masker().attempt(&mut self.result);
+        let is_wanted = self.has_failed() || self.state.options().evidence.when == When::Always;
+        if let Some(gathered) = self.gathered.filter(|_| is_wanted) {
+            match gathered
+                .save(&self.state, number, self.result.clone(), self.outputs)
+                .await
+            {
+                Ok(folder) => self.result.evidence = Some(folder),
+                Err(problem) => self.state.notice(&problem),
+            }
+        }
+        self.result
+    }
+}
+
+impl Performer for AttemptRunner {
+    fn begin_step(&mut self, name: String) -> usize {
+        let now = Moment::now();
+        self.result.steps.push(StepResult {
+            name,
+            started: now,
+            ended: now,
+            ..StepResult::default()
+        });
+        self.result.steps.len() - 1
+    }
+
+    fn skip_step(&mut self, step: usize, reason: String) {
+        self.result.steps[step].skip_reason = Some(reason);
+    }
+
+    async fn perform(&mut self, at: Position, operation: &Operation, scope: &Scope) -> Performed {
+        // After a signal, only the blocks that put things back still run.
+        let stop = match at.phase {
+            Phase::Finally | Phase::Cleanup => CancellationToken::new(),
+            Phase::Start | Phase::Try | Phase::Catch => self.state.stop().child_token(),
+        };
+        if stop.is_cancelled() && at.phase == Phase::Catch {
+            return Performed::Interrupted;
+        }
+        let started = Moment::now();
+        let report = self.run_guarded(at, operation, scope, &stop).await;
+        self.record(at, operation, started, &report);
+        if report.failures.is_empty() {
+            return Performed::Passed(report.outputs);
+        }
+        let performed = if stop.is_cancelled() {
+            Performed::Interrupted
+        } else {
+            Performed::Failed
+        };
+        for failure in report.failures {
+            self.fail(at.phase, Some(at.step), failure).await;
+        }
+        performed
+    }
+
+    async fn fail(&mut self, phase: Phase, step: Option<usize>, diagnostic: Diagnostic) {
+        let is_first = !self.has_failed();
+        let step = step.map(|step| self.result.steps[step].name.clone());
+        let failure = Failure {
+            at: Moment::now(),
+            phase,
+            step,
+            diagnostic,
+        };
+        self.result.failures.push(failure.clone());
+        if is_first && !self.state.stop().is_cancelled() {
+            self.investigate(&failure).await;
+        }
+    }
+
+    fn has_failed(&self) -> bool {
+        !self.result.failures.is_empty()
+    }
+
+    async fn declare_invariants(
+        &mut self,
+        place: Place,
+        invariants: &[Operation],
+        scope: &Scope,
+    ) -> Result<(), Diagnostic> {
+        let declaring = self
+            .invariants
+            .declare(&self.state, invariants, scope, place);
+        self.state.unless_stopped(declaring).await
+    }
+
+    async fn open_invariants(&mut self) -> Result<(), Diagnostic> {
+        self.state
+            .unless_stopped(self.invariants.open(&self.state))
+            .await
+    }
+
+    async fn close_invariants(&mut self, place: Place) -> Result<(), Diagnostic> {
+        self.state
+            .unless_stopped(self.invariants.close(&self.state, place))
+            .await
+    }
+
+    fn forget_invariants(&mut self, place: Place) {
+        self.invariants.forget(place);
+    }
+
+    async fn delete_created(&mut self, step: usize, scope: &Scope) {
+        let limit = scope.limit(TimeoutKind::Cleanup, None);
+        let created = self.state.inventory().take_step(step);
+        for object in created {
+            let cluster = object.cluster.clone();
+            let target = object.target.clone();
+            self.announce(format!("clean up {target}"), limit);
+            if let Err(failure) = self.cleaner.remove(object, limit).await {
+                self.state.recording.blame_object(&cluster, &target);
+                self.fail(Phase::Cleanup, Some(step), failure).await;
+            }
+        }
+    }
+}
