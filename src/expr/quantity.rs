@@ -163,8 +163,8 @@ fn shift(number: i128, exponent: i64) -> Option<i128> {
 fn reduce(mut number: i128, base: i128, most: usize) -> (i128, usize) {
     let mut times = 0;
     while times < most && number % base == 0 {
-        number = number / base;
-        times = times + 1;
+        number /= base;
+        times += 1;
     }
     (number, times)
 }

@@ -309,7 +309,7 @@ fn moved(offset: usize, secrets: &[Range<usize>], inside: usize) -> usize {
             return new + inside;
         }
         old = secret.end;
-        new = new + MASK.len();
+        new += MASK.len();
     }
     new + offset - old
 }

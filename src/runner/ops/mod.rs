@@ -128,7 +128,7 @@ async fn repeatedly<Once: Future<Output = OperationReport>>(
         // A try that was cut short says less than the one before it.
         if !was_cut || last.is_none() {
             last = Some(report);
-            tries = tries + 1;
+            tries += 1;
         }
         stop.run_until_cancelled(sleep_until(deadline.min(Instant::now() + interval)))
             .await;
