@@ -218,6 +218,18 @@ impl Access {
         self
     }
 
+    /// The same server, for whoever this token stands for.
+    pub(super) fn as_bearer(&self, token: String) -> Self {
+        let user = AuthInfo {
+            token: Some(token.into()),
+            ..AuthInfo::default()
+        };
+        Self {
+            user,
+            ..self.clone()
+        }
+    }
+
     pub fn server(&self) -> &str {
         self.cluster.server.as_deref().unwrap_or_default()
     }

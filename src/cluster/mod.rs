@@ -6,7 +6,9 @@ mod access;
 mod deadline;
 mod discovery;
 mod error;
+mod overlay;
 mod read;
+mod relay;
 mod request;
 mod target;
 mod transport;
@@ -23,7 +25,11 @@ pub use access::{Access, Overrides};
 pub use deadline::{Deadline, LAST_READ, Margins, one_read_from_now};
 pub use discovery::{Age, Resource};
 pub use error::ApiError;
+#[allow(unused_imports)]
+pub use overlay::{Overlay, WriteGuard};
 pub use read::Listing;
+#[allow(unused_imports)]
+pub use relay::Relay;
 pub use request::{Backoff, Request};
 pub use target::{Target, encode};
 pub use tunnel::Executed;
@@ -37,13 +43,15 @@ pub type ResponseObserver = Arc<dyn Fn(&Value) + Send + Sync>;
 const IN_FLIGHT: usize = 48;
 
 /// One API server, as one user. Nothing is sent until it is first used.
+#[derive(Clone)]
 pub struct Cluster {
     name: String,
     access: Access,
-    transport: OnceCell<transport::Transport>,
-    in_flight: Semaphore,
-    discovery: discovery::Cache,
+    transport: Arc<OnceCell<transport::Transport>>,
+    in_flight: Arc<Semaphore>,
+    discovery: Arc<discovery::Cache>,
     observer: ResponseObserver,
+    overlay: Option<Arc<dyn Overlay>>,
 }
 
 impl Cluster {
@@ -56,10 +64,11 @@ impl Cluster {
         Arc::new(Self {
             name: name.to_owned(),
             access,
-            transport: OnceCell::new(),
-            in_flight: Semaphore::new(IN_FLIGHT),
-            discovery: discovery::Cache::default(),
+            transport: Arc::default(),
+            in_flight: Arc::new(Semaphore::new(IN_FLIGHT)),
+            discovery: Arc::default(),
             observer,
+            overlay: None,
         })
     }
 

@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures::StreamExt;
-use futures::stream::FuturesUnordered;
+use futures::stream::{BoxStream, FuturesUnordered};
 use http::{Method, header};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
-use super::transport::{Connection, Transport};
+use super::transport::{Connection, Protocols, Transport};
 use super::{ApiError, Cluster, Deadline};
 use crate::value::Value;
 
@@ -89,30 +89,33 @@ impl Backoff {
 }
 
 /// The body of an answer that goes on arriving.
-pub struct Streamed {
-    body: Incoming,
-    server: String,
-    _lane: Connection,
-}
+pub struct Streamed(BoxStream<'static, Result<Bytes, ApiError>>);
 
 impl Streamed {
+    fn from_server(body: Incoming, server: String, connection: Connection) -> Self {
+        let chunks = body.into_data_stream().map(move |chunk| {
+            // The stream counts against its connection for as long as it is open.
+            let _held = &connection;
+            chunk.map_err(|error| ApiError::no_answer(&server, &error))
+        });
+        Self(chunks.boxed())
+    }
+
     /// `None` at its clean end. It has no deadline, and loses nothing if it is cancelled.
     pub async fn chunk(&mut self) -> Result<Option<Bytes>, ApiError> {
-        while let Some(frame) = self.body.frame().await {
-            if let Ok(data) = frame
-                .map_err(|error| ApiError::no_answer(&self.server, &error))?
-                .into_data()
-            {
-                return Ok(Some(data));
-            }
-        }
-        Ok(None)
+        self.0.next().await.transpose()
     }
 }
 
 impl Cluster {
     /// The body of a successful answer.
     pub async fn send(&self, request: &Request, deadline: Deadline) -> Result<Bytes, ApiError> {
+        if let Some(body) = self
+            .answer_whole_here(&request.method, &request.path)
+            .await?
+        {
+            return Ok(body);
+        }
         self.persist(request, deadline, |transport, connection| {
             self.whole(transport, connection, request)
         })
@@ -120,6 +123,14 @@ impl Cluster {
     }
 
     pub async fn json(&self, request: &Request, deadline: Deadline) -> Result<Value, ApiError> {
+        let Request {
+            method, path, body, ..
+        } = request;
+        if let Some(body) = self.answer_whole_here(method, path).await? {
+            return serde_json::from_slice(&body)
+                .map_err(|error| ApiError::Unusable(error.to_string()));
+        }
+        let _announced = self.announce_write(method, path, body).await;
         self.persist(request, deadline, |transport, connection| async move {
             let body = self.whole(transport, connection, request).await?;
             serde_json::from_slice(&body)
@@ -131,16 +142,16 @@ impl Cluster {
 
     /// For watches and logs. The deadline is for the start of the answer.
     pub async fn open(&self, request: &Request, deadline: Deadline) -> Result<Streamed, ApiError> {
+        if let Some(body) = self.answer_here(&request.method, &request.path).await? {
+            return Ok(Streamed(body.map(Ok).fuse().boxed()));
+        }
         self.persist(request, deadline, |transport, connection| async move {
             let body = self
                 .start(transport, &connection, request, "identity")
                 .await?
                 .into_body();
-            Ok(Streamed {
-                body,
-                server: self.access.server().to_owned(),
-                _lane: connection,
-            })
+            let server = self.access.server().to_owned();
+            Ok(Streamed::from_server(body, server, connection))
         })
         .await
     }
@@ -148,7 +159,8 @@ impl Cluster {
     pub(super) async fn transport(&self, deadline: Deadline) -> Result<&Transport, ApiError> {
         let build = self.transport.get_or_try_init(|| async {
             let access = self.access.clone();
-            let built = tokio::task::spawn_blocking(move || Transport::new(&access)).await;
+            let built =
+                tokio::task::spawn_blocking(move || Transport::new(&access, Protocols::Any)).await;
             built.unwrap_or_else(|error| Err(ApiError::Unusable(error.to_string())))
         });
         let late = |_| {

@@ -36,6 +36,14 @@ const PING: Duration = Duration::from_secs(10);
 /// on it.
 pub type Connection = Arc<Service>;
 
+/// What a transport offers the server.
+#[derive(Clone, Copy)]
+pub enum Protocols {
+    Any,
+    /// Only an HTTP/1.1 connection can be upgraded.
+    Http1,
+}
+
 pub struct Transport {
     pub config: Config,
     pub compresses: bool,
@@ -49,8 +57,8 @@ pub struct Transport {
 
 impl Transport {
     /// Blocks, since it may run a credential plugin.
-    pub fn new(access: &Access) -> Result<Self, ApiError> {
-        Self::build(access).map_err(|error| {
+    pub fn new(access: &Access, protocols: Protocols) -> Result<Self, ApiError> {
+        Self::build(access, protocols).map_err(|error| {
             ApiError::Unusable(format!(
                 "cannot use the kubeconfig for {}: {error}",
                 access.server()
@@ -58,7 +66,7 @@ impl Transport {
         })
     }
 
-    fn build(access: &Access) -> Result<Self, BoxError> {
+    fn build(access: &Access, protocols: Protocols) -> Result<Self, BoxError> {
         let mut config = Config::try_from(access.kubeconfig())?;
         config.default_retry = false;
         let host = config
@@ -87,11 +95,14 @@ impl Transport {
             connector =
                 connector.with_server_name_resolver(FixedServerNameResolver::new(name.try_into()?));
         }
+        let dialer = dialer(&config)?;
+        let connector = match protocols {
+            Protocols::Any => connector.enable_all_versions().wrap_connector(dialer),
+            Protocols::Http1 => connector.enable_http1().wrap_connector(dialer),
+        };
         Ok(Self {
             compresses: !config.disable_compression && !is_loopback,
-            connector: connector
-                .enable_all_versions()
-                .wrap_connector(dialer(&config)?),
+            connector,
             base: config.base_uri_layer(),
             auth: config.auth_layer()?,
             headers: config.extra_headers_layer()?,
