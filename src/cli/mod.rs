@@ -138,6 +138,7 @@ fn dispatch(command: Command) -> Result<Exit, Problems> {
 
 /// Runs the asynchronous part of a subcommand, without waiting for tasks that it leaves behind.
 fn block_on<T>(work: impl Future<Output = Result<T, Problems>>) -> Result<T, Problems> {
+    crate::process::raise_file_limit();
     // The work is nearly all waiting, and each further thread costs wake-ups and memory.
     let threads =
         std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2).min(4));

@@ -1,6 +1,5 @@
 //! `kerf record`.
 
-use std::os::unix::process::ExitStatusExt;
 use std::sync::Arc;
 
 use super::exit::{Exit, Problems};
@@ -11,6 +10,7 @@ use super::signals::Signals;
 use crate::clock::Moment;
 use crate::event::{Attempt, OperationResult, Outcome, Phase, StepResult, TestInfo};
 use crate::evidence::About;
+use crate::process::{self, Ending, Launch};
 use crate::source::Diagnostic;
 use crate::spec::Lifecycles;
 use crate::tools::draft::draft;
@@ -126,24 +126,23 @@ async fn execute(
     namespace: &str,
     signals: &Signals,
 ) -> Result<Option<Diagnostic>, Diagnostic> {
-    let cannot = |error| Diagnostic::error(format!("cannot run {program}: {error}"));
-    let mut command = tokio::process::Command::new(program);
-    let mut child = command
-        .args(words)
-        .env("NAMESPACE", namespace)
-        .stdout(std::io::stderr())
-        .kill_on_drop(true)
-        .spawn()
-        .map_err(cannot)?;
-    let Some(status) = signals.stop.run_until_cancelled(child.wait()).await else {
-        // Ctrl-C has reached it too, and it gets a moment to act on that.
-        let _ = tokio::time::timeout(std::time::Duration::from_secs(2), child.wait()).await;
-        return Ok(None);
+    let launch = Launch {
+        program: program.to_owned(),
+        args: words.to_vec(),
+        env: vec![("NAMESPACE".to_owned(), namespace.into())],
+        dir: ".".into(),
     };
-    let status = status.map_err(cannot)?;
-    let how = status.code().map_or_else(
-        || format!("signal {}", status.signal().unwrap_or_default()),
-        |code| format!("exit status {code}"),
-    );
-    Ok((!status.success()).then(|| Diagnostic::error(format!("{program} ended with {how}"))))
+    let finished = process::run_in_foreground(&launch, &signals.stop).await;
+    process::end_all(finished.group.into_iter().collect()).await;
+    let how = match finished.ending {
+        Ending::Exited(0) | Ending::Stopped | Ending::TimedOut => return Ok(None),
+        Ending::Exited(code) => format!("exit status {code}"),
+        Ending::Signalled(number) => format!("signal {number}"),
+        Ending::NotStarted(error) => {
+            return Err(Diagnostic::error(format!("cannot run {program}: {error}")));
+        }
+    };
+    Ok(Some(Diagnostic::error(format!(
+        "{program} ended with {how}"
+    ))))
 }

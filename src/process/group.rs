@@ -1,166 +1,216 @@
-//! A process group that kerf started, and the ways to end it.
+//! A program with all that it started, and the ways to end them.
 
 use std::collections::BTreeSet;
-use std::io::Write;
-use std::os::unix::process::CommandExt;
-use std::process::Stdio;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::io;
+use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::Pid;
-use tokio::process::{Child, Command};
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::unistd::{Pid, getpgid};
+use tokio::process::{Child, ChildStderr, ChildStdout, Command};
 use tokio::time::{Instant, sleep};
+
+use super::tag::{self, Tag};
+use super::watchdog;
 
 /// The time between TERM and KILL.
 const GRACE: Duration = Duration::from_secs(1);
-
-/// Kills the groups on the last line of its input, which closes when kerf dies, in whatever way.
-const WATCHDOG: &str =
-    r#"while read -r line; do groups=$line; done; for id in $groups; do kill -KILL "-$id"; done"#;
-
-/// The groups that kerf has started and not yet seen end.
-struct Live {
-    ids: BTreeSet<Pid>,
-    watchdog: Option<std::process::Child>,
-}
-
-fn live() -> MutexGuard<'static, Live> {
-    static LIVE: Mutex<Live> = Mutex::new(Live {
-        ids: BTreeSet::new(),
-        watchdog: None,
-    });
-    LIVE.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl Live {
-    fn insert(&mut self, id: Pid) {
-        self.ids.insert(id);
-        if self.watchdog.is_none() {
-            let mut shell = std::process::Command::new("/bin/sh");
-            shell
-                .args(["-c", WATCHDOG])
-                .process_group(0)
-                .current_dir("/");
-            self.watchdog = shell
-                .stdin(Stdio::piped())
-                .stdout(Stdio::null())
-                .stderr(Stdio::null())
-                .spawn()
-                .ok();
-        }
-        self.tell_watchdog();
-    }
-
-    fn remove(&mut self, id: &Pid) -> bool {
-        let was_there = self.ids.remove(id);
-        self.tell_watchdog();
-        was_there
-    }
-
-    fn tell_watchdog(&mut self) {
-        let line: String = self
-            .ids
-            .iter()
-            .map(|id| format!("{id} "))
-            .chain(["\n".to_owned()])
-            .collect();
-        if let Some(input) = self
-            .watchdog
-            .as_mut()
-            .and_then(|watchdog| watchdog.stdin.as_mut())
-        {
-            // Without it, only a run that is killed leaves its scripts running.
-            let _ = input.write_all(line.as_bytes());
-        }
-    }
-}
-
-/// Kills every group at once, for when kerf is about to exit without cleaning up.
-pub fn kill_all() {
-    let mut live = live();
-    for id in std::mem::take(&mut live.ids) {
-        let _ = killpg(id, Signal::SIGKILL);
-    }
-    live.tell_watchdog();
-}
+/// Grandchildren cannot be waited for, only looked for, and this often.
+const POLL: Duration = Duration::from_millis(10);
 
 /// A program and all that it started. Dropping it kills them.
-///
-/// The system may give an empty group's number to a stranger. So for as long as this is held, the
-/// group contains a child that kerf has not reaped: first the program, then an anchor.
 #[derive(Debug)]
 pub struct Group {
-    id: Pid,
-    member: Child,
+    /// `None` once it is empty.
+    process_group: Option<ProcessGroup>,
+    /// Finds the descendants that left the process group.
+    tag: Option<Tag>,
 }
 
 impl Group {
-    /// Starts the command as the leader of a new group.
-    pub(super) fn spawn(command: &mut Command) -> std::io::Result<Self> {
-        let member = command.process_group(0).spawn()?;
+    /// Starts the command as the leader of a new process group.
+    pub(super) fn spawn(mut command: std::process::Command, tag: Option<Tag>) -> io::Result<Self> {
+        watchdog::start();
+        if let Some(tag) = &tag {
+            tag.put_on(&mut command);
+        }
+        let member = Command::from(command).process_group(0).spawn()?;
         let id = member
             .id()
-            .and_then(|id| i32::try_from(id).ok())
-            .map(Pid::from_raw);
-        let id = id.ok_or_else(|| std::io::Error::other("it has no process id"))?;
-        live().insert(id);
-        Ok(Self { id, member })
+            .ok_or_else(|| io::Error::other("it has no process id"))?;
+        let id = Pid::from_raw(id.cast_signed());
+        watchdog::guard(id);
+        Ok(Self {
+            process_group: Some(ProcessGroup { id, member }),
+            tag,
+        })
     }
 
-    pub(super) fn leader(&mut self) -> &mut Child {
-        &mut self.member
-    }
-
-    /// To be called as soon as the leader is reaped. Gives the group back unless it is empty.
-    pub(super) fn anchor(mut self) -> Option<Self> {
-        if self.is_occupied() {
-            // Its input closes when kerf dies, in whatever way, and it then takes the group with
-            // it.
-            let anchor = Command::new("/bin/sh")
-                .args(["-c", "read -r _; kill -KILL 0"])
-                .process_group(self.id.as_raw())
-                .current_dir("/")
-                .stdin(Stdio::piped())
-                .stdout(Stdio::null())
-                .stderr(Stdio::null())
-                .spawn();
-            if let Ok(anchor) = anchor {
-                self.member = anchor;
-                return Some(self);
-            }
-        }
-        None
-    }
-
-    /// Sends TERM, and KILL to whatever is still there a second later.
-    pub async fn end(mut self) {
-        let _ = killpg(self.id, Signal::SIGTERM);
-        // A stopped process acts on TERM only once it runs again.
-        let _ = killpg(self.id, Signal::SIGCONT);
-        let deadline = Instant::now() + GRACE;
-        // Grandchildren cannot be waited for, only looked for.
-        while Instant::now() < deadline {
-            if !matches!(self.member.try_wait(), Ok(None)) && !self.is_occupied() {
-                return;
-            }
-            sleep(Duration::from_millis(5)).await;
+    pub(super) fn of_tag(tag: Tag) -> Self {
+        Self {
+            process_group: None,
+            tag: Some(tag),
         }
     }
 
-    /// Once the group is seen empty, it is never signalled again.
-    fn is_occupied(&self) -> bool {
-        let occupied = killpg(self.id, None).is_ok();
-        if !occupied {
-            live().remove(&self.id);
+    pub(super) fn take_pipes(&mut self) -> (Option<ChildStdout>, Option<ChildStderr>) {
+        match &mut self.process_group {
+            Some(ProcessGroup { member, .. }) => (member.stdout.take(), member.stderr.take()),
+            None => (None, None),
         }
-        occupied
+    }
+
+    /// Waits for the program itself.
+    pub(super) async fn wait(&mut self) -> io::Result<ExitStatus> {
+        match &mut self.process_group {
+            Some(group) => group.member.wait().await,
+            None => Err(io::Error::other("it has ended already")),
+        }
+    }
+
+    /// Signals the process group, so that a program behind a wrapper script hears it too.
+    pub(super) fn signal(&self, signal: Signal) {
+        if let Some(group) = &self.process_group {
+            let _ = killpg(group.id, signal);
+        }
+    }
+
+    /// To be called as soon as the program is reaped. Gives what may still be running.
+    pub(super) fn into_remainder(mut self) -> Option<Self> {
+        self.process_group = self.process_group.take().and_then(ProcessGroup::anchor);
+        (self.process_group.is_some() || self.tag.is_some()).then_some(self)
+    }
+
+    /// Sends KILL to everything. The program can still be waited for.
+    pub(super) async fn kill(&mut self) {
+        // The search comes first, since a child with no tag is known only while its parent lives.
+        let tags: Vec<Tag> = self.tag.take().into_iter().collect();
+        let _ = tokio::task::spawn_blocking(move || kill_bearers(&tags)).await;
+        self.signal(Signal::SIGKILL);
     }
 }
 
 impl Drop for Group {
     fn drop(&mut self) {
-        if live().remove(&self.id) {
+        kill_bearers(self.tag.as_slice());
+    }
+}
+
+/// Sends TERM, and KILL to whatever is still there a second later.
+pub async fn end_all(mut groups: Vec<Group>) {
+    let tags: Vec<Tag> = groups
+        .iter()
+        .filter_map(|group| group.tag.clone())
+        .collect();
+    let mut strays = find(&tags).await;
+    let ids: BTreeSet<Pid> = groups
+        .iter()
+        .filter_map(|group| Some(group.process_group.as_ref()?.id))
+        .collect();
+    // To many programs, a second TERM means "exit at once".
+    strays.retain(|&pid| getpgid(Some(pid)).is_ok_and(|id| !ids.contains(&id)));
+    // A stopped process acts on TERM only once it runs again.
+    for signal in [Signal::SIGTERM, Signal::SIGCONT] {
+        for group in &groups {
+            group.signal(signal);
+        }
+        for &pid in &strays {
+            let _ = kill(pid, signal);
+        }
+    }
+    let had_members = !ids.is_empty() || !strays.is_empty();
+    let deadline = Instant::now() + GRACE;
+    loop {
+        for group in &mut groups {
+            group.process_group.take_if(ProcessGroup::has_ended);
+        }
+        strays.retain(|&pid| kill(pid, None).is_ok());
+        let is_over = strays.is_empty() && groups.iter().all(|group| group.process_group.is_none());
+        if is_over || Instant::now() >= deadline {
+            break;
+        }
+        sleep(POLL).await;
+    }
+    for &pid in &strays {
+        let _ = kill(pid, Signal::SIGKILL);
+    }
+    if had_members {
+        let _ = tokio::task::spawn_blocking(move || kill_bearers(&tags)).await;
+    }
+    for group in &mut groups {
+        // One search has served them all, so dropping each need not search again.
+        group.tag = None;
+    }
+}
+
+async fn find(tags: &[Tag]) -> BTreeSet<Pid> {
+    if tags.is_empty() {
+        return BTreeSet::new();
+    }
+    let tags = tags.to_vec();
+    let search = tokio::task::spawn_blocking(move || tag::bearers(&tags));
+    search.await.unwrap_or_default()
+}
+
+/// Searches until nothing new is found, since a process can fork before it is killed.
+fn kill_bearers(tags: &[Tag]) {
+    let mut killed = BTreeSet::new();
+    loop {
+        let found = tag::bearers(tags);
+        if found.is_subset(&killed) {
+            return;
+        }
+        for pid in found {
+            let _ = kill(pid, Signal::SIGKILL);
+            killed.insert(pid);
+        }
+    }
+}
+
+/// The system may give an empty group's number to a stranger. So for as long as this is held, the
+/// group contains a child that kerf has not reaped: first the program, then an anchor.
+#[derive(Debug)]
+struct ProcessGroup {
+    id: Pid,
+    member: Child,
+}
+
+impl ProcessGroup {
+    /// Puts an anchor in the reaped program's place, unless the group is empty.
+    fn anchor(mut self) -> Option<Self> {
+        if !self.is_occupied() {
+            return None;
+        }
+        // Its input closes when kerf dies, in whatever way, and it then takes the group with it.
+        self.member = Command::new("/bin/sh")
+            .args(["-c", "read -r _; kill -KILL 0"])
+            .process_group(self.id.as_raw())
+            .current_dir("/")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .ok()?;
+        Some(self)
+    }
+
+    fn has_ended(&mut self) -> bool {
+        !matches!(self.member.try_wait(), Ok(None)) && !self.is_occupied()
+    }
+
+    /// Once the group is seen empty, it is never signalled again.
+    fn is_occupied(&self) -> bool {
+        let is_occupied = killpg(self.id, None).is_ok();
+        if !is_occupied {
+            watchdog::release(self.id);
+        }
+        is_occupied
+    }
+}
+
+impl Drop for ProcessGroup {
+    fn drop(&mut self) {
+        if watchdog::release(self.id) {
             let _ = killpg(self.id, Signal::SIGKILL);
         }
     }

@@ -1,39 +1,40 @@
-//! Child processes and their groups: runs a program against a deadline, and collects its output.
+//! Child processes: runs a program to its end, or keeps one as a service. Whatever is started here
+//! ends with kerf, however kerf ends, unless it is started by [`spawn_detached`].
 
 mod capture;
 mod group;
+mod launch;
+mod log;
+mod service;
+mod tag;
 #[cfg(test)]
 mod tests;
+mod watchdog;
 
-use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::process::ExitStatusExt;
-use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
-use nix::unistd::{AccessFlags, access};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 use tokio_util::sync::CancellationToken;
 
 pub use capture::{Capture, Captured};
-pub use group::{Group, kill_all};
+pub use group::{Group, end_all};
+#[allow(unused_imports)]
+pub use launch::{Launch, find, is_program, spawn_detached};
+#[allow(unused_imports)]
+pub use log::{Line, Log};
+#[allow(unused_imports)]
+pub use service::{Exit, Service};
+use tag::Tag;
+pub use watchdog::kill_all;
 
-/// How long the last words of a group that has been ended are waited for. A process that left it
-/// can hold the pipes.
-const LAST_WORDS: Duration = Duration::from_millis(100);
-
-#[derive(Clone, Debug)]
-pub struct Launch {
-    /// A path, taken from `dir` if it is relative, or a name to find on the PATH that the program
-    /// will have.
-    pub program: String,
-    pub args: Vec<String>,
-    /// Added to the inherited environment. Of two entries with one name, the later wins.
-    pub env: Vec<(String, OsString)>,
-    pub dir: PathBuf,
-}
+/// How long to wait for the last output of a group that has been ended. A process that escaped can
+/// hold the pipes open for ever.
+const LAST_OUTPUT: Duration = Duration::from_millis(100);
 
 #[derive(Debug)]
 pub enum Ending {
@@ -49,7 +50,7 @@ pub struct Finished {
     pub ending: Ending,
     pub stdout: Captured,
     pub stderr: Captured,
-    /// What a program that ended by itself left running in the background.
+    /// What a program that ended by itself may have left running in the background.
     pub group: Option<Group>,
 }
 
@@ -58,11 +59,58 @@ pub struct Finished {
 ///
 /// Once the program has ended by itself, output is collected until the pipes close or the timeout
 /// comes, which is then no failure.
+///
+/// A daemon that leaves the group is left alone, as a container engine's must be.
 pub async fn run(launch: &Launch, timeout: Duration, stop: &CancellationToken) -> Finished {
+    run_tagged(launch, None, timeout, stop).await
+}
+
+/// As [`run`], but the descendants that leave the group are ended with it.
+pub async fn run_script(launch: &Launch, timeout: Duration, stop: &CancellationToken) -> Finished {
+    run_tagged(launch, Some(Tag::new()), timeout, stop).await
+}
+
+/// Runs a program in kerf's own process group, so that it can use the terminal. What it prints goes
+/// to standard error.
+pub async fn run_in_foreground(launch: &Launch, stop: &CancellationToken) -> Finished {
+    /// Ctrl-C reaches the program too, and it gets this long to act on that.
+    const AFTER_CTRL_C: Duration = Duration::from_secs(2);
+    let tag = Tag::new();
+    let spawned = launch.command().and_then(|mut command| {
+        tag.put_on(&mut command);
+        Command::from(command)
+            .stdout(io::stderr())
+            .kill_on_drop(true)
+            .spawn()
+    });
+    let ending = match spawned {
+        Err(error) => Ending::NotStarted(error),
+        Ok(mut child) => match stop.run_until_cancelled(child.wait()).await {
+            Some(status) => status.map_or_else(Ending::NotStarted, ending_of),
+            None => {
+                let _ = tokio::time::timeout(AFTER_CTRL_C, child.wait()).await;
+                Ending::Stopped
+            }
+        },
+    };
+    Finished {
+        ending,
+        stdout: Captured::default(),
+        stderr: Captured::default(),
+        group: Some(Group::of_tag(tag)),
+    }
+}
+
+async fn run_tagged(
+    launch: &Launch,
+    tag: Option<Tag>,
+    timeout: Duration,
+    stop: &CancellationToken,
+) -> Finished {
     let started = if stop.is_cancelled() {
         Err(Ending::Stopped)
     } else {
-        start(launch).map_err(Ending::NotStarted)
+        start(launch, tag).map_err(Ending::NotStarted)
     };
     let mut group = match started {
         Ok(group) => group,
@@ -75,8 +123,9 @@ pub async fn run(launch: &Launch, timeout: Duration, stop: &CancellationToken) -
             };
         }
     };
-    let mut stdout = Pipe::new(group.leader().stdout.take());
-    let mut stderr = Pipe::new(group.leader().stderr.take());
+    let (stdout, stderr) = group.take_pipes();
+    let mut stdout = Pipe::new(stdout);
+    let mut stderr = Pipe::new(stderr);
     let (ending, group) = {
         let reading = async { tokio::join!(stdout.read_to_end(), stderr.read_to_end()) };
         let closed = CancellationToken::new();
@@ -109,7 +158,7 @@ async fn supervise(
     tokio::pin!(deadline);
     let status = tokio::select! {
         biased;
-        status = group.leader().wait() => Ok(status),
+        status = group.wait() => Ok(status),
         () = stop.cancelled() => Err(Ending::Stopped),
         () = &mut deadline => Err(Ending::TimedOut),
     };
@@ -117,22 +166,22 @@ async fn supervise(
         Err(ending) => (ending, Some(group)),
         Ok(status) => {
             let ending = status.map_or_else(Ending::NotStarted, ending_of);
-            let group = group.anchor();
+            let group = group.into_remainder();
             tokio::select! {
                 biased;
                 () = closed.cancelled() => return (ending, group),
                 () = stop.cancelled() => (Ending::Stopped, group),
                 () = &mut deadline => {
-                    let _ = tokio::time::timeout(LAST_WORDS, closed.cancelled()).await;
+                    let _ = tokio::time::timeout(LAST_OUTPUT, closed.cancelled()).await;
                     return (ending, group);
                 }
             }
         }
     };
     if let Some(group) = group {
-        group.end().await;
+        end_all(vec![group]).await;
     }
-    let _ = tokio::time::timeout(LAST_WORDS, closed.cancelled()).await;
+    let _ = tokio::time::timeout(LAST_OUTPUT, closed.cancelled()).await;
     (ending, None)
 }
 
@@ -143,59 +192,29 @@ fn ending_of(status: ExitStatus) -> Ending {
     )
 }
 
-fn start(launch: &Launch) -> io::Result<Group> {
-    let missing = |message: String| io::Error::new(io::ErrorKind::NotFound, message);
-    let dir = std::path::absolute(Path::new(".").join(&launch.dir))?;
-    if !dir.is_dir() {
-        return Err(missing(format!(
-            "there is no folder {}",
-            launch.dir.display()
-        )));
-    }
-    let program = if launch.program.contains('/') {
-        dir.join(&launch.program)
-    } else {
-        let own = launch
-            .env
-            .iter()
-            .rfind(|(name, _)| name == "PATH")
-            .map(|(_, path)| path.clone());
-        let path = own
-            .or_else(|| std::env::var_os("PATH"))
-            .unwrap_or_else(|| "/usr/bin:/bin".into());
-        search(&launch.program, &path, &dir)
-            .ok_or_else(|| missing("executable file not found in $PATH".into()))?
+fn start(launch: &Launch, tag: Option<Tag>) -> io::Result<Group> {
+    let mut command = launch.command()?;
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    Group::spawn(command, tag)
+}
+
+/// Each running script takes several files, and macOS starts with a soft limit of 256.
+pub fn raise_file_limit() {
+    /// Children inherit the limit, and some close every possible file as they start.
+    const ENOUGH: u64 = 65_536;
+    /// macOS refuses more than this, whatever its hard limit says.
+    const OPEN_MAX: u64 = 10_240;
+    let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE) else {
+        return;
     };
-    Group::spawn(
-        Command::new(program)
-            .arg0(&launch.program)
-            .args(&launch.args)
-            .env("PWD", &dir)
-            .envs(launch.env.iter().map(|(name, value)| (name, value)))
-            .current_dir(&dir)
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped()),
-    )
-}
-
-/// The program of this name on kerf's own PATH.
-pub fn find(name: &str) -> Option<PathBuf> {
-    search(
-        name,
-        &std::env::var_os("PATH")?,
-        &std::env::current_dir().unwrap_or_default(),
-    )
-}
-
-fn search(name: &str, path: &OsStr, from: &Path) -> Option<PathBuf> {
-    std::env::split_paths(path)
-        .map(|folder| from.join(folder).join(name))
-        .find(|file| is_program(file))
-}
-
-pub fn is_program(file: &Path) -> bool {
-    file.is_file() && access(file, AccessFlags::X_OK).is_ok()
+    for wanted in [ENOUGH.min(hard), OPEN_MAX.min(hard)] {
+        if soft >= wanted || setrlimit(Resource::RLIMIT_NOFILE, wanted, hard).is_ok() {
+            return;
+        }
+    }
 }
 
 struct Pipe<R> {

@@ -1,4 +1,9 @@
+//! Runs real programs.
+
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use nix::sys::signal::Signal;
 
 use super::*;
 
@@ -173,6 +178,87 @@ async fn a_background_child_outlives_the_timeout_and_can_still_write_until_its_g
     std::fs::write(dir.path().join("go"), "").unwrap();
     until(|| dir.path().join("wrote").exists()).await;
     assert!(is_running(&done.stdout.text));
-    done.group.unwrap().end().await;
+    end_all(vec![done.group.unwrap()]).await;
     until(|| !is_running(&done.stdout.text)).await;
+}
+
+/// Starts `sleep` in a process group of its own, and writes its id to the file `pid`.
+const ESCAPE: &str = "bash -c 'set -m; sleep 600 >/dev/null 2>&1 & echo $! >pid'";
+
+#[tokio::test]
+async fn a_scripts_child_in_a_group_of_its_own_ends_with_the_group() {
+    let dir = tempfile::tempdir().unwrap();
+    let done = run_script(&script(dir.path(), ESCAPE), LONG, &CancellationToken::new()).await;
+    let pid = written(&dir.path().join("pid")).unwrap();
+    assert!(is_running(&pid));
+    end_all(vec![done.group.unwrap()]).await;
+    until(|| !is_running(&pid)).await;
+}
+
+#[tokio::test]
+async fn a_child_with_no_environment_and_a_group_of_its_own_is_found_by_its_parent() {
+    let dir = tempfile::tempdir().unwrap();
+    let content = "bash -c 'set -m; env -i sh -c \"echo \\$\\$ >pid; exec sleep 600\" & wait'";
+    let launch = script(dir.path(), content);
+    let stop = CancellationToken::new();
+    let pid = dir.path().join("pid");
+    let stopping = async {
+        until(|| written(&pid).is_some()).await;
+        stop.cancel();
+    };
+    tokio::join!(run_script(&launch, LONG, &stop), stopping);
+    until(|| !is_running(&written(&pid).unwrap())).await;
+}
+
+#[tokio::test]
+async fn a_service_is_killed_with_its_descendants_and_starts_again() {
+    let dir = tempfile::tempdir().unwrap();
+    let content = format!("{ESCAPE}; echo out; echo ready >&2; sleep 600");
+    let service = Service::new(script(dir.path(), &content));
+    for _ in 0..2 {
+        let from = service.log().end();
+        service.start().unwrap();
+        service
+            .log()
+            .wait_for(from, |line| &*line.text == "ready")
+            .await;
+        let pid = written(&dir.path().join("pid")).unwrap();
+        assert!(service.is_running());
+        service.kill().await;
+        assert!(!service.is_running());
+        assert!(service.exited().await.was_asked);
+        until(|| !is_running(&pid)).await;
+    }
+    let lines = service.log().since(0);
+    let texts: Vec<&str> = lines.iter().map(|line| &*line.text).collect();
+    assert_eq!(texts, ["out", "ready", "out", "ready"]);
+}
+
+#[tokio::test]
+async fn a_service_that_exits_unasked_has_crashed_and_its_last_line_is_kept() {
+    let service = Service::new(script("".as_ref(), "printf 'no newline'; exit 3"));
+    service.start().unwrap();
+    assert_eq!(service.crashed().await.status.code(), Some(3));
+    assert_eq!(&*service.log().tail(1)[0].text, "no newline");
+}
+
+#[tokio::test]
+async fn a_service_can_act_on_a_signal() {
+    let content = "trap 'exit 7' TERM; echo ready; sleep 600 & wait";
+    let service = Service::new(script("".as_ref(), content));
+    service.start().unwrap();
+    service.log().wait_for(0, |_| true).await;
+    service.signal(Signal::SIGTERM);
+    let exit = service.exited().await;
+    assert_eq!(exit.status.code(), Some(7));
+    assert!(exit.was_asked);
+}
+
+#[tokio::test]
+async fn dropping_a_service_kills_it() {
+    let service = Service::new(script("".as_ref(), "echo $$; sleep 600"));
+    service.start().unwrap();
+    let pid = service.log().wait_for(0, |_| true).await.text;
+    drop(service);
+    until(|| !is_running(&pid)).await;
 }

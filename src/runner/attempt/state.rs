@@ -15,7 +15,7 @@ use crate::cluster::{Cluster, Target};
 use crate::event::{EventKind, TestInfo};
 use crate::mask::Masker;
 use crate::ownership::Inventory;
-use crate::process::Group;
+use crate::process::{self, Group};
 use crate::runner::namespace::TestNamespace;
 use crate::runner::recording::Recording;
 use crate::runner::{Options, Run, interrupted};
@@ -192,7 +192,7 @@ impl AttemptState {
     /// Ends what scripts left running, and removes their kubeconfigs.
     pub async fn end_scripts(&self) {
         let groups = std::mem::take(&mut locked(&self.scripts).groups);
-        futures::future::join_all(groups.into_iter().map(Group::end)).await;
+        process::end_all(groups).await;
         locked(&self.scripts).kubeconfigs.clear();
     }
 }

@@ -204,7 +204,7 @@ async fn run(
     let dir = op
         .scope
         .path(process.work_dir.as_deref().unwrap_or_default());
-    let finished = process::run(
+    let finished = process::run_script(
         &Launch {
             program: program.to_owned(),
             args,
