@@ -34,9 +34,10 @@ fn main() {
 
 fn run(folder: &Path, name: &Path) -> Result<(), Failed> {
     let scratch = Scratch::copy_of(folder);
-    std::fs::remove_file(scratch.path(SESSION))?;
     let unique = support::unique("t");
-    let commands = session::parse(&std::fs::read_to_string(folder.join(SESSION))?)?;
+    scratch.fill("__UNIQUE__", &unique);
+    let commands = session::parse(&scratch.read(SESSION))?;
+    std::fs::remove_file(scratch.path(SESSION))?;
     for command in commands {
         let mut shell = Kerf::shell(&scratch, &format!("exec 2>&1\n{}", command.script))
             .env("UNIQUE", &unique)

@@ -45,32 +45,27 @@ impl Api {
         } else {
             "application/json"
         };
+        let body = body.map(Value::to_string).unwrap_or_default();
         let request = http::Request::builder()
             .method(method)
             .uri(path)
-            .header("content-type", content_type);
-        let request = request
-            .body(
-                body.map(Value::to_string)
-                    .unwrap_or_default()
-                    .into_bytes()
-                    .into(),
-            )
+            .header("content-type", content_type)
+            .body(body.into_bytes().into())
             .unwrap();
         let answer = RUNTIME.block_on(async {
             let asking = async {
                 let response = self.client.send(request).await?;
-                Ok::<_, kube::Error>((
-                    response.status().as_u16(),
-                    response.into_body().collect().await?.to_bytes(),
-                ))
+                let code = response.status().as_u16();
+                let body = response.into_body().collect().await?.to_bytes();
+                Ok::<_, kube::Error>((code, body))
             };
             tokio::time::timeout(PATIENCE, asking).await
         });
         let (code, body) = answer.expect("the API server did not answer").unwrap();
+        let json = serde_json::from_slice(&body);
         (
             code,
-            serde_json::from_slice(&body).unwrap_or_else(|_| String::from_utf8_lossy(&body).into()),
+            json.unwrap_or_else(|_| String::from_utf8_lossy(&body).into()),
         )
     }
 
@@ -146,7 +141,8 @@ impl Api {
     pub fn define(&self, group: &str, kind: &str) -> String {
         const DEFINITIONS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
         let plural = format!("{}s", kind.to_lowercase());
-        let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+        let anything = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+        let schema = json!({"openAPIV3Schema": anything});
         let definition = json!({
             "metadata": {"name": format!("{plural}.{group}")},
             "spec": {

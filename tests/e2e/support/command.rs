@@ -51,14 +51,13 @@ impl Kerf {
 
     fn wrapped(scratch: &Scratch, mut command: Command) -> Self {
         for (name, _) in std::env::vars_os() {
-            if FOREIGN
-                .iter()
-                .any(|start| name.to_string_lossy().to_uppercase().starts_with(start))
-            {
+            let upper = name.to_string_lossy().to_uppercase();
+            if FOREIGN.iter().any(|start| upper.starts_with(start)) {
                 command.env_remove(name);
             }
         }
-        let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
+        let stdout = NamedTempFile::new().unwrap();
+        let stderr = NamedTempFile::new().unwrap();
         command
             .env("HOME", scratch.beside("home"))
             .env("KERF_HOME", scratch.beside("kerf"));
@@ -104,13 +103,9 @@ impl Kerf {
             .map(ToOwned::to_owned)
             .or_else(|| std::env::var_os("PATH"))
             .unwrap_or_default();
-        let path = std::env::join_paths(
-            [folder.into()]
-                .into_iter()
-                .chain(std::env::split_paths(&path)),
-        )
-        .unwrap();
-        self.env("PATH", path)
+        let mut folders = vec![folder.into()];
+        folders.extend(std::env::split_paths(&path));
+        self.env("PATH", std::env::join_paths(folders).unwrap())
     }
 
     pub fn stdin(mut self, file: impl AsRef<Path>) -> Self {
@@ -130,10 +125,11 @@ impl Kerf {
 
     /// The same, for another way to reach it.
     pub fn with_kubeconfig(self, kubeconfig: impl AsRef<OsStr>) -> Self {
-        plane()
-            .tools
-            .iter()
-            .fold(self.env("KUBECONFIG", kubeconfig), Self::path_first)
+        let kerf = self.env("KUBECONFIG", kubeconfig);
+        match &plane().tools {
+            Some(tools) => kerf.path_first(tools),
+            None => kerf,
+        }
     }
 
     #[track_caller]

@@ -32,8 +32,13 @@ pub struct Plane {
     keeper: Option<Child>,
 }
 
+/// What `kerf cluster up` said when it failed.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct StartFailure(String);
+
 pub fn plane() -> &'static Plane {
-    static SHARED: LazyLock<Result<Plane, String>> =
+    static SHARED: LazyLock<Result<Plane, StartFailure>> =
         LazyLock::new(|| match std::env::var_os("KERF_TEST_KUBECONFIG") {
             Some(path) if !path.is_empty() => {
                 let kubeconfig = std::path::absolute(path).unwrap();
@@ -61,7 +66,7 @@ impl Plane {
     }
 
     /// A control plane for the caller alone.
-    pub fn start() -> Result<Self, String> {
+    pub fn start() -> Result<Self, StartFailure> {
         let mut shell = Command::new("/bin/sh");
         shell
             .args(["-c", KEEPER, BINARY])
@@ -84,7 +89,7 @@ impl Plane {
                 .collect::<Vec<_>>()
                 .join("\n");
             keeper.wait().unwrap();
-            return Err(said);
+            return Err(StartFailure(said));
         }
         let kubeconfig = PathBuf::from(lines.next().unwrap());
         let tools = lines.next().map(PathBuf::from);

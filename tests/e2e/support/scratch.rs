@@ -45,6 +45,20 @@ impl Scratch {
         Self::copy_of(&super::in_repository("tests/e2e/files").join(name))
     }
 
+    /// Replaces a placeholder, such as `__GROUP__`, in every file that has it.
+    pub fn fill(&self, placeholder: &str, value: &str) -> &Self {
+        for entry in walkdir::WalkDir::new(self.path("")) {
+            let path = entry.unwrap().into_path();
+            // Folders and binary files cannot be read as text, and have no placeholders.
+            if let Ok(text) = std::fs::read_to_string(&path)
+                && text.contains(placeholder)
+            {
+                std::fs::write(path, text.replace(placeholder, value)).unwrap();
+            }
+        }
+        self
+    }
+
     /// A path in the folder in which kerf runs.
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.beside("work").join(name)
@@ -150,8 +164,10 @@ impl Scratch {
     pub fn kubeconfig(&self, cluster: &Value, user: &Value) -> PathBuf {
         let path = self.beside(super::unique("kubeconfig"));
         let config = json!({
-            "current-context": "it", "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
-            "clusters": [{"name": "it", "cluster": cluster}], "users": [{"name": "it", "user": user}],
+            "current-context": "it",
+            "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
+            "clusters": [{"name": "it", "cluster": cluster}],
+            "users": [{"name": "it", "user": user}],
         });
         std::fs::write(&path, config.to_string()).unwrap();
         path

@@ -1,0 +1,8 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: existing}
+spec:
+  namespace: __UNIQUE__
+  steps:
+  - try:
+    - script: {content: echo $NAMESPACE >> $LOG}

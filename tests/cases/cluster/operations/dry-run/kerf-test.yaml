@@ -1,0 +1,11 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: it}
+spec:
+  timeouts: {apply: 30s}
+  steps:
+  - try:
+    - create:
+        resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: dry}}
+        dryRun: true
+    - error: {resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: dry}}}

@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: BAD}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: good}

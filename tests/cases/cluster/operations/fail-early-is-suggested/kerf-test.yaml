@@ -1,0 +1,29 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: it}
+spec:
+  timeouts: {apply: 30s}
+  steps:
+  - try:
+    - apply:
+        resource:
+          apiVersion: v1
+          kind: Pod
+          metadata: {name: p}
+          spec:
+            schedulerName: none
+            containers: [{name: c, image: i}]
+    - patch:
+        resource:
+          apiVersion: v1
+          kind: Pod
+          metadata: {name: p}
+          status: {phase: Failed}
+        subresource: status
+    - assert:
+        timeout: 7s
+        resource:
+          apiVersion: v1
+          kind: Pod
+          metadata: {name: p}
+          status: {phase: Succeeded}

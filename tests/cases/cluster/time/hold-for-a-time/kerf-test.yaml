@@ -1,0 +1,23 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: it}
+spec:
+  timeouts: {apply: 30s}
+  steps:
+  - try:
+    - apply:
+        resource:
+          apiVersion: v1
+          kind: ConfigMap
+          metadata: {name: a}
+          data: {state: up}
+    - always:
+        for: 100ms
+        resource:
+          apiVersion: v1
+          kind: ConfigMap
+          metadata: {name: a}
+          data: {state: up}
+    - never:
+        for: 100ms
+        resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: b}}

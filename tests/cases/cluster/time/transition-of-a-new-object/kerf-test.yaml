@@ -1,0 +1,32 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: it}
+spec:
+  timeouts: {apply: 30s}
+  steps:
+  - try:
+    - apply:
+        resource:
+          apiVersion: v1
+          kind: ConfigMap
+          metadata: {name: a}
+          data: {state: A}
+    - apply:
+        resource:
+          apiVersion: v1
+          kind: ConfigMap
+          metadata: {name: a}
+          data: {state: B}
+    - delete: {ref: {apiVersion: v1, kind: ConfigMap, name: a}}
+    - apply:
+        resource:
+          apiVersion: v1
+          kind: ConfigMap
+          metadata: {name: a}
+          data: {state: C}
+    - transition:
+        resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}
+        state: (data.state)
+        timeout: 10m
+        through: [A, B]
+        exactly: true

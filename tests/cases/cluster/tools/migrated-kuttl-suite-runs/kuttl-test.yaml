@@ -1,0 +1,5 @@
+apiVersion: kuttl.dev/v1beta1
+kind: TestSuite
+timeout: 60
+testDirs: [old]
+reportFormat: xml

@@ -1,0 +1,1 @@
+deep: {file: 1, set: 1}

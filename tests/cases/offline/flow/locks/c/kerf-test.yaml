@@ -1,0 +1,8 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: c}
+spec:
+  locks: [quota]
+  steps:
+  - try:
+    - script: {content: mkdir ../busy && sleep 0.1 && rmdir ../busy}

@@ -1,0 +1,7 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: a}
+spec:
+  steps:
+  - try:
+    - script: {content: mkdir ../busy && sleep 0.1 && rmdir ../busy}

@@ -1,0 +1,9 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: a}
+spec:
+  timeouts: {exec: 1m}
+  steps:
+  - try:
+    - script: {content: echo a >> $LOG}
+    - script: {content: date > own-output}
