@@ -1,5 +1,5 @@
-//! Times loading, expressions and matching through the binary, with no cluster. Run it with `cargo
-//! bench`.
+//! Times loading, expressions and matching through the binary, with no cluster. Run it with
+//! `cargo bench`.
 
 use std::fs;
 use std::io::{self, Error};
@@ -23,18 +23,15 @@ fn measure(name: &str, count: u32, unit: &str, folder: &Path, words: &str) -> io
             .current_dir(folder)
             .env("KERF_HOME", folder.join("home"))
             .stdout(Stdio::null());
-        kerf.status()?
-            .success()
-            .then_some(())
-            .ok_or_else(|| Error::other(format!("kerf {words} failed")))?;
+        if !kerf.status()?.success() {
+            return Err(Error::other(format!("kerf {words} failed")));
+        }
         times.push(began.elapsed());
     }
     times.sort();
-    println!(
-        "{name:12}{:>10.1?}{:>10.1?} for each of {count} {unit}",
-        times[ROUNDS / 2],
-        times[ROUNDS / 2] / count
-    );
+    let median = times[ROUNDS / 2];
+    let each = median / count;
+    println!("{name:12}{median:>10.1?}{each:>10.1?} for each of {count} {unit}");
     Ok(())
 }
 
@@ -42,9 +39,10 @@ fn main() -> io::Result<()> {
     let scratch = tempfile::tempdir()?;
     let write = |path: &str, text: String| {
         let path = scratch.path().join(path);
-        path.parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| fs::write(path, text))
+        if let Some(folder) = path.parent() {
+            fs::create_dir_all(folder)?;
+        }
+        fs::write(path, text)
     };
     let step =
         format!("  - try:\n    - apply: {{resource: {POD}}}\n    - assert: {{resource: {POD}}}\n");

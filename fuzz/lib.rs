@@ -1,4 +1,5 @@
-//! The modules of kerf that read what users write. They are not public in its library, so they are compiled in here.
+//! The modules of kerf that read what users write. They are not public in its library, so they are
+//! compiled in here.
 #![allow(dead_code, unused_imports)]
 
 #[path = "../src/check/mod.rs"]
@@ -9,6 +10,8 @@ pub mod clock;
 pub mod expr;
 #[path = "../src/source/mod.rs"]
 pub mod source;
+#[path = "../src/sync.rs"]
+pub mod sync;
 #[path = "../src/value/mod.rs"]
 pub mod value;
 #[path = "../src/yaml/mod.rs"]

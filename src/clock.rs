@@ -18,7 +18,8 @@ impl Moment {
     pub fn now() -> Self {
         static ORIGIN: LazyLock<(Moment, Instant)> =
             LazyLock::new(|| (Moment(Timestamp::now()), Instant::now()));
-        ORIGIN.0 + ORIGIN.1.elapsed()
+        let (wall_time, steady_time) = *ORIGIN;
+        wall_time + steady_time.elapsed()
     }
 
     /// The time since `earlier`, or zero if that is later.
@@ -68,27 +69,36 @@ pub fn parse_nanos(text: &str) -> Option<i64> {
         Some(rest) => (-1, rest),
         None => (1, text.strip_prefix('+').unwrap_or(text)),
     };
-    if rest == "0" || rest.is_empty() {
-        return (rest == "0").then_some(0);
+    if rest.is_empty() {
+        return None;
+    }
+    // Zero is the only number that needs no unit.
+    if rest == "0" {
+        return Some(0);
     }
     let numeric = |character: char| character.is_ascii_digit() || character == '.';
     let mut total: i128 = 0;
     while !rest.is_empty() {
         let (number, after) = rest.split_at(rest.find(|character| !numeric(character))?);
         let (unit, after) = after.split_at(after.find(numeric).unwrap_or(after.len()));
-        let scale = UNITS.iter().find(|(name, _)| *name == unit)?.1;
-        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        let fraction = if fraction.contains('.') {
-            return None;
-        } else {
-            &fraction[..fraction.len().min(15)]
-        };
-        let digits: i128 = format!("{whole}{fraction}").parse().ok()?;
-        total =
-            total.checked_add(digits.checked_mul(scale)? / 10_i128.pow(fraction.len() as u32))?;
+        let (_, scale) = UNITS.iter().find(|(name, _)| *name == unit)?;
+        total = total.checked_add(scaled(number, *scale)?)?;
         rest = after;
     }
     i64::try_from(sign * total).ok()
+}
+
+/// A decimal number such as `1.5` times `scale`, rounded down and with no float in between.
+fn scaled(number: &str, scale: i128) -> Option<i128> {
+    // Even of an hour, later digits are worth less than a nanosecond.
+    const MAX_PLACES: usize = 15;
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    if fraction.contains('.') {
+        return None;
+    }
+    let fraction = &fraction[..fraction.len().min(MAX_PLACES)];
+    let digits: i128 = format!("{whole}{fraction}").parse().ok()?;
+    Some(digits.checked_mul(scale)? / 10_i128.pow(fraction.len() as u32))
 }
 
 #[derive(Debug, thiserror::Error)]

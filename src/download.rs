@@ -79,14 +79,11 @@ pub fn open(url: &str, timeout: Duration) -> Result<Body, DownloadError> {
             .build()
             .new_agent()
     });
-    let request = AGENT.get(url).config().timeout_global(Some(timeout));
-    let response = if is_loopback(url) {
-        request.proxy(None)
-    } else {
-        request
+    let mut request = AGENT.get(url).config().timeout_global(Some(timeout));
+    if is_loopback(url) {
+        request = request.proxy(None);
     }
-    .build()
-    .call()?;
+    let response = request.build().call()?;
     match response.status() {
         status if status.is_success() => Ok(response.into_body()),
         status => Err(DownloadError::Refused(status)),

@@ -17,47 +17,36 @@ pub fn cache() -> io::Result<PathBuf> {
     folder("cache", "XDG_CACHE_HOME", ".cache")
 }
 
-fn folder(name: &str, xdg: &str, in_home: &str) -> io::Result<PathBuf> {
+fn folder(name: &str, xdg_variable: &str, in_home: &str) -> io::Result<PathBuf> {
     let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty());
-    let path = locate(
-        name,
-        variable("KERF_HOME"),
-        variable(xdg),
-        std::env::home_dir().map(|home| home.join(in_home)),
-    )
-    .ok_or_else(|| {
-        io::Error::new(
-            io::ErrorKind::NotFound,
-            "there is no home folder: set KERF_HOME",
-        )
-    })?;
+    let usual = std::env::home_dir().map(|home| home.join(in_home));
+    let Some(path) = locate(name, variable("KERF_HOME"), variable(xdg_variable), usual) else {
+        let message = "there is no home folder: set KERF_HOME";
+        return Err(io::Error::new(io::ErrorKind::NotFound, message));
+    };
     let path = std::path::absolute(path)?;
-    make_private(&path).map_err(|error| {
-        io::Error::new(
-            error.kind(),
-            format!(
-                "cannot use {}: {error} (KERF_HOME names another place)",
-                path.display()
-            ),
-        )
-    })?;
+    if let Err(error) = make_private(&path) {
+        let path = path.display();
+        let message = format!("cannot use {path}: {error} (KERF_HOME names another place)");
+        return Err(io::Error::new(error.kind(), message));
+    }
     Ok(path)
 }
 
 fn locate(
     name: &str,
-    own: Option<OsString>,
-    xdg: Option<OsString>,
+    kerf_home: Option<OsString>,
+    xdg_home: Option<OsString>,
     usual: Option<PathBuf>,
 ) -> Option<PathBuf> {
-    // The XDG specification has relative paths ignored.
-    let shared = || {
-        xdg.map(PathBuf::from)
-            .filter(|path| path.is_absolute())
-            .or(usual)
-            .map(|base| base.join("kerf"))
-    };
-    own.map(|own| Path::new(&own).join(name)).or_else(shared)
+    if let Some(kerf_home) = kerf_home {
+        return Some(Path::new(&kerf_home).join(name));
+    }
+    // The XDG specification says to ignore a relative path.
+    let xdg_home = xdg_home
+        .map(PathBuf::from)
+        .filter(|path| path.is_absolute());
+    Some(xdg_home.or(usual)?.join("kerf"))
 }
 
 /// Creates a folder if it is missing, and closes it to other users.
@@ -74,7 +63,8 @@ pub fn make_private(path: &Path) -> io::Result<()> {
 pub fn write_private(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
     file.write_all(content.as_ref())?;
-    file.persist(path).map(drop).map_err(|failed| failed.error)
+    file.persist(path)?;
+    Ok(())
 }
 
 #[cfg(test)]

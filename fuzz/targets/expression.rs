@@ -17,7 +17,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
                 .is_empty()
         );
     }
-    JsonPath::parse(text)
-        .iter()
-        .for_each(|path| drop(path.find(&object)));
+    if let Ok(path) = JsonPath::parse(text) {
+        // Finding must not panic.
+        let _ = path.find(&object);
+    }
 });

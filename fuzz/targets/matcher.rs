@@ -16,15 +16,15 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let Ok(tree) = Tree::compile(tree, Language::JmesPath) else {
         return;
     };
-    let (actual, bindings) = (
-        actual.to_value(),
-        Bindings::default().with("x", actual.to_value()),
-    );
+    let actual = actual.to_value();
+    let bindings = Bindings::default().with("x", actual.clone());
     let checked = tree.check(&actual, &bindings);
-    checked
-        .iter()
-        .flat_map(|checked| &checked.mismatches)
-        .for_each(|mismatch| drop(mismatch.describe()));
+    if let Ok(checked) = &checked {
+        for mismatch in &checked.mismatches {
+            // Describing must not panic.
+            let _ = mismatch.describe();
+        }
+    }
     if !tree.is_volatile() && !text.contains("random") {
         assert_eq!(
             tree.matches(&actual, &bindings).ok(),

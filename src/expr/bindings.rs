@@ -76,20 +76,14 @@ impl Bindings {
 
     /// Binds `$client` and `$config` to markers that only the `x_k8s_*` functions can use.
     pub fn with_cluster(&self, reader: Arc<dyn ClusterReader>) -> Self {
-        ["client", "config"]
-            .into_iter()
-            .fold(self.clone(), |outer, name| {
-                let marker = Value::Null
-                    .with(&["$handle"], name)
-                    .with(&["cluster"], reader.name());
-                outer.link(
-                    name,
-                    Bound::Cluster {
-                        marker,
-                        reader: reader.clone(),
-                    },
-                )
-            })
+        let handle = |name: &str| Bound::Cluster {
+            marker: Value::Null
+                .with(&["$handle"], name)
+                .with(&["cluster"], reader.name()),
+            reader: reader.clone(),
+        };
+        self.link("client", handle("client"))
+            .link("config", handle("config"))
     }
 
     /// `None` also for an unusable binding.

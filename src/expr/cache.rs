@@ -21,18 +21,19 @@ impl<T: Clone> Cache<T> {
         }
     }
 
+    fn get(&self, text: &str) -> Option<T> {
+        let entries = self.entries.read().unwrap_or_else(PoisonError::into_inner);
+        entries.get(text).cloned()
+    }
+
     pub fn get_or_compile(&self, text: &str, compile: impl FnOnce() -> Result<T>) -> Result<T> {
-        if let Some(known) = self
-            .entries
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(text)
-        {
-            return Ok(known.clone());
+        if let Some(known) = self.get(text) {
+            return Ok(known);
         }
         let compiled = compile()?;
         if text.len() <= MAX_KEY_BYTES {
             let mut entries = self.entries.write().unwrap_or_else(PoisonError::into_inner);
+            // Few runs fill it, so starting afresh serves as well as tracking what was used last.
             if entries.len() >= self.capacity {
                 entries.clear();
             }

@@ -24,7 +24,7 @@ enum Cause {
     Invalid,
     /// The answer is out of reach: a limit was met, a binding is unusable, or the cluster gave
     /// none.
-    Unknown,
+    Undecided,
 }
 
 impl ExprError {
@@ -42,7 +42,7 @@ impl ExprError {
 
     /// An error that says nothing about the data, so that no operator may turn it into a value.
     pub(super) fn undecided(message: impl Into<String>) -> Self {
-        Self::of(Cause::Unknown, message.into())
+        Self::of(Cause::Undecided, message.into())
     }
 
     pub(super) fn with_help(mut self, help: impl Into<String>) -> Self {
@@ -94,7 +94,7 @@ impl ExprError {
     /// Whether the value is unknown, as opposed to the expression not suiting the data. It is never
     /// a mismatch.
     pub fn is_undecided(&self) -> bool {
-        self.0.cause != Cause::Invalid
+        self.0.cause == Cause::Undecided
     }
 }
 

@@ -37,9 +37,9 @@ pub fn check_text(bytes: usize) -> Result<()> {
 /// The steps that one evaluation has taken. Counting steps, not time, gives the same verdict on
 /// every machine.
 #[derive(Default)]
-pub struct Budget(Cell<usize>);
+pub struct StepBudget(Cell<usize>);
 
-impl Budget {
+impl StepBudget {
     pub fn spend(&self, steps: usize) -> Result<()> {
         self.0.set(self.0.get().saturating_add(steps));
         if self.0.get() > MAX_STEPS {
@@ -77,18 +77,17 @@ impl Budget {
             )));
         }
         self.build(value)?;
-        match value {
-            Value::List(items) => items
-                .iter()
-                .try_for_each(|item| self.walk_from(item, depth + 1)),
-            Value::Map(map) => map.iter().try_for_each(|(key, item)| {
-                self.spend(key.len() / BYTES_BUILT_PER_STEP)?;
-                self.walk_from(item, depth + 1)
-            }),
-            _ => Ok(()),
+        for item in value.items() {
+            self.walk_from(item, depth + 1)?;
         }
+        for (key, item) in value.entries() {
+            self.spend(key.len() / BYTES_BUILT_PER_STEP)?;
+            self.walk_from(item, depth + 1)?;
+        }
+        Ok(())
     }
 
+    /// Compares two values, and pays for it unless their lengths already differ.
     pub fn equal(&self, left: &Value, right: &Value) -> Result<bool> {
         match (left, right) {
             (Value::List(a), Value::List(b)) if a.len() == b.len() => self.walk(left)?,

@@ -32,7 +32,13 @@ pub enum Language {
 
 /// A parsed expression, cheap to clone.
 #[derive(Clone, Debug)]
-pub struct Expression(Arc<(Program, Facts)>);
+pub struct Expression(Arc<Parsed>);
+
+#[derive(Debug)]
+struct Parsed {
+    program: Program,
+    facts: Facts,
+}
 
 #[derive(Debug)]
 enum Program {
@@ -52,8 +58,13 @@ impl Expression {
     /// `text` has no outer parentheses and no `cel;` or `jp;` prefix. A text that was parsed before
     /// is not parsed again.
     pub fn parse(text: &str, language: Language) -> Result<Self, ExprError> {
-        static PARSED: [Cache<Expression>; 2] = [Cache::new(16_384), Cache::new(16_384)];
-        PARSED[language as usize].get_or_compile(text, || {
+        static JMESPATH: Cache<Expression> = Cache::new(16_384);
+        static CEL: Cache<Expression> = Cache::new(16_384);
+        let cache = match language {
+            Language::JmesPath => &JMESPATH,
+            Language::Cel => &CEL,
+        };
+        cache.get_or_compile(text, || {
             let mut facts = Facts::default();
             let program = match language {
                 Language::JmesPath => {
@@ -61,12 +72,12 @@ impl Expression {
                 }
                 Language::Cel => Program::Cel(cel::Program::parse(text)?),
             };
-            Ok(Self(Arc::new((program, facts))))
+            Ok(Self(Arc::new(Parsed { program, facts })))
         })
     }
 
     pub fn evaluate(&self, current: &Value, bindings: &Bindings) -> Result<Value, ExprError> {
-        match &self.0.0 {
+        match &self.0.program {
             Program::JmesPath(program) => program.evaluate(current, bindings),
             Program::Cel(program) => program.evaluate(current, bindings),
         }
@@ -89,7 +100,7 @@ impl Expression {
     }
 
     fn facts(&self) -> &Facts {
-        &self.0.1
+        &self.0.facts
     }
 }
 

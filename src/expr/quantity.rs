@@ -24,6 +24,39 @@ enum Style {
     Exponent,
 }
 
+/// A suffix multiplies by `factor`, and by ten to the power of `exponent`.
+struct Suffix {
+    style: Style,
+    factor: i128,
+    exponent: i64,
+}
+
+impl Suffix {
+    fn parse(text: &str) -> Option<Self> {
+        if let Some(index) = DECIMAL_SUFFIXES.iter().position(|known| *known == text) {
+            return Some(Self {
+                style: Style::Decimal,
+                factor: 1,
+                exponent: index as i64 * 3 - 9,
+            });
+        }
+        if let Some(index) = BINARY_SUFFIXES.iter().position(|known| *known == text) {
+            return Some(Self {
+                style: Style::Binary,
+                factor: 1 << (10 * index),
+                exponent: 0,
+            });
+        }
+        let exponent: i32 = text.strip_prefix(['e', 'E'])?.parse().ok()?;
+        Some(Self {
+            style: Style::Exponent,
+            factor: 1,
+            exponent: exponent.into(),
+        })
+    }
+}
+
+/// Refuses an overflow, and the one number that cannot be negated.
 fn fitted(nanos: Option<i128>) -> Result<i128> {
     nanos
         .filter(|nanos| *nanos != i128::MIN)
@@ -40,31 +73,23 @@ impl Quantity {
         let (number, suffix) = unsigned.split_at(numeric);
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
         let digits: i128 = format!("{whole}{fraction}").parse().ok()?;
-        let (style, factor, exponent) =
-            if let Some(at) = DECIMAL_SUFFIXES.iter().position(|known| *known == suffix) {
-                (Style::Decimal, 1, at as i64 * 3 - 9)
-            } else if let Some(at) = BINARY_SUFFIXES.iter().position(|known| *known == suffix) {
-                (Style::Binary, 1 << (10 * at), 0)
-            } else {
-                (
-                    Style::Exponent,
-                    1,
-                    suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into(),
-                )
-            };
-        let places = fraction.len() as i64 - exponent;
+        let Suffix {
+            style,
+            factor,
+            exponent,
+        } = Suffix::parse(suffix)?;
+        let mut places = fraction.len() as i64 - exponent;
         let mut nanos = shift(digits.checked_mul(factor)?, 9 - places)?;
         if style == Style::Binary {
+            // Kubernetes caps a binary quantity, and keeps a fraction of one at full precision.
             nanos = nanos.min(i128::from(i64::MAX) * ONE);
+            if places > 0 {
+                places = 9;
+            }
         }
-        let places = if style == Style::Binary && places > 0 {
-            9
-        } else {
-            places.clamp(0, 9) as u32
-        };
         Some(Self {
             nanos: if text.starts_with('-') { -nanos } else { nanos },
-            places,
+            places: places.clamp(0, 9) as u32,
             style,
         })
     }
@@ -148,15 +173,17 @@ impl Quantity {
 
 /// Multiplies by a power of ten, rounding up. The number is not negative.
 fn shift(number: i128, exponent: i64) -> Option<i128> {
+    if number == 0 {
+        return Some(0);
+    }
     let power = u32::try_from(exponent.unsigned_abs())
         .ok()
         .and_then(|exponent| 10_i128.checked_pow(exponent));
-    match power {
-        _ if number == 0 => Some(0),
-        _ if exponent >= 0 => number.checked_mul(power?),
-        Some(power) => Some((number - 1) / power + 1),
-        None => Some(1),
+    if exponent >= 0 {
+        return number.checked_mul(power?);
     }
+    // A divisor too large to hold is larger than the number, which then rounds up to 1.
+    Some(power.map_or(1, |power| (number - 1) / power + 1))
 }
 
 /// Divides by `base` for as long as that is exact, up to `most` times, and says how often it did.
@@ -180,11 +207,11 @@ impl fmt::Display for Quantity {
             return write!(formatter, "{number}{}", BINARY_SUFFIXES[at]);
         }
         let (number, at) = reduce(self.nanos, 1000, DECIMAL_SUFFIXES.len() - 1);
-        match at as i32 * 3 - 9 {
-            exponent if exponent != 0 && self.style == Style::Exponent => {
-                write!(formatter, "{number}e{exponent}")
-            }
-            _ => write!(formatter, "{number}{}", DECIMAL_SUFFIXES[at]),
+        let exponent = at as i32 * 3 - 9;
+        if self.style == Style::Exponent && exponent != 0 {
+            write!(formatter, "{number}e{exponent}")
+        } else {
+            write!(formatter, "{number}{}", DECIMAL_SUFFIXES[at])
         }
     }
 }

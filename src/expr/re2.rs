@@ -17,13 +17,11 @@ pub fn compile(pattern: &str) -> Result<Arc<Regex>> {
     static COMPILED: Cache<Arc<Regex>> = Cache::new(256);
     COMPILED.get_or_compile(pattern, || match Regex::new(&translate(pattern)?) {
         Ok(regex) => Ok(Arc::new(regex)),
-        Err(regex::Error::Syntax(report)) => Err(invalid(
-            report
-                .lines()
-                .last()
-                .unwrap_or_default()
-                .trim_start_matches("error: "),
-        )),
+        Err(regex::Error::Syntax(report)) => {
+            // The lines before the last show the translated pattern, which the user did not write.
+            let reason = report.lines().last().unwrap_or_default();
+            Err(invalid(reason.trim_start_matches("error: ")))
+        }
         Err(_) => Err(too_large()),
     })
 }
@@ -76,10 +74,11 @@ impl<'a> Translator<'a> {
     }
 
     fn take(&mut self, prefix: &str) -> bool {
-        self.rest
-            .strip_prefix(prefix)
-            .map(|rest| self.rest = rest)
-            .is_some()
+        let Some(rest) = self.rest.strip_prefix(prefix) else {
+            return false;
+        };
+        self.rest = rest;
+        true
     }
 
     fn until(&mut self, end: &str) -> Option<&'a str> {
@@ -99,19 +98,20 @@ impl<'a> Translator<'a> {
 
     fn escape(&mut self) -> Result<()> {
         if self.take("Q") {
-            let quoted = self
-                .until(r"\E")
-                .unwrap_or_else(|| std::mem::take(&mut self.rest));
+            // With no `\E`, the rest of the pattern is quoted.
+            let (quoted, rest) = self.rest.split_once(r"\E").unwrap_or((self.rest, ""));
+            self.rest = rest;
             regex_syntax::escape_into(quoted, &mut self.output);
-        } else if let Some(anchor) = ["A", "z", "b", "B"]
-            .into_iter()
-            .find(|anchor| self.take(anchor))
-        {
-            self.output.push_str(&format!(r"(?-u:\{anchor})"));
-        } else {
-            let item = self.escaped_item()?;
-            self.push(item);
+            return Ok(());
         }
+        for anchor in ["A", "z", "b", "B"] {
+            if self.take(anchor) {
+                self.output.push_str(&format!(r"(?-u:\{anchor})"));
+                return Ok(());
+            }
+        }
+        let item = self.escaped_item()?;
+        self.push(item);
         Ok(())
     }
 
@@ -119,22 +119,17 @@ impl<'a> Translator<'a> {
         let letter = self
             .next()
             .ok_or_else(|| invalid("it ends with a backslash"))?;
-        let class = |members: &str| {
-            Ok(Item::Class(format!(
-                "[{}{members}]",
-                if letter.is_ascii_uppercase() { "^" } else { "" }
-            )))
-        };
+        let negation = if letter.is_ascii_uppercase() { "^" } else { "" };
+        let class = |members: &str| Ok(Item::Class(format!("[{negation}{members}]")));
         let code = match letter {
             'd' | 'D' => return class("0-9"),
             'w' | 'W' => return class("0-9A-Za-z_"),
             's' | 'S' => return class(r"\t\n\f\r "),
             'p' | 'P' => {
-                return class(
-                    &self
-                        .unicode_class()
-                        .ok_or_else(|| invalid(r"`\p` needs the name of a class"))?,
-                );
+                let Some(members) = self.unicode_class() else {
+                    return Err(invalid(r"`\p` needs the name of a class"));
+                };
+                return class(&members);
             }
             'x' => self.hexadecimal(),
             '0'..='9' => return self.octal(letter).map(Item::Character),
@@ -144,7 +139,8 @@ impl<'a> Translator<'a> {
             'r' => Some('\r'),
             't' => Some('\t'),
             'v' => Some('\x0b'),
-            _ => Some(letter).filter(|letter| letter.is_ascii() && !letter.is_ascii_alphanumeric()),
+            _ if letter.is_ascii() && !letter.is_ascii_alphanumeric() => Some(letter),
+            _ => None,
         };
         code.map(Item::Character)
             .ok_or_else(|| invalid(&format!(r"`\{letter}` is not a valid escape")))
@@ -182,8 +178,11 @@ impl<'a> Translator<'a> {
             .ok()
             .and_then(char::from_u32);
         self.rest = &self.rest[more..];
-        code.filter(|_| first == '0' || more > 0)
-            .ok_or_else(|| invalid("backreferences are not supported"))
+        // A digit alone, other than 0, would refer to a group.
+        match code {
+            Some(character) if first == '0' || more > 0 => Ok(character),
+            _ => Err(invalid("backreferences are not supported")),
+        }
     }
 
     fn class(&mut self) -> Result<()> {
@@ -233,10 +232,9 @@ impl<'a> Translator<'a> {
             self.push(Item::Character('{'));
             return Ok(());
         }
-        if [least, most]
-            .iter()
-            .any(|count| !count.is_empty() && !count.parse().is_ok_and(|n: u32| n <= MAX_COUNT))
-        {
+        let fits =
+            |count: &str| count.is_empty() || count.parse().is_ok_and(|n: u32| n <= MAX_COUNT);
+        if !fits(least) || !fits(most) {
             return Err(invalid(&format!("a count may be {MAX_COUNT} at most")));
         }
         self.output.push('{');

@@ -48,8 +48,16 @@ fn certificate() -> String {
 
 fn evaluate(text: &str) -> Result<Value, ExprError> {
     let current = value!({
-        "n": 3, "word": "año", "none": null, "list": [3, 1, 2], "steps": {"10": "c", "9": "b", "0": "a"},
-        "pods": [{"name": "b", "ready": true, "size": 2}, {"name": "a", "ready": false, "size": 1}, {"name": "c", "size": 2}],
+        "n": 3,
+        "word": "año",
+        "none": null,
+        "list": [3, 1, 2],
+        "steps": {"10": "c", "9": "b", "0": "a"},
+        "pods": [
+            {"name": "b", "ready": true, "size": 2},
+            {"name": "a", "ready": false, "size": 1},
+            {"name": "c", "size": 2},
+        ],
     });
     let bindings = Bindings::default()
         .with("map", value!({"k": 2}).with_floats())
@@ -70,30 +78,19 @@ fn evaluate(text: &str) -> Result<Value, ExprError> {
 
 #[test]
 fn every_case_holds() {
-    let wrong = CASES
-        .lines()
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
-        .filter_map(|line| {
-            let (text, expected) = line.rsplit_once(" => ").unwrap();
-            let actual = evaluate(text);
-            let holds = match expected.strip_prefix("error: ") {
-                Some(part) => actual
-                    .as_ref()
-                    .is_err_and(|error| error.to_string().contains(part)),
-                None => {
-                    actual
-                        == Ok(serde_json::from_str(expected).unwrap_or_else(|_| panic!("{line}")))
-                }
-            };
-            (!holds).then(|| {
-                format!(
-                    "{line}\n    gave {}",
-                    actual
-                        .map_or_else(|error| format!("error: {error}"), |value| value.to_string())
-                )
-            })
-        });
-    let wrong: Vec<String> = wrong.collect();
+    let mut wrong = Vec::new();
+    for line in CASES.lines() {
+        if line.is_empty() || line.starts_with('#') {
+            continue;
+        }
+        let (text, expected) = line.rsplit_once(" => ").unwrap();
+        match (evaluate(text), expected.strip_prefix("error: ")) {
+            (Ok(value), None) if value == serde_json::from_str(expected).expect(line) => {}
+            (Err(error), Some(part)) if error.to_string().contains(part) => {}
+            (Ok(value), _) => wrong.push(format!("{line}\n    gave {value}")),
+            (Err(error), _) => wrong.push(format!("{line}\n    gave error: {error}")),
+        }
+    }
     assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
 }
 

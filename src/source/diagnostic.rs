@@ -16,7 +16,7 @@ pub enum Severity {
     Error,
 }
 
-/// What a check that did not hold came to. Either way its test fails.
+/// Why a check did not hold. Either way its test fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Default)]
 #[serde(rename_all = "camelCase")]
 pub enum FailureKind {
@@ -43,6 +43,13 @@ pub struct Excerpt {
     pub text: String,
     /// Bytes of `text`.
     pub marked: Range<usize>,
+}
+
+impl Excerpt {
+    /// Masking can shorten the text, and the mark may then lie outside it.
+    fn can_be_shown(&self) -> bool {
+        !self.text.is_empty() && self.text.get(self.marked.clone()).is_some()
+    }
 }
 
 /// Boxed, so that a `Result` that holds one stays small.
@@ -120,9 +127,9 @@ impl Diagnostic {
 
     /// Keeps the place but not the text there, which holds a secret.
     pub fn without_source(mut self) -> Self {
-        self.excerpt
-            .iter_mut()
-            .for_each(|excerpt| excerpt.text.clear());
+        if let Some(excerpt) = &mut self.excerpt {
+            excerpt.text.clear();
+        }
         self
     }
 
@@ -161,29 +168,22 @@ impl Diagnostic {
             Severity::Error => Level::ERROR,
         };
         let mut group = Group::with_title(level.primary_title(printable(&self.message)));
-        if let Some(Excerpt {
-            path,
-            line,
-            column,
-            text,
-            marked,
-        }) = &self.excerpt
-        {
-            group = if text.is_empty() || text.get(marked.clone()).is_none() {
-                group.element(
-                    Origin::path(printable(path))
-                        .line(*line)
-                        .char_column(*column),
-                )
-            } else {
+        if let Some(excerpt) = &self.excerpt {
+            let path = printable(&excerpt.path);
+            group = if excerpt.can_be_shown() {
+                let label = self.label.as_deref().map(printable);
                 let mark = AnnotationKind::Primary
-                    .span(marked.clone())
-                    .label(self.label.as_deref().map(printable));
+                    .span(excerpt.marked.clone())
+                    .label(label);
+                let snippet = Snippet::source(&excerpt.text)
+                    .path(path)
+                    .line_start(excerpt.line);
+                group.element(snippet.annotation(mark))
+            } else {
                 group.element(
-                    Snippet::source(text)
-                        .path(printable(path))
-                        .line_start(*line)
-                        .annotation(mark),
+                    Origin::path(path)
+                        .line(excerpt.line)
+                        .char_column(excerpt.column),
                 )
             };
         }

@@ -65,14 +65,11 @@ impl Span {
 
     /// The first place within it that has this text, or else the whole.
     pub fn narrowed_to(&self, text: &str) -> Self {
-        let start = self
-            .text()
-            .find(text)
-            .map(|offset| self.start as usize + offset);
-        start.map_or_else(
-            || self.clone(),
-            |start| Self::new(&self.source, start..start + text.len()),
-        )
+        let Some(offset) = self.text().find(text) else {
+            return self.clone();
+        };
+        let start = self.range().start + offset;
+        Self::new(&self.source, start..start + text.len())
     }
 
     /// The line on which the span starts, counted from 1.
@@ -114,23 +111,18 @@ impl std::fmt::Debug for Span {
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     let tolerance = (word.chars().count() / 3).clamp(1, 4);
-    candidates
+    let distance = |candidate: &str| strsim::damerau_levenshtein(&word, &candidate.to_lowercase());
+    let nearest = candidates
         .into_iter()
-        .map(|candidate| {
-            (
-                strsim::damerau_levenshtein(&word, &candidate.to_lowercase()),
-                candidate,
-            )
-        })
-        .filter(|(distance, _)| *distance <= tolerance)
-        .min_by_key(|(distance, _)| *distance)
-        .map(|(_, candidate)| candidate)
+        .min_by_key(|candidate| distance(candidate))?;
+    (distance(nearest) <= tolerance).then_some(nearest)
 }
 
 /// Text that is safe for a terminal: control characters other than newline and tab are spelt out.
 pub fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.replace("\r\n", "\n").chars() {
+        // These reverse the direction of text, and so could disguise what a line says.
         let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         if reorders || (character.is_control() && !matches!(character, '\n' | '\t')) {
             safe.extend(character.escape_default());

@@ -80,7 +80,8 @@ impl<K: Into<Arc<str>>> FromIterator<(K, Value)> for Map {
             .into_iter()
             .map(|(key, value)| (key.into(), value))
             .collect();
-        entries.sort_by(|a, b| key_order(&a.0, &b.0));
+        entries.sort_by(|(a, _), (b, _)| key_order(a, b));
+        // The sort is stable, and `dedup_by` keeps the first of a run, so the later one is swapped in.
         entries.dedup_by(|later, kept| {
             let repeated = later.0 == kept.0;
             if repeated {

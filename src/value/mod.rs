@@ -131,7 +131,7 @@ impl Value {
         }
     }
 
-    /// Near enough to its length as JSON, without writing it.
+    /// An estimate of its length as JSON, which costs less than writing it.
     pub fn weight(&self) -> usize {
         match self {
             Self::Text(text) => text.len() + 3,
@@ -151,12 +151,8 @@ impl Value {
         let Some((key, rest)) = path.split_first() else {
             return value.into();
         };
-        Self::Map(
-            self.as_map()
-                .cloned()
-                .unwrap_or_default()
-                .with(key, self[*key].with(rest, value)),
-        )
+        let map = self.as_map().cloned().unwrap_or_default();
+        Self::Map(map.with(key, self[*key].with(rest, value)))
     }
 
     /// A copy with nothing at `path`.
@@ -258,7 +254,13 @@ impl FromIterator<Value> for Value {
 #[cfg(test)]
 pub fn arbitrary() -> impl proptest::strategy::Strategy<Value = Value> {
     use proptest::prelude::*;
-    let text = || prop_oneof![3 => "[ab]", 1 => "yes|no|null|~|0644|1e3|1_0|0x1|2030-01-01|<<|", 1 => "[ -~\\né\\t]{0,8}"];
+    let text = || {
+        prop_oneof![
+            3 => "[ab]",
+            1 => "yes|no|null|~|0644|1e3|1_0|0x1|2030-01-01|<<|",
+            1 => "[ -~\\né\\t]{0,8}",
+        ]
+    };
     let numbers = prop_oneof![
         (0_i64..3).prop_map(Value::Int),
         any::<i64>().prop_map(Value::Int),

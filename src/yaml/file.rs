@@ -36,7 +36,9 @@ pub fn decode(
     match bytes.as_slice() {
         [0xff, 0xfe, rest @ ..] => return decode_utf16(path, rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] => return decode_utf16(path, rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, ..] => drop(bytes.drain(..3)),
+        [0xef, 0xbb, 0xbf, ..] => {
+            bytes.drain(..3);
+        }
         _ => {}
     }
     match String::from_utf8(bytes) {
@@ -44,11 +46,9 @@ pub fn decode(
         Err(error) => {
             let offset = error.utf8_error().valid_up_to();
             let source = Source::new(path, String::from_utf8_lossy(error.as_bytes()));
+            let end = offset + char::REPLACEMENT_CHARACTER.len_utf8();
             Err(Diagnostic::error("the file is not valid UTF-8")
-                .at(&Span::new(
-                    &source,
-                    offset..offset + char::REPLACEMENT_CHARACTER.len_utf8(),
-                ))
+                .at(&Span::new(&source, offset..end))
                 .help("save it as UTF-8"))
         }
     }

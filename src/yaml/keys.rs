@@ -36,8 +36,8 @@ impl Entries {
             NodeKind::List(items) => items.iter().collect(),
             _ => vec![value],
         };
-        // The earliest map of a list takes precedence, so it has to come last where the last entry
-        // wins.
+        // In a list of maps the earliest takes precedence. A resource's last entry wins, so there
+        // the earliest map has to be added last.
         if dialect == Dialect::Resource {
             maps.reverse();
         }
@@ -63,7 +63,7 @@ impl Entries {
         let entries = if self.is_surely_unique() {
             self.written
         } else {
-            settle(self.written, dialect)?
+            resolve_repeats(self.written, dialect)?
         };
         Ok(entries
             .into_iter()
@@ -71,6 +71,7 @@ impl Entries {
             .collect())
     }
 
+    /// A quick test, which says no to every large map.
     fn is_surely_unique(&self) -> bool {
         let names = || self.written.iter().map(|entry| &entry.key.name);
         self.written.len() <= PAIRWISE_LIMIT
@@ -80,7 +81,8 @@ impl Entries {
     }
 }
 
-fn settle(written: Vec<Entry>, dialect: Dialect) -> Result<Vec<Entry>, Diagnostic> {
+/// Keeps one entry for each key, in the place of its first mention.
+fn resolve_repeats(written: Vec<Entry>, dialect: Dialect) -> Result<Vec<Entry>, Diagnostic> {
     let mut kept: Vec<Entry> = Vec::with_capacity(written.len());
     let mut positions: HashMap<Arc<str>, usize> = HashMap::with_capacity(written.len());
     for entry in written {

@@ -1,9 +1,9 @@
 //! Text to a tree with positions, read as Kubernetes reads it. `docs/yaml.md` gives the rules and
 //! the limits.
 
-mod budget;
 mod file;
 mod keys;
+mod limits;
 mod node;
 mod reader;
 mod scalar;

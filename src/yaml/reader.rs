@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use granit_parser::{Event, Parser, ScalarStyle, StructureStyle, Tag};
 
-use super::budget::{Budget, Size};
 use super::keys::Entries;
+use super::limits::{Size, SizeLimiter};
 use super::{Dialect, Key, Node, NodeKind, scalar, syntax};
 use crate::source::{Diagnostic, Source, Span};
 use crate::value::Value;
@@ -18,7 +18,7 @@ pub fn documents(source: &Arc<Source>, dialect: Dialect) -> Result<Vec<Node>, Di
         granit_parser::options! { emit_comments: false, block_scalar_eof_without_line_feed: true };
     let mut reader = Reader {
         dialect,
-        budget: Budget::default(),
+        limiter: SizeLimiter::default(),
         anchors: HashMap::new(),
         open: Vec::new(),
         documents: Vec::new(),
@@ -35,7 +35,7 @@ pub fn documents(source: &Arc<Source>, dialect: Dialect) -> Result<Vec<Node>, Di
 
 struct Reader {
     dialect: Dialect,
-    budget: Budget,
+    limiter: SizeLimiter,
     anchors: HashMap<usize, (Node, Size)>,
     open: Vec<Collection>,
     documents: Vec<Node>,
@@ -45,7 +45,7 @@ struct Reader {
 struct Collection {
     content: Content,
     style: StructureStyle,
-    anchor: usize,
+    anchor: Option<usize>,
     size: Size,
     start: usize,
     /// Where its last child ends.
@@ -54,11 +54,17 @@ struct Collection {
 
 enum Content {
     List(Vec<Node>),
-    Map { entries: Entries, key: Option<Key> },
+    /// `key` is one that still waits for its value.
+    Map {
+        entries: Entries,
+        key: Option<Key>,
+    },
 }
 
-/// The parser's anchor for a node that has none.
-const NO_ANCHOR: usize = 0;
+/// The parser numbers anchors from 1, and gives 0 for a node that has none.
+fn anchor(id: usize) -> Option<usize> {
+    (id != 0).then_some(id)
+}
 
 impl Reader {
     fn accept(&mut self, event: Event<'_>, span: &Span) -> Result<(), Diagnostic> {
@@ -70,49 +76,40 @@ impl Reader {
                 tag,
                 ..
             } => {
-                self.budget.spend_value(self.open.len())?;
-                let kind = NodeKind::Scalar(self.resolve(&text, style, tag.as_deref())?);
-                self.complete(
-                    Node {
-                        kind,
-                        span: span.clone(),
-                    },
-                    Size::of_scalar(&text),
-                    anchor_id,
-                )
+                self.limiter.spend_value(self.open.len())?;
+                let node = Node {
+                    kind: NodeKind::Scalar(self.resolve(&text, style, tag.as_deref())?),
+                    span: span.clone(),
+                };
+                self.complete(node, Size::of_scalar(&text), anchor(anchor_id))
             }
-            Event::Alias { anchor_id, .. } => {
-                let (node, size) = self.anchors.get(&anchor_id).cloned().ok_or_else(|| {
-                    Diagnostic::error("this alias is inside its own anchor")
-                        .help("a value cannot hold itself")
-                })?;
-                self.budget.spend_alias(size, self.open.len())?;
-                self.complete(
-                    Node {
-                        kind: node.kind,
-                        span: span.clone(),
-                    },
-                    size,
-                    NO_ANCHOR,
-                )
-            }
+            Event::Alias { anchor_id, .. } => self.expand_alias(anchor_id, span),
             Event::SequenceStart {
                 style, anchor_id, ..
-            } => self.begin(Content::List(Vec::new()), style, anchor_id, span),
+            } => self.begin(Content::List(Vec::new()), style, anchor(anchor_id), span),
             Event::MappingStart {
                 style, anchor_id, ..
-            } => self.begin(
-                Content::Map {
+            } => {
+                let content = Content::Map {
                     entries: Entries::default(),
                     key: None,
-                },
-                style,
-                anchor_id,
-                span,
-            ),
+                };
+                self.begin(content, style, anchor(anchor_id), span)
+            }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(span),
             _ => Ok(()),
         }
+    }
+
+    fn expand_alias(&mut self, anchor: usize, span: &Span) -> Result<(), Diagnostic> {
+        // The parser refuses an unknown anchor, so one that is missing here is still open.
+        let Some((mut node, size)) = self.anchors.get(&anchor).cloned() else {
+            return Err(Diagnostic::error("this alias is inside its own anchor")
+                .help("a value cannot hold itself"));
+        };
+        self.limiter.spend_alias(size, self.open.len())?;
+        node.span = span.clone();
+        self.complete(node, size, None)
     }
 
     fn resolve(
@@ -134,7 +131,7 @@ impl Reader {
         &mut self,
         content: Content,
         style: StructureStyle,
-        anchor: usize,
+        anchor: Option<usize>,
         span: &Span,
     ) -> Result<(), Diagnostic> {
         let start = span.range().start;
@@ -146,7 +143,7 @@ impl Reader {
             start,
             end: start,
         });
-        self.budget.spend_value(self.open.len())
+        self.limiter.spend_value(self.open.len())
     }
 
     fn end(&mut self, closing: &Span) -> Result<(), Diagnostic> {
@@ -169,8 +166,13 @@ impl Reader {
     }
 
     /// Hands a finished node to the collection that holds it.
-    fn complete(&mut self, mut node: Node, size: Size, anchor: usize) -> Result<(), Diagnostic> {
-        if anchor != NO_ANCHOR {
+    fn complete(
+        &mut self,
+        mut node: Node,
+        size: Size,
+        anchor: Option<usize>,
+    ) -> Result<(), Diagnostic> {
+        if let Some(anchor) = anchor {
             self.anchors.insert(anchor, (node.clone(), size));
         }
         let Some(parent) = self.open.last_mut() else {
@@ -235,12 +237,11 @@ fn as_key(node: Node) -> Result<Key, Diagnostic> {
 }
 
 fn finite(node: Node) -> Result<Node, Diagnostic> {
-    match node.kind {
-        NodeKind::Scalar(Value::Float(number)) if !number.is_finite() => Err(Diagnostic::error(
-            "JSON, and so Kubernetes, has no such number",
-        )
-        .at(&node.span)
-        .help("quote it")),
-        _ => Ok(node),
+    if let NodeKind::Scalar(Value::Float(number)) = node.kind
+        && !number.is_finite()
+    {
+        let problem = Diagnostic::error("JSON, and so Kubernetes, has no such number");
+        return Err(problem.at(&node.span).help("quote it"));
     }
+    Ok(node)
 }

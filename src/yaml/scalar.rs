@@ -4,7 +4,7 @@
 use std::sync::{Arc, LazyLock};
 
 use base64::Engine;
-use chrono::{DateTime, NaiveDate, NaiveDateTime};
+use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime};
 use regex::Regex;
 
 use super::Dialect;
@@ -23,13 +23,10 @@ pub fn plain(text: &str, dialect: Dialect) -> Value {
         ".nan" | ".NaN" | ".NAN" => f64::NAN.into(),
         ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => f64::INFINITY.into(),
         "-.inf" | "-.Inf" | "-.INF" => f64::NEG_INFINITY.into(),
-        _ => number(text)
-            .or_else(|| {
-                (dialect == Dialect::Remarshal)
-                    .then(|| timestamp(text))
-                    .flatten()
-            })
+        _ if dialect == Dialect::Remarshal => number(text)
+            .or_else(|| timestamp(text))
             .unwrap_or_else(|| text.into()),
+        _ => number(text).unwrap_or_else(|| text.into()),
     }
 }
 
@@ -108,11 +105,11 @@ fn integer(text: &str) -> Option<Value> {
 
 /// A whole number becomes an integer, as it does on its way through JSON.
 fn float(text: &str) -> Option<Value> {
-    let value = Value::Float(
-        text.parse()
-            .ok()
-            .filter(|number: &f64| number.is_finite())?,
-    );
+    let number: f64 = text.parse().ok()?;
+    if !number.is_finite() {
+        return None;
+    }
+    let value = Value::Float(number);
     Some(value.as_i64().map_or(value, Value::Int))
 }
 
@@ -133,31 +130,25 @@ fn timestamp(text: &str) -> Option<Value> {
     if !SHAPE.as_ref()?.is_match(text) {
         return None;
     }
-    let zoned = DateTime::parse_from_str(
-        &text.replace('t', "T").replace('Z', "+00:00"),
-        "%Y-%m-%dT%H:%M:%S%.f%:z",
-    );
-    let moment = zoned.ok().or_else(|| {
-        let date = || {
-            NaiveDate::parse_from_str(text, "%Y-%m-%d")
-                .ok()?
-                .and_hms_opt(0, 0, 0)
-        };
-        Some(
-            NaiveDateTime::parse_from_str(text, "%Y-%m-%d %H:%M:%S%.f")
-                .ok()
-                .or_else(date)?
-                .and_utc()
-                .fixed_offset(),
-        )
-    })?;
+    let moment = with_zone(text).or_else(|| in_utc(text))?;
     let clock = moment.format("%Y-%m-%dT%H:%M:%S%.9f").to_string();
     let zone = moment.format("%:z").to_string().replace("+00:00", "Z");
-    Some(
-        format!(
-            "{}{zone}",
-            clock.trim_end_matches('0').trim_end_matches('.')
-        )
-        .into(),
-    )
+    let clock = clock.trim_end_matches('0').trim_end_matches('.');
+    Some(format!("{clock}{zone}").into())
+}
+
+fn with_zone(text: &str) -> Option<DateTime<FixedOffset>> {
+    let text = text.replace('t', "T").replace('Z', "+00:00");
+    DateTime::parse_from_str(&text, "%Y-%m-%dT%H:%M:%S%.f%:z").ok()
+}
+
+/// A date and a time with no zone, or a date alone.
+fn in_utc(text: &str) -> Option<DateTime<FixedOffset>> {
+    let moment = match NaiveDateTime::parse_from_str(text, "%Y-%m-%d %H:%M:%S%.f") {
+        Ok(moment) => moment,
+        Err(_) => NaiveDate::parse_from_str(text, "%Y-%m-%d")
+            .ok()?
+            .and_hms_opt(0, 0, 0)?,
+    };
+    Some(moment.and_utc().fixed_offset())
 }

@@ -4,33 +4,28 @@ use std::sync::Arc;
 
 use granit_parser::{ErrorKind, ScanError};
 
-use super::budget;
+use super::limits;
 use crate::source::{Diagnostic, Source, Span};
 
 /// Kubernetes refuses these too. They mostly mean a binary file, or UTF-16 with no byte order mark.
 pub fn refuse_control_characters(source: &Arc<Source>) -> Result<(), Diagnostic> {
-    match source
-        .text
-        .bytes()
-        .enumerate()
-        .find(|(_, byte)| *byte < b' ' && !matches!(byte, b'\t' | b'\n' | b'\r'))
-    {
-        Some((offset, byte)) => Err(Diagnostic::error(format!(
-            "invalid YAML: control character {byte:#04x}"
-        ))
+    let is_control = |byte: u8| byte < b' ' && !matches!(byte, b'\t' | b'\n' | b'\r');
+    let Some(offset) = source.text.bytes().position(is_control) else {
+        return Ok(());
+    };
+    let byte = source.text.as_bytes()[offset];
+    let message = format!("invalid YAML: control character {byte:#04x}");
+    let help = format!("save the file as UTF-8 text, or write \"\\x{byte:02x}\" in double quotes");
+    Err(Diagnostic::error(message)
         .at(&Span::new(source, offset..offset + 1))
-        .help(format!(
-            "save the file as UTF-8 text, or write \"\\x{byte:02x}\" in double quotes"
-        ))),
-        None => Ok(()),
-    }
+        .help(help))
 }
 
 pub fn explain(error: &ScanError, source: &Arc<Source>) -> Diagnostic {
     let offset = error.marker().byte_offset().unwrap_or_default();
     let span = Span::new(source, offset..source.text.ceil_char_boundary(offset + 1));
     if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
-        return budget::too_deep().at(&span);
+        return limits::too_deep().at(&span);
     }
     Diagnostic::error(format!("invalid YAML: {}", error.info()))
         .at(&span)

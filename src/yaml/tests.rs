@@ -4,11 +4,17 @@ use super::*;
 use crate::seeded;
 use crate::value::{arbitrary, value};
 
-fn read_as(bytes: impl Into<Vec<u8>>, dialect: Dialect) -> Result<Value, String> {
-    let documents = decode("file.yaml", bytes)
-        .and_then(|source| parse(&source, dialect))
-        .map_err(|problem| problem.to_string())?;
+fn read_as(bytes: impl Into<Vec<u8>>, dialect: Dialect) -> Result<Value, Diagnostic> {
+    let documents = parse(&decode("file.yaml", bytes)?, dialect)?;
     Ok(documents.iter().map(Node::to_value).collect())
+}
+
+/// The line and the column at which the text is refused.
+fn refused_at(bytes: impl Into<Vec<u8>>) -> (usize, usize) {
+    let problem = read_as(bytes, Dialect::Test).unwrap_err();
+    let place = problem.excerpt.as_ref().unwrap();
+    assert_eq!(place.path, "file.yaml");
+    (place.line, place.column)
 }
 
 #[test]
@@ -28,13 +34,8 @@ fn scalars_are_read_as_kubernetes_reads_them() {
         "1.0.0",
         "1"
     ]]);
-    assert_eq!(
-        (
-            read_as(text, Dialect::Test),
-            read_as(text, Dialect::Resource)
-        ),
-        (Ok(expected.clone()), Ok(expected))
-    );
+    assert_eq!(read_as(text, Dialect::Test), Ok(expected.clone()));
+    assert_eq!(read_as(text, Dialect::Resource), Ok(expected));
     assert_eq!(
         read_as("[yes, 2030-01-02]", Dialect::Remarshal),
         Ok(value!([["yes", "2030-01-02T00:00:00Z"]]))
@@ -55,11 +56,7 @@ fn files_are_read_as_people_save_them() {
         ),
         expected
     );
-    assert!(
-        read_as(b"a: 1\nb: caf\xe9".as_slice(), Dialect::Test)
-            .unwrap_err()
-            .contains("file.yaml:2:7")
-    );
+    assert_eq!(refused_at(b"a: 1\nb: caf\xe9".as_slice()), (2, 7));
 }
 
 #[test]
@@ -73,12 +70,8 @@ fn a_repeated_key_depends_on_the_dialect() {
         read_as(merged, Dialect::Remarshal).unwrap()[0][1],
         value!({"a": 2, "b": 1})
     );
-    assert!(
-        read_as(merged, Dialect::Test).is_err()
-            && read_as("a: 1\na: 2", Dialect::Test)
-                .unwrap_err()
-                .contains("file.yaml:2:1")
-    );
+    assert!(read_as(merged, Dialect::Test).is_err());
+    assert_eq!(refused_at("a: 1\na: 2"), (2, 1));
     assert_eq!(
         read_as("a: 1\na: 2", Dialect::Resource),
         Ok(value!([{"a": 2}]))
@@ -128,7 +121,7 @@ proptest! {
     #[test]
     fn any_text_is_read_or_refused_with_a_place(text in "(\\n|  |- |: |a|1|é|[\\[\\]{},&*!|>'\"#%?\\t\\r]|<<|---){0,24}") {
         if let Err(problem) = read_as(text, Dialect::Test) {
-            prop_assert!(problem.contains("file.yaml:"), "{}", problem);
+            prop_assert!(problem.to_string().contains("file.yaml:"), "{}", problem);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Kubernetes' CEL libraries for URLs, IP addresses and CIDR ranges.
 
 use std::collections::BTreeMap;
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv4Addr};
 
 use cel::Value as Cel;
 use ipnet::IpNet;
@@ -44,14 +44,16 @@ pub const NAMES: &[&str] = &[
 
 /// An absolute URL, or an absolute path.
 pub fn read_url(written: &str) -> Option<Url> {
+    // The `url` crate would trim the space, and Kubernetes refuses it.
+    if written.starts_with(' ') {
+        return None;
+    }
     let whole = if written.starts_with('/') {
         format!("path://host{written}")
     } else {
         written.to_owned()
     };
-    Url::parse(&whole)
-        .ok()
-        .filter(|_| !written.starts_with(' '))
+    Url::parse(&whole).ok()
 }
 
 /// Kubernetes refuses an IPv4 address that is written as an IPv6 one.
@@ -80,6 +82,7 @@ fn text_of<'a>(name: &str, value: &'a Cel) -> Option<&'a str> {
         .map(|typed| typed.text.as_str())
 }
 
+/// The text of a plain string, or of a value of the type `name`.
 fn or_text<'a>(name: &str, value: &'a Cel) -> Option<&'a str> {
     if let Cel::String(text) = value {
         Some(text)
@@ -103,36 +106,35 @@ pub fn call(name: &str, arguments: &[Cel]) -> Option<Result<Cel>> {
         }
         ("cidr", [Cel::String(written)]) => read_cidr(written).map(|range| typed(CIDR, range)),
         ("isCIDR", [Cel::String(written)]) => Ok(read_cidr(written).is_ok().into()),
-        (".containsIP", [outer, inner]) => range(outer)
-            .zip(or_text(IP, inner))
-            .map(|(outer, inner)| read_ip(inner).map(|it| outer.contains(&it).into()))?,
-        (".containsCIDR", [outer, inner]) => range(outer)
-            .zip(or_text(CIDR, inner))
-            .map(|(outer, inner)| read_cidr(inner).map(|it| outer.contains(&it).into()))?,
+        (".containsIP", [outer, inner]) => {
+            let outer = range(outer)?;
+            read_ip(or_text(IP, inner)?).map(|inner| outer.contains(&inner).into())
+        }
+        (".containsCIDR", [outer, inner]) => {
+            let outer = range(outer)?;
+            read_cidr(or_text(CIDR, inner)?).map(|inner| outer.contains(&inner).into())
+        }
         (".ip", [value]) => Ok(typed(IP, range(value)?.addr())),
         (".masked", [value]) => Ok(typed(CIDR, range(value)?.trunc())),
         (".prefixLength", [value]) => Ok(Cel::Int(range(value)?.prefix_len().into())),
-        (_, [value]) => Ok(text_of(URL, value).map_or_else(
-            || of_address(name, read_ip(text_of(IP, value)?).ok()?),
-            |url| of_url(name, url),
-        )?),
+        (_, [value]) => match text_of(URL, value) {
+            Some(url) => Ok(of_url(name, url)?),
+            None => Ok(of_address(name, read_ip(text_of(IP, value)?).ok()?)?),
+        },
         _ => return None,
     })
 }
 
 fn of_address(name: &str, address: IpAddr) -> Option<Cel> {
-    let (is_link_local, is_local_multicast, is_broadcast) = match address {
-        IpAddr::V4(v4) => (
-            v4.is_link_local(),
-            v4.octets()[..3] == [224, 0, 0],
-            v4.is_broadcast(),
-        ),
-        IpAddr::V6(v6) => (
-            v6.is_unicast_link_local(),
-            v6.segments()[0] & 0xff0f == 0xff02,
-            false,
-        ),
+    let is_link_local = match address {
+        IpAddr::V4(v4) => v4.is_link_local(),
+        IpAddr::V6(v6) => v6.is_unicast_link_local(),
     };
+    let is_local_multicast = match address {
+        IpAddr::V4(v4) => v4.octets()[..3] == [224, 0, 0],
+        IpAddr::V6(v6) => v6.segments()[0] & 0xff0f == 0xff02,
+    };
+    let is_broadcast = address == Ipv4Addr::BROADCAST;
     let is_special = address.is_unspecified()
         || address.is_loopback()
         || address.is_multicast()
@@ -152,39 +154,33 @@ fn of_address(name: &str, address: IpAddr) -> Option<Cel> {
 /// Host and path are taken as written, since the `url` crate drops a usual port and adds a slash.
 fn of_url(name: &str, written: &str) -> Option<Cel> {
     let url = read_url(written)?;
-    let after_scheme = written
-        .split_once("://")
-        .filter(|_| !written.starts_with('/'))
-        .map_or("", |(_, rest)| rest);
-    let (authority, path) = after_scheme.split_at(
-        after_scheme
-            .find(['/', '?', '#'])
-            .unwrap_or(after_scheme.len()),
-    );
+    let is_path = written.starts_with('/');
+    let after_scheme = match written.split_once("://") {
+        Some((_, rest)) if !is_path => rest,
+        _ => "",
+    };
+    let authority_length = after_scheme
+        .find(['/', '?', '#'])
+        .unwrap_or(after_scheme.len());
+    let (authority, path) = after_scheme.split_at(authority_length);
     let host = authority.rsplit('@').next().unwrap_or_default();
     let (hostname, port) = host
         .rsplit_once(':')
         .filter(|(_, port)| !port.contains(']'))
         .unwrap_or((host, ""));
     Some(match name {
-        ".getScheme" => text(if written.starts_with('/') {
-            ""
-        } else {
-            url.scheme()
-        }),
+        ".getScheme" if is_path => text(""),
+        ".getScheme" => text(url.scheme()),
         ".getHost" => text(host),
         ".getHostname" => text(hostname.trim_matches(['[', ']'])),
         ".getPort" => text(port),
-        ".getEscapedPath" => text(if written.starts_with('/') || path.starts_with('/') {
-            url.path()
-        } else {
-            ""
-        }),
+        ".getEscapedPath" if is_path || path.starts_with('/') => text(url.path()),
+        ".getEscapedPath" => text(""),
         ".getQuery" => {
             let mut query: BTreeMap<String, Vec<Cel>> = BTreeMap::new();
-            url.query_pairs().for_each(|(key, value)| {
-                query.entry(key.into_owned()).or_default().push(text(value))
-            });
+            for (key, value) in url.query_pairs() {
+                query.entry(key.into_owned()).or_default().push(text(value));
+            }
             map(query.into_iter().map(|(key, values)| (key, list(values))))
         }
         _ => return None,

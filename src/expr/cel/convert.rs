@@ -9,7 +9,7 @@ use cel::objects::{Key, Map, Opaque, OptionalValue};
 
 use crate::expr::error::{ExprError, Result};
 use crate::expr::functions::format_duration;
-use crate::expr::limits::Budget;
+use crate::expr::limits::StepBudget;
 use crate::value::Value;
 
 /// A value of one of Kubernetes' types, held as its text.
@@ -86,7 +86,7 @@ pub fn to_cel(value: &Value) -> Cel {
 }
 
 /// The budget pays for its size.
-pub fn from_cel(value: &Cel, budget: &Budget) -> Result<Value> {
+pub fn from_cel(value: &Cel, budget: &StepBudget) -> Result<Value> {
     let converted = match value {
         Cel::Null => Value::Null,
         Cel::Bool(flag) => (*flag).into(),
@@ -127,5 +127,6 @@ pub fn from_cel(value: &Cel, budget: &Budget) -> Result<Value> {
         },
         _ => return Err(ExprError::new("the result is no JSON value")),
     };
-    budget.build(&converted).map(|()| converted)
+    budget.build(&converted)?;
+    Ok(converted)
 }

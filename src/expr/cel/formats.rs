@@ -10,71 +10,83 @@ use crate::expr::error::Result;
 
 const FORMAT: &str = "kubernetes.NamedFormat";
 
-type Rule = fn(&str) -> bool;
+struct Format {
+    name: &'static str,
+    holds: fn(&str) -> bool,
+    /// What a text must be to have this format.
+    wanted: &'static str,
+}
 
-/// Each with what a text must be to have it.
-const FORMATS: [(&str, Rule, &str); 13] = [
-    (
-        "dns1123Label",
-        is_label,
-        "a lowercase RFC 1123 label of at most 63 characters",
-    ),
-    (
-        "dns1123Subdomain",
-        is_subdomain,
-        "a lowercase RFC 1123 subdomain of at most 253 characters",
-    ),
-    (
-        "dns1035Label",
-        is_1035_label,
-        "a DNS-1035 label of at most 63 characters",
-    ),
-    (
-        "qualifiedName",
-        is_qualified,
-        "a name of at most 63 characters, with an optional DNS prefix and `/`",
-    ),
-    (
-        "dns1123LabelPrefix",
-        |text| is_label(&completed(text)),
-        "the start of an RFC 1123 label",
-    ),
-    (
-        "dns1123SubdomainPrefix",
-        |text| is_subdomain(&completed(text)),
-        "the start of an RFC 1123 subdomain",
-    ),
-    (
-        "dns1035LabelPrefix",
-        |text| is_1035_label(&completed(text)),
-        "the start of a DNS-1035 label",
-    ),
-    (
-        "labelValue",
-        |text| text.is_empty() || is_name(text),
-        "a label's value",
-    ),
-    ("uri", |text| read_url(text).is_some(), "a URI"),
-    ("uuid", is_uuid, "a UUID"),
-    (
-        "byte",
-        |text| {
+static FORMATS: [Format; 13] = [
+    Format {
+        name: "dns1123Label",
+        holds: is_label,
+        wanted: "a lowercase RFC 1123 label of at most 63 characters",
+    },
+    Format {
+        name: "dns1123Subdomain",
+        holds: is_subdomain,
+        wanted: "a lowercase RFC 1123 subdomain of at most 253 characters",
+    },
+    Format {
+        name: "dns1035Label",
+        holds: is_1035_label,
+        wanted: "a DNS-1035 label of at most 63 characters",
+    },
+    Format {
+        name: "qualifiedName",
+        holds: is_qualified,
+        wanted: "a name of at most 63 characters, with an optional DNS prefix and `/`",
+    },
+    Format {
+        name: "dns1123LabelPrefix",
+        holds: |text| is_label(&completed(text)),
+        wanted: "the start of an RFC 1123 label",
+    },
+    Format {
+        name: "dns1123SubdomainPrefix",
+        holds: |text| is_subdomain(&completed(text)),
+        wanted: "the start of an RFC 1123 subdomain",
+    },
+    Format {
+        name: "dns1035LabelPrefix",
+        holds: |text| is_1035_label(&completed(text)),
+        wanted: "the start of a DNS-1035 label",
+    },
+    Format {
+        name: "labelValue",
+        holds: |text| text.is_empty() || is_name(text),
+        wanted: "a label's value",
+    },
+    Format {
+        name: "uri",
+        holds: |text| read_url(text).is_some(),
+        wanted: "a URI",
+    },
+    Format {
+        name: "uuid",
+        holds: is_uuid,
+        wanted: "a UUID",
+    },
+    Format {
+        name: "byte",
+        holds: |text| {
             base64::engine::general_purpose::STANDARD
                 .decode(text)
                 .is_ok()
         },
-        "base64",
-    ),
-    (
-        "date",
-        |text| text.len() == 10 && text.parse::<chrono::NaiveDate>().is_ok(),
-        "an RFC 3339 date",
-    ),
-    (
-        "datetime",
-        |text| chrono::DateTime::parse_from_rfc3339(text).is_ok(),
-        "an RFC 3339 time",
-    ),
+        wanted: "base64",
+    },
+    Format {
+        name: "date",
+        holds: |text| text.len() == 10 && text.parse::<chrono::NaiveDate>().is_ok(),
+        wanted: "an RFC 3339 date",
+    },
+    Format {
+        name: "datetime",
+        holds: |text| chrono::DateTime::parse_from_rfc3339(text).is_ok(),
+        wanted: "an RFC 3339 time",
+    },
 ];
 
 /// `edge` is what it may start and end with, and `inner` what else it may hold.
@@ -111,10 +123,10 @@ fn is_name(text: &str) -> bool {
 }
 
 fn is_qualified(text: &str) -> bool {
-    text.split_once('/').map_or_else(
-        || is_name(text),
-        |(prefix, name)| is_subdomain(prefix) && is_name(name),
-    )
+    match text.split_once('/') {
+        Some((prefix, name)) => is_subdomain(prefix) && is_name(name),
+        None => is_name(text),
+    }
 }
 
 fn is_uuid(text: &str) -> bool {
@@ -127,13 +139,14 @@ fn is_uuid(text: &str) -> bool {
 
 /// A prefix may end in a dash, since more is to follow.
 fn completed(text: &str) -> String {
-    text.strip_suffix('-')
-        .filter(|start| !start.is_empty())
-        .map_or_else(|| text.to_owned(), |start| format!("{start}a"))
+    match text.strip_suffix('-') {
+        Some(start) if !start.is_empty() => format!("{start}a"),
+        _ => text.to_owned(),
+    }
 }
 
-fn find(name: &str) -> Option<&'static (&'static str, Rule, &'static str)> {
-    FORMATS.iter().find(|(known, ..)| *known == name)
+fn find(name: &str) -> Option<&'static Format> {
+    FORMATS.iter().find(|format| format.name == name)
 }
 
 pub fn has(name: &str) -> bool {
@@ -146,11 +159,15 @@ pub fn call(name: &str, arguments: &[Cel]) -> Option<Result<Cel>> {
     Some(Ok(match (name, arguments) {
         ("format.named", [Cel::String(name)]) => optional(find(name).map(|_| typed(FORMAT, name))),
         (".validate", [format, Cel::String(candidate)]) => {
-            let (_, holds, wanted) =
+            let Format { holds, wanted, .. } =
                 find(&as_typed(format).filter(|typed| typed.name == FORMAT)?.text)?;
-            optional((!holds(candidate)).then(|| list([text(format!("must be {wanted}"))])))
+            if holds(candidate) {
+                optional(None)
+            } else {
+                optional(Some(list([text(format!("must be {wanted}"))])))
+            }
         }
-        (_, []) => typed(FORMAT, find(name.strip_prefix("format.")?)?.0),
+        (_, []) => typed(FORMAT, find(name.strip_prefix("format.")?)?.name),
         _ => return None,
     }))
 }

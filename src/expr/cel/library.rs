@@ -10,7 +10,7 @@ use super::convert::{as_typed, list, to_cel};
 use super::rewrite::LOOP;
 use super::{Evaluation, addresses, explain, formats, quantities, text};
 use crate::expr::error::{ExprError, Result};
-use crate::expr::limits::{Budget, check_text};
+use crate::expr::limits::{StepBudget, check_text};
 use crate::expr::re2;
 
 const OWN: &[&str] = &[
@@ -49,55 +49,61 @@ pub fn has(name: &str) -> bool {
 }
 
 /// `arguments` start with the function's name, and for a method go on with its target.
-pub fn call(evaluation: &mut Evaluation, context: &Context, arguments: &[Cel]) -> Result<Cel> {
+pub fn call(evaluation: &Evaluation, context: &Context, arguments: &[Cel]) -> Result<Cel> {
     let Some((Cel::String(name), arguments)) = arguments.split_first() else {
         return Err(ExprError::new("no such function"));
     };
     let name = name.as_str();
     let budget = &evaluation.budget;
-    arguments
-        .iter()
-        .try_for_each(|argument| charge(argument, budget))?;
-    let found = match (name, arguments) {
+    for argument in arguments {
+        charge(argument, budget)?;
+    }
+    match (name, arguments) {
         // With no time zone given, the crate would use the timestamp's own, and CEL says UTC.
         (_, [Cel::Timestamp(time)]) => {
-            return standard(
-                context,
-                name,
-                &[Cel::Timestamp(time.to_utc().fixed_offset())],
-            );
+            let utc = Cel::Timestamp(time.to_utc().fixed_offset());
+            return standard(context, name, &[utc]);
         }
-        (LOOP, [range]) => Some(Ok(range.clone())),
+        // A loop's range passes through here only to be paid for.
+        (LOOP, [range]) => return Ok(range.clone()),
         ("bindings.resolve", [Cel::String(binding)]) => {
             return evaluation.bindings.resolve(binding).map(to_cel);
         }
-        _ => (own(name, arguments, budget))
-            .or_else(|| addresses::call(name, arguments))
-            .or_else(|| quantities::call(name, arguments))
-            .or_else(|| formats::call(name, arguments)),
-    };
-    found.map_or_else(
-        || standard(context, name, arguments),
-        |result| result.map_err(|error| error.within(name.trim_start_matches('.'))),
-    )
+        _ => {}
+    }
+    let found = of_sets(name, arguments, budget)
+        .or_else(|| of_lists(name, arguments, budget))
+        .or_else(|| of_strings(name, arguments))
+        .or_else(|| addresses::call(name, arguments))
+        .or_else(|| quantities::call(name, arguments))
+        .or_else(|| formats::call(name, arguments));
+    match found {
+        Some(result) => result.map_err(|error| error.within(name.trim_start_matches('.'))),
+        None => standard(context, name, arguments),
+    }
 }
 
-fn charge(value: &Cel, budget: &Budget) -> Result<()> {
+fn charge(value: &Cel, budget: &StepBudget) -> Result<()> {
+    // A turn of a loop in CEL costs about as much as this many of JMESPath's steps.
+    const STEPS_PER_ELEMENT: usize = 20;
     match value {
-        Cel::String(text) => budget.build_text(text.len()),
-        Cel::Bytes(bytes) => budget.build_text(bytes.len()),
-        // A step of a loop in CEL costs about as much as this many of JMESPath's.
-        Cel::List(items) => budget
-            .spend(items.len() * 20)
-            .and_then(|()| items.iter().try_for_each(|item| charge(item, budget))),
-        Cel::Map(entries) => budget.spend(entries.map.len() * 20).and_then(|()| {
-            entries
-                .map
-                .values()
-                .try_for_each(|item| charge(item, budget))
-        }),
-        _ => Ok(()),
+        Cel::String(text) => budget.build_text(text.len())?,
+        Cel::Bytes(bytes) => budget.build_text(bytes.len())?,
+        Cel::List(items) => {
+            budget.spend(items.len() * STEPS_PER_ELEMENT)?;
+            for item in items.iter() {
+                charge(item, budget)?;
+            }
+        }
+        Cel::Map(entries) => {
+            budget.spend(entries.map.len() * STEPS_PER_ELEMENT)?;
+            for item in entries.map.values() {
+                charge(item, budget)?;
+            }
+        }
+        _ => {}
     }
+    Ok(())
 }
 
 /// The crate's own function of the same name, for arguments that none here takes.
@@ -111,7 +117,12 @@ fn standard(context: &Context, name: &str, arguments: &[Cel]) -> Result<Cel> {
             expr: Expr::Ident(format!("@{index}")),
         });
     }
-    let target = (name.starts_with('.') && !args.is_empty()).then(|| Box::new(args.remove(0)));
+    let is_method = name.starts_with('.') && !args.is_empty();
+    let target = if is_method {
+        Some(Box::new(args.remove(0)))
+    } else {
+        None
+    };
     let call = CallExpr {
         func_name: name.trim_start_matches('.').to_owned(),
         target,
@@ -135,95 +146,114 @@ fn order(left: &Cel, right: &Cel) -> Result<Ordering> {
         .ok_or_else(|| ExprError::new("the elements have no order"))
 }
 
-fn own(name: &str, arguments: &[Cel], budget: &Budget) -> Option<Result<Cel>> {
+/// `None`, here and below, if no function of the group takes these arguments.
+fn of_sets(name: &str, arguments: &[Cel], budget: &StepBudget) -> Option<Result<Cel>> {
+    fn covers(all: &[Cel], some: &[Cel]) -> bool {
+        some.iter().all(|item| all.contains(item))
+    }
+    let [Cel::List(a), Cel::List(b)] = arguments else {
+        return None;
+    };
+    let holds: fn(&[Cel], &[Cel]) -> bool = match name {
+        "sets.contains" => covers,
+        "sets.equivalent" => |a, b| covers(a, b) && covers(b, a),
+        "sets.intersects" => |a, b| a.iter().any(|item| b.contains(item)),
+        _ => return None,
+    };
+    let paid = budget.spend(a.len().saturating_mul(b.len()));
+    Some(paid.map(|()| holds(a, b).into()))
+}
+
+fn of_lists(name: &str, arguments: &[Cel], budget: &StepBudget) -> Option<Result<Cel>> {
     let position = |index: Option<usize>| Ok(Cel::Int(index.map_or(-1, |index| index as i64)));
-    let covers = |all: &[Cel], some: &[Cel]| some.iter().all(|item| all.contains(item));
-    let pairs = |a: &[Cel], b: &[Cel]| budget.spend(a.len().saturating_mul(b.len()));
     Some(match (name, arguments) {
-        ("sets.contains", [Cel::List(a), Cel::List(b)]) => {
-            pairs(a, b).map(|()| covers(a, b).into())
-        }
-        ("sets.equivalent", [Cel::List(a), Cel::List(b)]) => {
-            pairs(a, b).map(|()| (covers(a, b) && covers(b, a)).into())
-        }
-        ("sets.intersects", [Cel::List(a), Cel::List(b)]) => {
-            pairs(a, b).map(|()| a.iter().any(|item| b.contains(item)).into())
-        }
-        ("lists.range", [Cel::Int(end)]) => budget
-            .spend(usize::try_from(*end).unwrap_or(0))
-            .map(|()| list((0..*end).map(Cel::Int))),
-        ("string", [value]) => Ok(text(&as_typed(value)?.text)),
-        (".isSorted", [Cel::List(items)]) => items
-            .windows(2)
-            .try_fold(true, |sorted, pair| {
-                Ok(sorted && order(&pair[0], &pair[1])?.is_le())
-            })
-            .map(Cel::Bool),
-        (".sum", [Cel::List(items)]) => match items.split_first() {
-            None => Ok(Cel::Int(0)),
-            Some((
-                first @ (Cel::Int(_) | Cel::UInt(_) | Cel::Float(_) | Cel::Duration(_)),
-                rest,
-            )) => rest
-                .iter()
-                .try_fold(first.clone(), |sum, item| sum + item.clone())
-                .map_err(|error| explain(&error)),
-            Some(_) => return None,
-        },
-        (".min" | ".max", [Cel::List(items)]) => match items.split_first() {
-            None => Err(ExprError::new("the list is empty")),
-            Some((first, rest)) => {
-                let better = if name == ".min" {
-                    Ordering::Less
-                } else {
-                    Ordering::Greater
-                };
-                rest.iter()
-                    .try_fold(first, |best, item| {
-                        Ok(if order(item, best)? == better {
-                            item
-                        } else {
-                            best
-                        })
-                    })
-                    .cloned()
-            }
-        },
+        ("lists.range", [Cel::Int(end)]) => range(*end, budget),
+        (".isSorted", [Cel::List(items)]) => is_sorted(items).map(Cel::Bool),
+        (".sum", [Cel::List(items)]) => sum(items)?,
+        (".min", [Cel::List(items)]) => extreme(items, Ordering::Less),
+        (".max", [Cel::List(items)]) => extreme(items, Ordering::Greater),
         (".indexOf", [Cel::List(items), wanted]) => {
             position(items.iter().position(|item| item == wanted))
         }
         (".lastIndexOf", [Cel::List(items), wanted]) => {
             position(items.iter().rposition(|item| item == wanted))
         }
+        _ => return None,
+    })
+}
+
+fn range(end: i64, budget: &StepBudget) -> Result<Cel> {
+    budget.spend(usize::try_from(end).unwrap_or(0))?;
+    Ok(list((0..end).map(Cel::Int)))
+}
+
+fn is_sorted(items: &[Cel]) -> Result<bool> {
+    for pair in items.windows(2) {
+        if order(&pair[0], &pair[1])?.is_gt() {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+fn sum(items: &[Cel]) -> Option<Result<Cel>> {
+    let Some((first, rest)) = items.split_first() else {
+        return Some(Ok(Cel::Int(0)));
+    };
+    // `+` also joins strings and lists, which `sum` does not take.
+    if !matches!(
+        first,
+        Cel::Int(_) | Cel::UInt(_) | Cel::Float(_) | Cel::Duration(_)
+    ) {
+        return None;
+    }
+    let total = rest
+        .iter()
+        .try_fold(first.clone(), |total, item| total + item.clone());
+    Some(total.map_err(|error| explain(&error)))
+}
+
+fn extreme(items: &[Cel], wanted: Ordering) -> Result<Cel> {
+    let Some((mut best, rest)) = items.split_first() else {
+        return Err(ExprError::new("the list is empty"));
+    };
+    for item in rest {
+        if order(item, best)? == wanted {
+            best = item;
+        }
+    }
+    Ok(best.clone())
+}
+
+fn of_strings(name: &str, arguments: &[Cel]) -> Option<Result<Cel>> {
+    Some(match (name, arguments) {
+        ("string", [value]) => Ok(text(&as_typed(value)?.text)),
         ("matches" | ".matches", [Cel::String(within), Cel::String(pattern)]) => {
-            re2::compile(pattern).map(|it| it.is_match(within).into())
+            re2::compile(pattern).map(|regex| regex.is_match(within).into())
         }
         (".find", [Cel::String(within), Cel::String(pattern)]) => re2::compile(pattern)
             .map(|regex| text(regex.find(within).map_or("", |found| found.as_str()))),
-        (".findAll", [Cel::String(within), Cel::String(pattern), limit @ ..]) => {
-            let most = match limit {
-                [] => usize::MAX,
-                [Cel::Int(most)] => usize::try_from(*most).unwrap_or(usize::MAX),
-                _ => return None,
-            };
-            re2::compile(pattern).map(|regex| {
-                list(
-                    regex
-                        .find_iter(within)
-                        .take(most)
-                        .map(|found| text(found.as_str())),
-                )
-            })
+        (".findAll", [Cel::String(within), Cel::String(pattern)]) => {
+            find_all(within, pattern, usize::MAX)
         }
+        // A negative limit is none.
+        (".findAll", [Cel::String(within), Cel::String(pattern), Cel::Int(limit)]) => find_all(
+            within,
+            pattern,
+            usize::try_from(*limit).unwrap_or(usize::MAX),
+        ),
+        // The crate does the replacing. Only a result that would be too large is answered here.
         (".replace", [Cel::String(within), Cel::String(old), Cel::String(new), ..]) => {
-            Err(check_text(
-                within
-                    .matches(old.as_str())
-                    .count()
-                    .saturating_mul(new.len()),
-            )
-            .err()?)
+            let count = within.matches(old.as_str()).count();
+            let too_large = check_text(count.saturating_mul(new.len())).err()?;
+            Err(too_large)
         }
         _ => return None,
     })
+}
+
+fn find_all(within: &str, pattern: &str, limit: usize) -> Result<Cel> {
+    let regex = re2::compile(pattern)?;
+    let found = regex.find_iter(within).take(limit);
+    Ok(list(found.map(|found| text(found.as_str()))))
 }

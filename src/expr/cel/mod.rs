@@ -7,7 +7,7 @@ mod library;
 mod quantities;
 mod rewrite;
 
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use cel::common::ast::IdedExpr;
 use cel::extractors::Arguments;
@@ -15,7 +15,8 @@ use cel::{Context, Env, ExecutionError, FunctionContext, Value as Cel};
 
 use super::Bindings;
 use super::error::{ExprError, Result, shortened};
-use super::limits::{Budget, too_deep};
+use super::limits::{StepBudget, too_deep};
+use crate::sync::locked;
 use crate::value::Value;
 
 /// The crate's parser and interpreter recurse, with large frames.
@@ -45,10 +46,19 @@ pub struct Program {
 /// What the functions of one evaluation share.
 struct Evaluation {
     bindings: Bindings,
-    budget: Budget,
+    budget: StepBudget,
     /// Kept apart, since `||` and `&&` can absorb an error, and must not absorb one that leaves the
     /// value unknown.
     error: Option<ExprError>,
+}
+
+impl Evaluation {
+    /// Keeps the latest error, unless an earlier one has already left the value unknown.
+    fn remember(&mut self, error: ExprError) {
+        if !self.error.as_ref().is_some_and(ExprError::is_undecided) {
+            self.error = Some(error);
+        }
+    }
 }
 
 impl Program {
@@ -66,34 +76,28 @@ impl Program {
             ))
         })?;
         let mut root = program.expression().clone();
-        let mut survey = rewrite::Survey {
-            reads_object: false,
-        };
-        survey.rewrite(&mut root, 0)?;
+        let mut rewriter = rewrite::Rewriter::default();
+        rewriter.rewrite(&mut root, 0)?;
         Ok(Self {
             root,
-            reads_object: survey.reads_object,
+            reads_object: rewriter.reads_object,
         })
     }
 
     pub fn evaluate(&self, current: &Value, bindings: &Bindings) -> Result<Value> {
         let evaluation = Arc::new(Mutex::new(Evaluation {
             bindings: bindings.clone(),
-            budget: Budget::default(),
+            budget: StepBudget::default(),
             error: None,
         }));
         let mut context = Context::with_env(ENV.clone());
         let shared = evaluation.clone();
         let call = move |function: &FunctionContext, Arguments(arguments): Arguments| {
-            let mut evaluation = shared.lock().unwrap_or_else(PoisonError::into_inner);
-            library::call(&mut evaluation, function.ptx, &arguments).map_err(|error| {
-                let told = ExecutionError::function_error(rewrite::LIBRARY, &error);
-                evaluation.error = evaluation
-                    .error
-                    .take()
-                    .filter(ExprError::is_undecided)
-                    .or(Some(error));
-                told
+            let mut evaluation = locked(&shared);
+            library::call(&evaluation, function.ptx, &arguments).map_err(|error| {
+                let for_the_crate = ExecutionError::function_error(rewrite::LIBRARY, &error);
+                evaluation.remember(error);
+                for_the_crate
             })
         };
         context
@@ -103,11 +107,7 @@ impl Program {
             context.add_variable_from_value("object", convert::to_cel(current));
         }
         let result = context.resolve(&self.root);
-        let own = evaluation
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .error
-            .take();
+        let own = locked(&evaluation).error.take();
         match (result, own) {
             (_, Some(error)) if error.is_undecided() => Err(error),
             (Err(ExecutionError::FunctionError { function, .. }), Some(error))
@@ -116,12 +116,12 @@ impl Program {
                 Err(error)
             }
             (Err(error), _) => Err(explain(&error)),
-            (Ok(result), _) => convert::from_cel(&result, &Budget::default()),
+            (Ok(result), _) => convert::from_cel(&result, &StepBudget::default()),
         }
     }
 }
 
-/// Looks at the text alone, since the parser would not survive what this refuses.
+/// Refuses a text that would overflow the stack of the crate's parser, before that sees it.
 fn check_size(text: &str) -> Result<()> {
     let mut depth = 0_usize;
     let mut operators = 0;
@@ -129,14 +129,19 @@ fn check_size(text: &str) -> Result<()> {
     let mut characters = text.chars();
     while let Some(character) = characters.next() {
         match (quote, character) {
-            (Some(_), '\\') => drop(characters.next()),
-            (Some(open), _) => quote = (open != character).then_some(open),
+            (Some(_), '\\') => {
+                characters.next();
+            }
+            (Some(open), _) if open == character => quote = None,
+            (Some(_), _) => {}
             (None, '\'' | '"') => quote = Some(character),
             (None, '(' | '[' | '{') => depth += 1,
             (None, ')' | ']' | '}') => depth = depth.saturating_sub(1),
             (None, _) => {}
         }
-        operators += usize::from(quote.is_none() && "+-*/%.?!<>=&|[(".contains(character));
+        if quote.is_none() && "+-*/%.?!<>=&|[(".contains(character) {
+            operators += 1;
+        }
         if depth > MAX_DEPTH {
             return Err(too_deep(MAX_DEPTH));
         }

@@ -1,5 +1,6 @@
 //! Kubernetes' CEL libraries for quantities and semantic versions.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use cel::Value as Cel;
@@ -44,11 +45,27 @@ fn quantity(value: &Cel) -> Option<Quantity> {
     Quantity::parse(&as_typed(value).filter(|typed| typed.name == QUANTITY)?.text)
 }
 
+fn quantity_or_integer(value: &Cel) -> Option<Quantity> {
+    match value {
+        Cel::Int(number) => Some(Quantity::whole(*number)),
+        _ => quantity(value),
+    }
+}
+
+/// The order of two quantities, or of two versions.
+fn compare(left: &Cel, right: &Cel) -> Option<Ordering> {
+    if let Some(left) = quantity(left) {
+        return Some(left.nanos.cmp(&quantity(right)?.nanos));
+    }
+    Some(version(left)?.cmp_precedence(&version(right)?))
+}
+
 fn version(value: &Cel) -> Option<Version> {
     Version::parse(&as_typed(value).filter(|typed| typed.name == SEMVER)?.text).ok()
 }
 
-/// To normalise is to drop a `v` and leading zeros, and to fill in what is missing with zeros.
+/// The option `true` asks to normalise first: to drop a `v` and leading zeros, and to fill in
+/// missing numbers with zeros.
 fn read_version(text: &str, options: &[Cel]) -> Option<Version> {
     if options != [Cel::Bool(true)] {
         return Version::parse(text).ok();
@@ -60,15 +77,8 @@ fn read_version(text: &str, options: &[Cel]) -> Option<Version> {
         .map(|number| number.parse::<u64>().ok())
         .collect::<Option<Vec<_>>>()?;
     numbers.resize(numbers.len().max(3), 0);
-    Version::parse(
-        &(numbers
-            .iter()
-            .map(u64::to_string)
-            .collect::<Vec<_>>()
-            .join(".")
-            + rest),
-    )
-    .ok()
+    let numbers: Vec<String> = numbers.iter().map(u64::to_string).collect();
+    Version::parse(&(numbers.join(".") + rest)).ok()
 }
 
 /// `None` if no function here takes these arguments.
@@ -85,31 +95,11 @@ pub fn call(name: &str, arguments: &[Cel]) -> Option<Result<Cel>> {
             .map(Cel::Int)
             .ok_or_else(|| ExprError::new("the quantity is no integer")),
         (".asApproximateFloat", [value]) => Ok(Cel::Float(quantity(value)?.as_f64())),
-        (".add" | ".sub", [left, right]) => {
-            let right = if let Cel::Int(number) = right {
-                Quantity::whole(*number)
-            } else {
-                quantity(right)?
-            };
-            if name == ".add" {
-                quantity(left)?.plus(right)
-            } else {
-                quantity(left)?.minus(right)
-            }
-            .map(wrap)
-        }
-        (".isGreaterThan" | ".isLessThan" | ".compareTo", [left, right]) => {
-            let of_quantities = quantity(left)
-                .zip(quantity(right))
-                .map(|(left, right)| left.nanos.cmp(&right.nanos));
-            let order =
-                of_quantities.or_else(|| Some(version(left)?.cmp_precedence(&version(right)?)))?;
-            Ok(if name == ".compareTo" {
-                Cel::Int(order as i64)
-            } else {
-                (order.is_ne() && order.is_gt() == (name == ".isGreaterThan")).into()
-            })
-        }
+        (".add", [left, right]) => quantity(left)?.plus(quantity_or_integer(right)?).map(wrap),
+        (".sub", [left, right]) => quantity(left)?.minus(quantity_or_integer(right)?).map(wrap),
+        (".isGreaterThan", [left, right]) => Ok(compare(left, right)?.is_gt().into()),
+        (".isLessThan", [left, right]) => Ok(compare(left, right)?.is_lt().into()),
+        (".compareTo", [left, right]) => Ok(Cel::Int(compare(left, right)? as i64)),
         ("semver", [Cel::String(text), options @ ..]) => read_version(text, options)
             .map(|version| typed(SEMVER, version))
             .ok_or_else(|| ExprError::new("this is not a semantic version")),

@@ -11,7 +11,9 @@ use crate::expr::limits::too_deep;
 pub const LIBRARY: &str = "@library";
 pub const LOOP: &str = "@loop";
 
-pub struct Survey {
+#[derive(Default)]
+pub struct Rewriter {
+    /// Whether it has met `object`, which is costly to convert for an expression that ignores it.
     pub reads_object: bool,
 }
 
@@ -27,7 +29,7 @@ fn routed(name: &str, arguments: Vec<IdedExpr>) -> Expr {
     })
 }
 
-impl Survey {
+impl Rewriter {
     pub fn rewrite(&mut self, node: &mut IdedExpr, depth: usize) -> Result<()> {
         // A chain of operators is as deep as it is long.
         if depth > 2 * MAX_DEPTH {
@@ -51,16 +53,13 @@ impl Survey {
             }
             Expr::List(list) => list.elements.iter_mut().collect(),
             Expr::Map(map) => {
-                let entries = map.entries.iter_mut().filter_map(|entry| {
-                    if let EntryExpr::MapEntry(it) = &mut entry.expr {
-                        Some(it)
-                    } else {
-                        None
+                let mut children = Vec::new();
+                for entry in &mut map.entries {
+                    if let EntryExpr::MapEntry(entry) = &mut entry.expr {
+                        children.extend([&mut entry.key, &mut entry.value]);
                     }
-                });
-                entries
-                    .flat_map(|entry| [&mut entry.key, &mut entry.value])
-                    .collect()
+                }
+                children
             }
             Expr::Select(select) => vec![&mut select.operand],
             Expr::Ident(name) => {
@@ -69,15 +68,17 @@ impl Survey {
             }
             _ => Vec::new(),
         };
-        children
-            .into_iter()
-            .try_for_each(|child| self.rewrite(child, depth + 1))?;
+        for child in children {
+            self.rewrite(child, depth + 1)?;
+        }
         match &mut node.expr {
             Expr::Comprehension(it) => {
                 it.iter_range.expr = routed(LOOP, vec![std::mem::take(&mut it.iter_range)])
             }
             Expr::Call(call) => {
-                node.expr = Self::route(call).unwrap_or_else(|| std::mem::take(&mut node.expr))
+                if let Some(routed) = Self::route(call) {
+                    node.expr = routed;
+                }
             }
             _ => {}
         }
@@ -96,17 +97,14 @@ impl Survey {
         if !library::has(&name) {
             return None;
         }
-        let target = call
-            .target
-            .take()
-            .filter(|_| name.starts_with('.'))
-            .map(|target| *target);
-        Some(routed(
-            &name,
-            target
-                .into_iter()
-                .chain(std::mem::take(&mut call.args))
-                .collect(),
-        ))
+        let mut arguments = Vec::new();
+        // The target of `sets.contains` is part of its name. That of a method is an argument.
+        if let Some(target) = call.target.take()
+            && name.starts_with('.')
+        {
+            arguments.push(*target);
+        }
+        arguments.append(&mut call.args);
+        Some(routed(&name, arguments))
     }
 }

@@ -29,16 +29,19 @@ enum Operand {
 impl Operand {
     /// A text that can be read either way, such as `30m`, is a quantity.
     fn read(value: &Value) -> Result<Self> {
-        let number = value.as_f64().map(Self::Number);
-        let operand = number.or_else(|| Quantity::parse(value.text()).map(Self::Quantity));
-        operand
-            .or_else(|| parse_nanos(value.text()).map(Self::Duration))
-            .ok_or_else(|| {
-                ExprError::new(format!(
-                    "expected a number, a quantity or a duration, found another {}",
-                    value.type_name()
-                ))
-            })
+        if let Some(number) = value.as_f64() {
+            return Ok(Self::Number(number));
+        }
+        if let Some(quantity) = Quantity::parse(value.text()) {
+            return Ok(Self::Quantity(quantity));
+        }
+        if let Some(nanos) = parse_nanos(value.text()) {
+            return Ok(Self::Duration(nanos));
+        }
+        let found = value.type_name();
+        Err(ExprError::new(format!(
+            "expected a number, a quantity or a duration, found another {found}"
+        )))
     }
 
     fn name(self) -> &'static str {

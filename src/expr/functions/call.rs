@@ -3,7 +3,7 @@
 
 use crate::expr::Bindings;
 use crate::expr::error::{ExprError, Result};
-use crate::expr::limits::Budget;
+use crate::expr::limits::StepBudget;
 use crate::value::Value;
 
 type Closure<'a> = Box<dyn Fn(&Value) -> Result<Value> + 'a>;
@@ -28,7 +28,7 @@ impl Argument<'_> {
 pub struct Call<'a> {
     pub arguments: &'a [Argument<'a>],
     pub bindings: &'a Bindings,
-    pub budget: &'a Budget,
+    pub budget: &'a StepBudget,
 }
 
 impl Call<'_> {

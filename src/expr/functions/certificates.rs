@@ -1,6 +1,8 @@
 //! `x509_decode`: a certificate or a request, with the names and the numbers that Go gives its
 //! fields.
 
+use std::net::IpAddr;
+
 use base64::Engine;
 use num_bigint::BigUint;
 use serde_json::{Value as Json, json};
@@ -36,39 +38,41 @@ const SIGNATURE_ALGORITHMS: [(&str, u8); 8] = [
 fn decode(call: &Call) -> Result<Value> {
     let invalid = || call.invalid(0, "a certificate or a certificate request in PEM form");
     let (_, block) = parse_x509_pem(call.text(0).as_bytes()).map_err(|_| invalid())?;
-    let fields = match block.label.ends_with("REQUEST") {
-        true => X509CertificationRequest::from_der(&block.contents)
-            .ok()
-            .map(|(_, request)| of_request(&request)),
-        false => block
-            .parse_x509()
-            .ok()
-            .map(|certificate| of_certificate(&certificate)),
+    let fields = if block.label.ends_with("REQUEST") {
+        let (_, request) =
+            X509CertificationRequest::from_der(&block.contents).map_err(|_| invalid())?;
+        of_request(&request)
+    } else {
+        of_certificate(&block.parse_x509().map_err(|_| invalid())?)
     };
-    Ok(fields
-        .ok_or_else(invalid)?
-        .with(&["Raw"], BASE64.encode(&block.contents)))
+    Ok(fields.with(&["Raw"], BASE64.encode(&block.contents)))
 }
 
 /// Go writes an empty list as null.
 fn list(items: impl IntoIterator<Item = impl Into<Json>>) -> Json {
-    Some(items.into_iter().map(Into::into).collect::<Vec<Json>>())
-        .filter(|items| !items.is_empty())
-        .into()
+    let items: Vec<Json> = items.into_iter().map(Into::into).collect();
+    if items.is_empty() {
+        Json::Null
+    } else {
+        items.into()
+    }
 }
 
 fn numbers(oid: &Oid) -> Json {
     list(oid.iter().into_iter().flatten())
 }
 
+/// Go's number for an algorithm. It has 0 for one that it does not know.
 fn code(table: &[(&str, u8)], algorithm: &AlgorithmIdentifier) -> u8 {
+    let id = algorithm.algorithm.to_id_string();
     table
         .iter()
-        .find(|(oid, _)| *oid == algorithm.algorithm.to_id_string())
+        .find(|(known, _)| *known == id)
         .map_or(0, |(_, code)| *code)
 }
 
 fn name(name: &X509Name) -> Json {
+    // The attributes of a name have the identifiers 2.5.4.N, and 0x55 encodes the 2.5.
     let all = |last: u8| {
         let wanted = name
             .iter_attributes()
@@ -79,10 +83,17 @@ fn name(name: &X509Name) -> Json {
         .iter_attributes()
         .map(|it| json!({"Type": numbers(it.attr_type()), "Value": it.as_str().ok()}));
     json!({
-        "CommonName": all(3).last().unwrap_or_default(), "SerialNumber": all(5).last().unwrap_or_default(),
-        "Country": list(all(6)), "Locality": list(all(7)), "Province": list(all(8)), "StreetAddress": list(all(9)),
-        "Organization": list(all(10)), "OrganizationalUnit": list(all(11)), "PostalCode": list(all(17)),
-        "Names": list(names), "ExtraNames": null,
+        "CommonName": all(3).last().unwrap_or_default(),
+        "SerialNumber": all(5).last().unwrap_or_default(),
+        "Country": list(all(6)),
+        "Locality": list(all(7)),
+        "Province": list(all(8)),
+        "StreetAddress": list(all(9)),
+        "Organization": list(all(10)),
+        "OrganizationalUnit": list(all(11)),
+        "PostalCode": list(all(17)),
+        "Names": list(names),
+        "ExtraNames": null,
     })
 }
 
@@ -91,49 +102,70 @@ fn common(
     subject: &X509Name,
     key: &SubjectPublicKeyInfo,
     extensions: &[X509Extension],
-    signature: (&AlgorithmIdentifier, &[u8]),
+    signature_algorithm: &AlgorithmIdentifier,
+    signature: &[u8],
 ) -> Value {
-    let alternatives = || {
-        let lists = extensions.iter().filter_map(|it| {
-            if let ParsedExtension::SubjectAlternativeName(names) = it.parsed_extension() {
-                Some(names)
-            } else {
-                None
-            }
-        });
-        lists.flat_map(|names| &names.general_names)
-    };
-    let each = |pick: fn(&GeneralName) -> Option<Json>| list(alternatives().filter_map(pick));
     let public_key = match key.parsed() {
-        Ok(PublicKey::RSA(rsa)) => {
-            json!({"N": BigUint::from_bytes_be(rsa.modulus).to_string(), "E": rsa.try_exponent().ok()})
-        }
+        Ok(PublicKey::RSA(rsa)) => json!({
+            "N": BigUint::from_bytes_be(rsa.modulus).to_string(),
+            "E": rsa.try_exponent().ok(),
+        }),
         _ => Json::Null,
     };
-    let extensions = extensions
-        .iter()
-        .map(|it| json!({"Id": numbers(&it.oid), "Critical": it.critical, "Value": BASE64.encode(it.value)}));
-    Value::from(json!({
-        "Subject": name(subject), "RawSubject": BASE64.encode(subject.as_raw()),
+    let raw_extensions = extensions.iter().map(|extension| {
+        json!({
+            "Id": numbers(&extension.oid),
+            "Critical": extension.critical,
+            "Value": BASE64.encode(extension.value),
+        })
+    });
+    let fields = Value::from(json!({
+        "Subject": name(subject),
+        "RawSubject": BASE64.encode(subject.as_raw()),
         "RawSubjectPublicKeyInfo": BASE64.encode(key.raw),
-        "PublicKey": public_key, "PublicKeyAlgorithm": code(&KEY_ALGORITHMS, &key.algorithm),
-        "Signature": BASE64.encode(signature.1), "SignatureAlgorithm": code(&SIGNATURE_ALGORITHMS, signature.0),
-        "Extensions": list(extensions), "ExtraExtensions": null,
-        "DNSNames": each(|name| if let GeneralName::DNSName(name) = name { Some(json!(name)) } else { None }),
-        "EmailAddresses": each(|name| if let GeneralName::RFC822Name(name) = name { Some(json!(name)) } else { None }),
-        "IPAddresses": each(|name| if let GeneralName::IPAddress(bytes) = name { address(bytes) } else { None }),
-        "URIs": each(|name| if let GeneralName::URI(written) = name { uri(written) } else { None }),
+        "PublicKey": public_key,
+        "PublicKeyAlgorithm": code(&KEY_ALGORITHMS, &key.algorithm),
+        "Signature": BASE64.encode(signature),
+        "SignatureAlgorithm": code(&SIGNATURE_ALGORITHMS, signature_algorithm),
+        "Extensions": list(raw_extensions),
+        "ExtraExtensions": null,
+    }));
+    fields.merged(&alternative_names(extensions))
+}
+
+fn alternative_names(extensions: &[X509Extension]) -> Value {
+    let mut hosts = Vec::new();
+    let mut emails = Vec::new();
+    let mut addresses = Vec::new();
+    let mut uris = Vec::new();
+    for extension in extensions {
+        let ParsedExtension::SubjectAlternativeName(names) = extension.parsed_extension() else {
+            continue;
+        };
+        for name in &names.general_names {
+            match name {
+                GeneralName::DNSName(host) => hosts.push(*host),
+                GeneralName::RFC822Name(email) => emails.push(*email),
+                GeneralName::IPAddress(bytes) => addresses.extend(address(bytes)),
+                GeneralName::URI(written) => uris.extend(uri(written)),
+                _ => {}
+            }
+        }
+    }
+    Value::from(json!({
+        "DNSNames": list(hosts),
+        "EmailAddresses": list(emails),
+        "IPAddresses": list(addresses),
+        "URIs": list(uris),
     }))
 }
 
-fn address(bytes: &[u8]) -> Option<Json> {
-    let short = <[u8; 4]>::try_from(bytes).map(std::net::IpAddr::from);
-    Some(json!(
-        short
-            .or_else(|_| <[u8; 16]>::try_from(bytes).map(Into::into))
-            .ok()?
-            .to_string()
-    ))
+fn address(bytes: &[u8]) -> Option<String> {
+    let address = match <[u8; 4]>::try_from(bytes) {
+        Ok(v4) => IpAddr::from(v4),
+        Err(_) => IpAddr::from(<[u8; 16]>::try_from(bytes).ok()?),
+    };
+    Some(address.to_string())
 }
 
 fn uri(written: &str) -> Option<Json> {
@@ -146,28 +178,31 @@ fn uri(written: &str) -> Option<Json> {
     let query = url.query().unwrap_or_default();
     let fragment = url.fragment().unwrap_or_default();
     Some(json!({
-        "Scheme": url.scheme(), "Host": url.authority(), "Path": path, "Opaque": opaque,
-        "RawQuery": query, "Fragment": fragment,
+        "Scheme": url.scheme(),
+        "Host": url.authority(),
+        "Path": path,
+        "Opaque": opaque,
+        "RawQuery": query,
+        "Fragment": fragment,
     }))
 }
 
 fn of_request(request: &X509CertificationRequest) -> Value {
     let info = &request.certification_request_info;
-    let asked = info.iter_attributes().filter_map(|it| {
-        if let ParsedCriAttribute::ExtensionRequest(asked) = it.parsed_attribute() {
-            Some(asked)
-        } else {
-            None
+    let mut extensions = Vec::new();
+    for attribute in info.iter_attributes() {
+        if let ParsedCriAttribute::ExtensionRequest(asked) = attribute.parsed_attribute() {
+            extensions.extend_from_slice(&asked.extensions);
         }
-    });
-    let extensions: Vec<X509Extension> = asked.flat_map(|asked| asked.extensions.clone()).collect();
+    }
     let own =
         json!({"Version": info.version.0, "RawTBSCertificateRequest": BASE64.encode(info.raw)});
     common(
         &info.subject,
         &info.subject_pki,
         &extensions,
-        (&request.signature_algorithm, &request.signature_value.data),
+        &request.signature_algorithm,
+        &request.signature_value.data,
     )
     .merged(&own.into())
 }
@@ -181,11 +216,19 @@ fn of_certificate(certificate: &X509Certificate) -> Value {
     let mut own = json!({
         "Version": certificate.version.0 + 1,
         "SerialNumber": serde_json::from_str::<Json>(&certificate.serial.to_string()).ok(),
-        "Issuer": name(&certificate.issuer), "RawIssuer": BASE64.encode(certificate.issuer.as_raw()),
+        "Issuer": name(&certificate.issuer),
+        "RawIssuer": BASE64.encode(certificate.issuer.as_raw()),
         "RawTBSCertificate": BASE64.encode(certificate.tbs_certificate.as_ref()),
-        "NotBefore": time(certificate.validity.not_before), "NotAfter": time(certificate.validity.not_after),
-        "BasicConstraintsValid": false, "IsCA": false, "MaxPathLen": 0, "MaxPathLenZero": false,
-        "KeyUsage": 0, "ExtKeyUsage": null, "SubjectKeyId": null, "AuthorityKeyId": null,
+        "NotBefore": time(certificate.validity.not_before),
+        "NotAfter": time(certificate.validity.not_after),
+        "BasicConstraintsValid": false,
+        "IsCA": false,
+        "MaxPathLen": 0,
+        "MaxPathLenZero": false,
+        "KeyUsage": 0,
+        "ExtKeyUsage": null,
+        "SubjectKeyId": null,
+        "AuthorityKeyId": null,
     });
     for extension in certificate.extensions() {
         match extension.parsed_extension() {
@@ -223,15 +266,13 @@ fn of_certificate(certificate: &X509Certificate) -> Value {
             _ => {}
         }
     }
-    let signature = (
-        &certificate.signature_algorithm,
-        &*certificate.signature_value.data,
-    );
+
     common(
         &certificate.subject,
         &certificate.subject_pki,
         certificate.extensions(),
-        signature,
+        &certificate.signature_algorithm,
+        &certificate.signature_value.data,
     )
     .merged(&own.into())
 }

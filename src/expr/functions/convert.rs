@@ -125,15 +125,16 @@ fn to_number(call: &Call) -> Result<Value> {
 
 /// Infinity counts only where it is spelt out, and not where digits overflow.
 pub fn parse_number(text: &str) -> Option<Value> {
-    let float = || {
-        text.parse::<f64>()
-            .ok()
-            .filter(|number| number.is_finite() || !text.contains(char::is_numeric))
-    };
-    text.parse()
-        .map(Value::Int)
-        .ok()
-        .or_else(|| float().map(Value::Float))
+    if let Ok(integer) = text.parse() {
+        return Some(Value::Int(integer));
+    }
+    let number: f64 = text.parse().ok()?;
+    let overflows = !number.is_finite() && text.contains(char::is_numeric);
+    if overflows {
+        None
+    } else {
+        Some(Value::Float(number))
+    }
 }
 
 fn to_string(call: &Call) -> Result<Value> {
@@ -163,7 +164,9 @@ fn write_json(value: &Value, json: &mut String) -> Result<()> {
         Value::List(items) => {
             json.push('[');
             for (index, item) in items.iter().enumerate() {
-                json.push_str(if index > 0 { "," } else { "" });
+                if index > 0 {
+                    json.push(',');
+                }
                 write_json(item, json)?;
             }
             json.push(']');
@@ -173,7 +176,9 @@ fn write_json(value: &Value, json: &mut String) -> Result<()> {
             entries.sort_by_key(|(key, _)| *key);
             json.push('{');
             for (index, (key, item)) in entries.into_iter().enumerate() {
-                json.push_str(if index > 0 { "," } else { "" });
+                if index > 0 {
+                    json.push(',');
+                }
                 write_json_text(key, json);
                 json.push(':');
                 write_json(item, json)?;

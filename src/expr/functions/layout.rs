@@ -80,13 +80,17 @@ pub fn parse(mut layout: &str, text: &str) -> Option<Time> {
     while let Some(first) = layout.chars().next() {
         let length = if let Some(element) = element_at(layout) {
             reader.element(element)?;
+            // Go takes a fraction after the seconds even where the layout shows none.
             if matches!(element, "05" | "5") && fraction_at(&layout[element.len()..]).is_none() {
                 reader.fraction();
             }
             element.len()
         } else if let Some(fraction) = fraction_at(layout) {
             let length = reader.fraction();
-            (fraction.ends_with('9') || length == fraction.len()).then_some(fraction.len())?
+            if fraction.ends_with('0') && length != fraction.len() {
+                return None;
+            }
+            fraction.len()
         } else if first == ' ' {
             reader.rest = reader.rest.strip_prefix(' ')?.trim_start_matches(' ');
             layout.bytes().take_while(|byte| *byte == b' ').count()
@@ -145,12 +149,14 @@ impl Reader<'_> {
         }
         match element {
             "January" | "Jan" => self.month = self.name(&MONTHS, width == 3)? + 1,
-            "Monday" | "Mon" => _ = self.name(&WEEKDAYS, width == 3)?,
+            "Monday" | "Mon" => {
+                // The weekday must be there, but does not decide the date.
+                self.name(&WEEKDAYS, width == 3)?;
+            }
             "2006" => self.year = self.number(4, 4)?,
             "06" => {
-                self.year = self
-                    .number(2, 2)
-                    .map(|year| year + if year < 69 { 2000 } else { 1900 })?
+                let year = self.number(2, 2)?;
+                self.year = year + if year < 69 { 2000 } else { 1900 };
             }
             "01" | "1" => self.month = self.number(width, 2)?,
             "02" => self.day = self.number(2, 2)?,
@@ -173,17 +179,24 @@ impl Reader<'_> {
             .rest
             .split_at(leading_digits(self.rest).len().min(most));
         self.rest = rest;
-        digits.parse().ok().filter(|_| digits.len() >= least)
+        if digits.len() < least {
+            return None;
+        }
+        digits.parse().ok()
     }
 
+    /// Reads one of these names, or its first three letters if `short`, and gives its index.
     fn name(&mut self, names: &[&str], short: bool) -> Option<u32> {
-        names.iter().zip(0..).find_map(|(name, index)| {
+        for (name, index) in names.iter().zip(0..) {
             let name = if short { &name[..3] } else { name };
-            let (word, rest) = self.rest.split_at_checked(name.len())?;
-            word.eq_ignore_ascii_case(name)
-                .then(|| self.rest = rest)
-                .map(|()| index)
-        })
+            if let Some((word, rest)) = self.rest.split_at_checked(name.len())
+                && word.eq_ignore_ascii_case(name)
+            {
+                self.rest = rest;
+                return Some(index);
+            }
+        }
+        None
     }
 
     /// Reads a fraction of a second if there is one, and gives its length with the point.
@@ -227,6 +240,9 @@ impl Reader<'_> {
     }
 
     fn finish(self) -> Option<Time> {
+        if !self.rest.is_empty() {
+            return None;
+        }
         let date = match self.day_of_year {
             Some(day) => NaiveDate::from_yo_opt(self.year as i32, day),
             None => NaiveDate::from_ymd_opt(self.year as i32, self.month, self.day),
@@ -240,7 +256,6 @@ impl Reader<'_> {
         local
             .and_local_timezone(FixedOffset::east_opt(self.offset)?)
             .single()
-            .filter(|_| self.rest.is_empty())
     }
 }
 

@@ -76,7 +76,10 @@ fn contains(call: &Call) -> Result<Value> {
 
 fn group_by(call: &Call) -> Result<Value> {
     let items = call.items(0);
-    let keys = call.map(1, call.items(0))?;
+    if items.is_empty() {
+        return Ok(Value::Null);
+    }
+    let keys = call.map(1, items)?;
     let mut groups: BTreeMap<&str, Vec<Value>> = BTreeMap::new();
     for (item, key) in items.iter().zip(&keys) {
         let wrong = || {
@@ -94,11 +97,7 @@ fn group_by(call: &Call) -> Result<Value> {
     let groups = groups
         .into_iter()
         .map(|(key, members)| (key, members.into()));
-    Ok(if items.is_empty() {
-        Value::Null
-    } else {
-        Value::Map(groups.collect())
-    })
+    Ok(Value::Map(groups.collect()))
 }
 
 fn join(call: &Call) -> Result<Value> {
@@ -116,11 +115,10 @@ fn length(call: &Call) -> Result<Value> {
     Ok(match call.value(0) {
         Value::List(items) => items.len().into(),
         Value::Map(map) => map.len().into(),
-        text => call
-            .budget
-            .read(text)
-            .map(|()| text.text().chars().count())?
-            .into(),
+        text => {
+            call.budget.read(text)?;
+            text.text().chars().count().into()
+        }
     })
 }
 
@@ -162,21 +160,24 @@ fn order(a: &Value, b: &Value) -> Ordering {
 
 /// Of elements with equal keys, the first.
 fn extreme(call: &Call, keys: &[Value], wanted: Ordering) -> Result<Value> {
-    keys.iter().try_for_each(|key| call.budget.read(key))?;
-    let best = keys.iter().zip(call.items(0)).reduce(|best, next| {
-        if order(next.0, best.0) == wanted {
-            next
-        } else {
-            best
+    for key in keys {
+        call.budget.read(key)?;
+    }
+    let mut best: Option<(&Value, &Value)> = None;
+    for (key, item) in keys.iter().zip(call.items(0)) {
+        if best.is_none_or(|(best_key, _)| order(key, best_key) == wanted) {
+            best = Some((key, item));
         }
-    });
+    }
     Ok(best.map(|(_, item)| item.clone()).into())
 }
 
 fn sorted(call: &Call, keys: &[Value]) -> Result<Value> {
-    keys.iter().try_for_each(|key| call.budget.build(key))?;
+    for key in keys {
+        call.budget.build(key)?;
+    }
     let mut pairs: Vec<_> = keys.iter().zip(call.items(0)).collect();
-    pairs.sort_by(|a, b| order(a.0, b.0));
+    pairs.sort_by(|(a, _), (b, _)| order(a, b));
     Ok(pairs.into_iter().map(|(_, item)| item.clone()).collect())
 }
 

@@ -26,13 +26,14 @@ fn decode(call: &Call) -> Result<Value> {
                 types.insert(family.trim_matches('"'), kind);
             }
         } else if !line.is_empty() {
-            samples.push(sample(line, &types, now).ok_or_else(|| {
-                ExprError::new(format!(
-                    "line {} is not a sample in Prometheus's text format",
-                    index + 1
-                ))
-                .with_help("a sample reads: name{label=\"text\"} 1.5")
-            })?);
+            let Some(sample) = sample(line, &types, now) else {
+                let number = index + 1;
+                let message = format!("line {number} is not a sample in Prometheus's text format");
+                return Err(
+                    ExprError::new(message).with_help("a sample reads: name{label=\"text\"} 1.5")
+                );
+            };
+            samples.push(sample);
         }
     }
     Ok(samples.into())
@@ -74,7 +75,9 @@ fn read_labels(line: &mut &str, labels: &mut Labels) -> Option<()> {
         } else {
             (NAME_LABEL.to_owned(), word)
         };
-        if labels.insert(label, text).is_some() || !(take(line, ',') || line.starts_with('}')) {
+        let is_repeated = labels.insert(label, text).is_some();
+        let is_separated = take(line, ',') || line.starts_with('}');
+        if is_repeated || !is_separated {
             return None;
         }
     }
@@ -113,9 +116,11 @@ fn shortest(number: f64) -> String {
 
 fn take(line: &mut &str, mark: char) -> bool {
     *line = line.trim_start();
-    line.strip_prefix(mark)
-        .map(|rest| *line = rest.trim_start())
-        .is_some()
+    let Some(rest) = line.strip_prefix(mark) else {
+        return false;
+    };
+    *line = rest.trim_start();
+    true
 }
 
 fn name(line: &mut &str) -> Option<String> {

@@ -39,10 +39,11 @@ fn exact_or(number: &Value, on_integer: fn(i64) -> Option<i64>, on_float: fn(f64
 
 fn average(call: &Call) -> Result<Value> {
     let numbers = call.items(0);
+    if numbers.is_empty() {
+        return Ok(Value::Null);
+    }
     let total: f64 = numbers.iter().filter_map(Value::as_f64).sum();
-    Ok((!numbers.is_empty())
-        .then(|| total / numbers.len() as f64)
-        .into())
+    Ok((total / numbers.len() as f64).into())
 }
 
 fn round(call: &Call) -> Result<Value> {

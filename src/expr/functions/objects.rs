@@ -77,10 +77,12 @@ fn items(call: &Call) -> Result<Value> {
 }
 
 fn keys(call: &Call) -> Result<Value> {
-    call.value(0)
-        .entries()
-        .map(|(key, _)| call.budget.build_text(key.len()).map(|()| key.into()))
-        .collect()
+    let mut keys = Vec::new();
+    for (key, _) in call.value(0).entries() {
+        call.budget.build_text(key.len())?;
+        keys.push(Value::from(key));
+    }
+    Ok(keys.into())
 }
 
 fn label_match(call: &Call) -> Result<Value> {

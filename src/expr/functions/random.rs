@@ -6,7 +6,7 @@ use super::call::Call;
 use super::signature::Type::Text;
 use super::signature::{Function, function};
 use crate::expr::error::{ExprError, Result};
-use crate::expr::limits::{Budget, check_text};
+use crate::expr::limits::{StepBudget, check_text};
 use crate::expr::re2;
 use crate::value::Value;
 
@@ -19,6 +19,7 @@ fn random(call: &Call) -> Result<Value> {
     if call.text(0).is_empty() {
         return Err(call.invalid(0, "a regular expression that is not empty"));
     }
+    // Compiling gives the errors that every other function gives for a bad pattern.
     re2::compile(call.text(0))?;
     let tree = regex_syntax::parse(&re2::translate(call.text(0))?)
         .map_err(|_| re2::invalid("it cannot be parsed"))?;
@@ -27,7 +28,7 @@ fn random(call: &Call) -> Result<Value> {
     Ok(text.into())
 }
 
-fn draw(tree: &Hir, text: &mut String, budget: &Budget) -> Result<()> {
+fn draw(tree: &Hir, text: &mut String, budget: &StepBudget) -> Result<()> {
     budget.spend(4)?;
     match tree.kind() {
         HirKind::Empty | HirKind::Look(_) => {}
@@ -36,13 +37,17 @@ fn draw(tree: &Hir, text: &mut String, budget: &Budget) -> Result<()> {
             text.push(member(class).ok_or_else(|| ExprError::new("no text fits the pattern"))?)
         }
         HirKind::Repetition(repeat) => {
-            for _ in 0..fastrand::u32(repeat.min..=repeat.max.unwrap_or(repeat.min + OPEN_REPEATS))
-            {
+            let most = repeat.max.unwrap_or(repeat.min + OPEN_REPEATS);
+            for _ in 0..fastrand::u32(repeat.min..=most) {
                 draw(&repeat.sub, text, budget)?;
             }
         }
         HirKind::Capture(group) => draw(&group.sub, text, budget)?,
-        HirKind::Concat(parts) => parts.iter().try_for_each(|part| draw(part, text, budget))?,
+        HirKind::Concat(parts) => {
+            for part in parts {
+                draw(part, text, budget)?;
+            }
+        }
         HirKind::Alternation(choices) => {
             draw(&choices[fastrand::usize(..choices.len())], text, budget)?
         }

@@ -5,7 +5,7 @@ use std::fmt;
 use super::call::{Argument, Call};
 use crate::expr::Bindings;
 use crate::expr::error::{ExprError, Result};
-use crate::expr::limits::Budget;
+use crate::expr::limits::StepBudget;
 use crate::value::Value;
 
 #[derive(Clone, Copy, Debug)]
@@ -86,11 +86,14 @@ impl Function {
         if given >= least && (given <= most || self.repeats) {
             return Ok(());
         }
-        let wanted = match least {
-            _ if self.repeats => format!("{least} or more arguments"),
-            _ if least < most => format!("{least} to {most} arguments"),
-            1 => "1 argument".to_owned(),
-            _ => format!("{least} arguments"),
+        let wanted = if self.repeats {
+            format!("{least} or more arguments")
+        } else if least < most {
+            format!("{least} to {most} arguments")
+        } else if least == 1 {
+            "1 argument".to_owned()
+        } else {
+            format!("{least} arguments")
         };
         Err(
             ExprError::new(format!("{}() takes {wanted}, not {given}", self.name))
@@ -102,25 +105,26 @@ impl Function {
         &self,
         arguments: &[Argument],
         bindings: &Bindings,
-        budget: &Budget,
+        budget: &StepBudget,
     ) -> Result<Value> {
         self.check_types(arguments)?;
-        let result = (self.body)(&Call {
+        let call = Call {
             arguments,
             bindings,
             budget,
-        })
-        .map_err(|error| error.within(self.name))?;
+        };
+        let result = (self.body)(&call).map_err(|error| error.within(self.name))?;
         if !self.constant_time {
-            arguments
-                .iter()
-                .try_for_each(|argument| budget.read(argument.value()))?;
+            for argument in arguments {
+                budget.read(argument.value())?;
+            }
             budget.build(&result)?;
         }
         Ok(result)
     }
 
     fn check_types(&self, arguments: &[Argument]) -> Result<()> {
+        // The last parameter stands for any arguments beyond it.
         let parameters = self
             .parameters
             .iter()
@@ -139,7 +143,7 @@ impl Function {
             let error = ExprError::new(message).within(self.name);
             return Err(match wanted {
                 Type::Reference => error.with_help("put `&` before the expression"),
-                _ if found == "null" => {
+                _ if matches!(argument, Argument::Value(Value::Null)) => {
                     error.with_help("a missing field is null: give a default with `||`")
                 }
                 _ => error.with_help(format!("write {self}")),
@@ -200,10 +204,11 @@ impl fmt::Display for Type {
 impl fmt::Display for Function {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (required, optional) = self.parameters.split_at(self.required);
-        let parameters: Vec<_> = (required.iter().map(Type::to_string))
-            .chain(optional.iter().map(|parameter| format!("[{parameter}]")))
-            .chain(self.repeats.then(|| "...".to_owned()))
-            .collect();
+        let mut parameters: Vec<String> = required.iter().map(Type::to_string).collect();
+        parameters.extend(optional.iter().map(|parameter| format!("[{parameter}]")));
+        if self.repeats {
+            parameters.push("...".to_owned());
+        }
         write!(formatter, "{}({})", self.name, parameters.join(", "))
     }
 }

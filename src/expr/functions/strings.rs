@@ -41,9 +41,15 @@ pub const FUNCTIONS: &[Function] = &[
         Ok(canonical_path(call.text(0)).into())
     }),
     function("replace", &[Text, Text, Text, Number], |call| {
-        replace(call, call.number(3) as i64)
+        // A negative limit is none.
+        replace(
+            call,
+            usize::try_from(call.number(3) as i64).unwrap_or(usize::MAX),
+        )
     }),
-    function("replace_all", &[Text, Text, Text], |call| replace(call, -1)),
+    function("replace_all", &[Text, Text, Text], |call| {
+        replace(call, usize::MAX)
+    }),
     function("split", &[Text, Text], split),
     function("starts_with", &[Text, Text], |call| {
         Ok(call.text(0).starts_with(call.text(1)).into())
@@ -113,10 +119,10 @@ fn find(call: &Call, search: fn(&str, &str) -> Option<usize>) -> Result<Value> {
     };
     let start = offset(2, 0)?;
     let end = offset(3, text.len())?;
-    let found = text
-        .get(start..end)
-        .filter(|_| !part.is_empty())
-        .and_then(|window| search(window, part));
+    if part.is_empty() {
+        return Ok(Value::Null);
+    }
+    let found = text.get(start..end).and_then(|window| search(window, part));
     Ok(found.map(|at| text[..start + at].chars().count()).into())
 }
 
@@ -137,7 +143,7 @@ fn canonical_path(path: &str) -> String {
         match part {
             "" | "." => {}
             ".." if parts.last().is_some_and(|last| *last != "..") => {
-                parts.truncate(parts.len() - 1)
+                parts.pop();
             }
             ".." if rooted => {}
             _ => parts.push(part),
@@ -150,15 +156,11 @@ fn canonical_path(path: &str) -> String {
     }
 }
 
-/// A negative `limit` replaces all.
-fn replace(call: &Call, limit: i64) -> Result<Value> {
+fn replace(call: &Call, limit: usize) -> Result<Value> {
     let text = call.text(0);
     let old = call.text(1);
     let new = call.text(2);
-    let count = text
-        .matches(old)
-        .take(usize::try_from(limit).unwrap_or(usize::MAX))
-        .count();
+    let count = text.matches(old).take(limit).count();
     call.budget.spend(count)?;
     check_text((text.len() - count * old.len()).saturating_add(count.saturating_mul(new.len())))?;
     Ok(text.replacen(old, new, count).into())

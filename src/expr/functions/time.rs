@@ -55,7 +55,10 @@ fn time(call: &Call, index: usize) -> Result<Time> {
 fn laid_out(call: &Call, index: usize) -> Result<Time> {
     layout::parse(call.text(0), call.text(index)).ok_or_else(|| {
         call.invalid(index, "a time that fits the layout")
-            .with_help("a layout shows how Mon Jan 2 15:04:05 -0700 2006 would be written, as in '2006-01-02'")
+            .with_help(
+                "a layout shows how Mon Jan 2 15:04:05 -0700 2006 would be written, \
+             as in '2006-01-02'",
+            )
     })
 }
 
@@ -76,12 +79,9 @@ fn shifted(time: Time, nanos: i64) -> Result<Value> {
 }
 
 fn elapsed(start: Time, end: Time) -> Value {
-    format_duration((end - start).num_nanoseconds().unwrap_or(if end > start {
-        i64::MAX
-    } else {
-        i64::MIN
-    }))
-    .into()
+    // Go gives the longest duration that it can hold for one that is longer.
+    let longest = if end > start { i64::MAX } else { i64::MIN };
+    format_duration((end - start).num_nanoseconds().unwrap_or(longest)).into()
 }
 
 fn between(call: &Call) -> Result<Value> {

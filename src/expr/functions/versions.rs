@@ -13,19 +13,25 @@ pub const FUNCTIONS: &[Function] = &[function("semver_compare", &[Text, Text], s
 const OPERATOR_CHARACTERS: [char; 4] = ['<', '>', '=', '!'];
 
 fn semver_compare(call: &Call) -> Result<Value> {
+    // Chainsaw takes a version that it cannot read as 0.0.0.
     let version = Version::parse(call.text(0)).unwrap_or(Version::new(0, 0, 0));
-    let any = call.text(1).split("||").try_fold(false, |any, bounds| {
-        Some(any | meets_all(&version, bounds)?)
-    });
-    any.map(Value::Bool).ok_or_else(|| {
-        call.invalid(1, "a range of versions")
-            .with_help("write full versions, as in '>=1.4.0 <2.0.0 || 3.x'")
-    })
+    let mut any = false;
+    // Every alternative is read, so that a bad one is an error even after a match.
+    for bounds in call.text(1).split("||") {
+        any |= meets_all(&version, bounds).ok_or_else(|| {
+            call.invalid(1, "a range of versions")
+                .with_help("write full versions, as in '>=1.4.0 <2.0.0 || 3.x'")
+        })?;
+    }
+    Ok(any.into())
 }
 
 /// `None` if the bounds cannot be read.
 fn meets_all(version: &Version, bounds: &str) -> Option<bool> {
-    let mut rest = Some(bounds.trim()).filter(|rest| !rest.is_empty())?;
+    let mut rest = bounds.trim();
+    if rest.is_empty() {
+        return None;
+    }
     let mut all = true;
     while !rest.is_empty() {
         let (operator, after) =

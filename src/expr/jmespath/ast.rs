@@ -33,7 +33,7 @@ pub enum Link {
     Pipe(Node),
     Index(i64),
     /// Picks elements, and evaluates the node on each.
-    Project(Selection, Node),
+    Project(Projection, Node),
     Or(Node),
     And(Node),
     Compare(Comparison, Node),
@@ -41,7 +41,7 @@ pub enum Link {
 }
 
 #[derive(Debug)]
-pub enum Selection {
+pub enum Projection {
     /// `[*]`
     Elements,
     /// `*`

@@ -2,21 +2,21 @@
 
 use std::sync::Arc;
 
-use super::ast::{Link, Node, Selection, Slice};
+use super::ast::{Link, Node, Projection, Slice};
 use super::operators::{Arithmetic, is_true};
 use crate::expr::Bindings;
 use crate::expr::error::{ExprError, Result};
 use crate::expr::functions::{Argument, Function};
-use crate::expr::limits::Budget;
+use crate::expr::limits::StepBudget;
 use crate::value::Value;
 
-pub struct Variables<'a> {
+pub struct Evaluator<'a> {
     pub root: &'a Value,
     pub bindings: &'a Bindings,
-    pub budget: &'a Budget,
+    pub budget: &'a StepBudget,
 }
 
-impl Variables<'_> {
+impl Evaluator<'_> {
     pub fn evaluate(&self, node: &Node, current: &Value) -> Result<Value> {
         self.budget.spend(1)?;
         match node {
@@ -27,12 +27,8 @@ impl Variables<'_> {
             Node::Variable(name) => self.bindings.resolve(name).cloned(),
             Node::List(items) => self.list(items, current),
             Node::Map(entries) => self.map(entries, current),
-            Node::Not(inner) => self
-                .evaluate(inner, current)
-                .map(|value| (!is_true(&value)).into()),
-            Node::Sign(factor, inner) => self
-                .evaluate(inner, current)
-                .map(|value| Arithmetic::Multiply.apply(&value, &Value::Int(*factor))),
+            Node::Not(inner) => self.negate(inner, current),
+            Node::Sign(factor, inner) => self.multiply(*factor, inner, current),
             Node::Call(function, arguments) => self.call(function, arguments, current),
             Node::Reference(_) => Err(ExprError::new(
                 "an `&expression` can only be the argument of a function",
@@ -40,6 +36,16 @@ impl Variables<'_> {
             Node::Let(bindings, body) => self.bind(bindings, body, current),
             Node::Chain(first, links) => self.chain(first, links, current),
         }
+    }
+
+    fn negate(&self, inner: &Node, current: &Value) -> Result<Value> {
+        let value = self.evaluate(inner, current)?;
+        Ok(Value::Bool(!is_true(&value)))
+    }
+
+    fn multiply(&self, factor: i64, inner: &Node, current: &Value) -> Result<Value> {
+        let value = self.evaluate(inner, current)?;
+        Ok(Arithmetic::Multiply.apply(&value, &Value::Int(factor)))
     }
 
     fn list(&self, items: &[Node], current: &Value) -> Result<Value> {
@@ -76,11 +82,11 @@ impl Variables<'_> {
         for (name, node) in names {
             bindings = bindings.with(name, self.evaluate(node, current)?);
         }
-        Variables {
+        let inner = Evaluator {
             bindings: &bindings,
             ..*self
-        }
-        .evaluate(body, current)
+        };
+        inner.evaluate(body, current)
     }
 
     fn chain(&self, first: &Node, links: &[Link], current: &Value) -> Result<Value> {
@@ -101,7 +107,7 @@ impl Variables<'_> {
             Link::Dot(_) if left.is_null() => Ok(left),
             Link::Dot(right) | Link::Pipe(right) => self.evaluate(right, &left),
             Link::Index(index) => Ok(element(left.items(), *index)),
-            Link::Project(selection, each) => self.project(selection, each, &left),
+            Link::Project(projection, each) => self.project(projection, each, &left),
             Link::Or(_) if is_true(&left) => Ok(left),
             Link::And(_) if !is_true(&left) => Ok(left),
             Link::Or(right) | Link::And(right) => self.evaluate(right, current),
@@ -114,13 +120,13 @@ impl Variables<'_> {
         }
     }
 
-    fn project(&self, selection: &Selection, each: &Node, left: &Value) -> Result<Value> {
-        let elements: Box<dyn Iterator<Item = &Value>> = match (selection, left) {
-            (Selection::Values, Value::Map(map)) => Box::new(map.iter().map(|(_, value)| value)),
-            (Selection::Elements | Selection::Filtered(_), Value::List(items)) => {
+    fn project(&self, projection: &Projection, each: &Node, left: &Value) -> Result<Value> {
+        let elements: Box<dyn Iterator<Item = &Value>> = match (projection, left) {
+            (Projection::Values, Value::Map(map)) => Box::new(map.iter().map(|(_, value)| value)),
+            (Projection::Elements | Projection::Filtered(_), Value::List(items)) => {
                 Box::new(items.iter())
             }
-            (Selection::Flattened, Value::List(items)) => {
+            (Projection::Flattened, Value::List(items)) => {
                 self.budget.read(left)?;
                 Box::new(
                     items
@@ -128,10 +134,10 @@ impl Variables<'_> {
                         .flat_map(|item| item.as_list().unwrap_or(std::slice::from_ref(item))),
                 )
             }
-            (Selection::Slice(slice), Value::List(items)) => {
+            (Projection::Slice(slice), Value::List(items)) => {
                 Box::new(slice.indices(items.len())?.map(|at| &items[at]))
             }
-            (Selection::Slice(slice), Value::Text(text)) => {
+            (Projection::Slice(slice), Value::Text(text)) => {
                 self.budget.spend(text.len() / 8)?;
                 return self.evaluate(each, &slice.of_text(text)?);
             }
@@ -139,7 +145,7 @@ impl Variables<'_> {
         };
         let mut results = Vec::new();
         for element in elements {
-            if let Selection::Filtered(condition) = selection
+            if let Projection::Filtered(condition) = projection
                 && !is_true(&self.evaluate(condition, element)?)
             {
                 continue;
@@ -159,7 +165,7 @@ fn forgives_errors(link: &Link) -> bool {
     matches!(
         link,
         Link::Project(
-            Selection::Filtered(_) | Selection::Flattened | Selection::Values,
+            Projection::Filtered(_) | Projection::Flattened | Projection::Values,
             _
         )
     )
@@ -188,21 +194,22 @@ impl Slice {
             _ => (length - 1, -1),
         };
         let fit = |bound: i64| {
-            (if bound < 0 { bound + length } else { bound }).clamp(first.min(last), first.max(last))
+            let from_start = if bound < 0 { bound + length } else { bound };
+            from_start.clamp(first.min(last), first.max(last))
         };
         let start = self.start.map_or(first, fit);
         let stop = self.stop.map_or(last, fit);
-        Ok(
-            std::iter::successors(Some(start), move |index| index.checked_add(step))
-                .take_while(move |index| {
-                    if step > 0 {
-                        *index < stop
-                    } else {
-                        *index > stop
-                    }
-                })
-                .map(|index| index as usize),
-        )
+        let is_before_stop = move |index: &i64| {
+            if step > 0 {
+                *index < stop
+            } else {
+                *index > stop
+            }
+        };
+        let indices = std::iter::successors(Some(start), move |index| index.checked_add(step));
+        Ok(indices
+            .take_while(is_before_stop)
+            .map(|index| index as usize))
     }
 
     fn of_text(&self, text: &str) -> Result<Value> {

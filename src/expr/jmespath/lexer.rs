@@ -84,6 +84,7 @@ pub fn tokens(text: &str) -> Result<Vec<(Token<'_>, Range<usize>)>> {
 }
 
 fn first_token(text: &str) -> Result<(Token<'_>, usize)> {
+    // The first byte decides the kind of token, and is part of it whatever follows.
     let run = |allowed: fn(&u8) -> bool| 1 + text.bytes().skip(1).take_while(allowed).count();
     let word = || run(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
     match text.as_bytes() {
@@ -117,8 +118,11 @@ fn first_token(text: &str) -> Result<(Token<'_>, usize)> {
             Some((symbol, token)) => Ok((token.clone(), symbol.len())),
             None => {
                 let character = text.chars().next().unwrap_or_default();
-                Err(ExprError::new(format!("syntax error: unexpected `{}`", character.escape_debug()))
-                    .with_help("text goes in 'single quotes', and a field with an unusual name in \"double quotes\""))
+                let message = format!("syntax error: unexpected `{}`", character.escape_debug());
+                Err(ExprError::new(message).with_help(
+                    "text goes in 'single quotes', \
+                     and a field with an unusual name in \"double quotes\"",
+                ))
             }
         },
     }

@@ -8,7 +8,7 @@ mod operators;
 mod parser;
 
 use super::error::Result;
-use super::limits::Budget;
+use super::limits::StepBudget;
 use super::{Bindings, Facts};
 use crate::value::Value;
 
@@ -29,14 +29,15 @@ impl Program {
     }
 
     pub fn evaluate(&self, current: &Value, bindings: &Bindings) -> Result<Value> {
-        let result = eval::Variables {
+        let evaluator = eval::Evaluator {
             root: current,
             bindings,
-            budget: &Budget::default(),
-        }
-        .evaluate(&self.root, current)?;
+            budget: &StepBudget::default(),
+        };
+        let result = evaluator.evaluate(&self.root, current)?;
+        // A result whose parts are shared is cheap to build, and can be vast for the caller to walk.
         if self.builds {
-            Budget::default().walk(&result)?;
+            StepBudget::default().walk(&result)?;
         }
         Ok(result)
     }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use crate::expr::error::Result;
 use crate::expr::functions::compare_numbers;
-use crate::expr::limits::Budget;
+use crate::expr::limits::StepBudget;
 use crate::value::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +40,7 @@ pub fn is_true(value: &Value) -> bool {
 
 impl Comparison {
     /// Only numbers have an order. For anything else, `<` and its like give null.
-    pub fn apply(self, left: &Value, right: &Value, budget: &Budget) -> Result<Value> {
+    pub fn apply(self, left: &Value, right: &Value, budget: &StepBudget) -> Result<Value> {
         let holds: fn(Ordering) -> bool = match self {
             Self::Equal => return Ok(budget.equal(left, right)?.into()),
             Self::NotEqual => return Ok((!budget.equal(left, right)?).into()),
@@ -49,10 +49,10 @@ impl Comparison {
             Self::Greater => Ordering::is_gt,
             Self::GreaterOrEqual => Ordering::is_ge,
         };
-        let numbers = left.as_f64().is_some() && right.as_f64().is_some();
-        Ok(numbers
-            .then(|| compare_numbers(left, right).is_some_and(holds))
-            .into())
+        if left.as_f64().is_none() || right.as_f64().is_none() {
+            return Ok(Value::Null);
+        }
+        Ok(compare_numbers(left, right).is_some_and(holds).into())
     }
 }
 

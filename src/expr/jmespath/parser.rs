@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::ast::{Link, Node, Selection, Slice};
+use super::ast::{Link, Node, Projection, Slice};
 use super::lexer::{self, Token};
 use super::operators::{Arithmetic, Comparison};
 use crate::expr::Facts;
@@ -12,7 +12,7 @@ use crate::expr::limits::{MAX_DEPTH, too_deep};
 
 /// How tightly an operator binds, loosest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Power {
+enum Precedence {
     None,
     Pipe,
     Or,
@@ -28,19 +28,19 @@ enum Power {
     Bracket,
 }
 
-fn power(token: &Token) -> Power {
+fn precedence(token: &Token) -> Precedence {
     match token {
-        Token::Mark("|") => Power::Pipe,
-        Token::Mark("||") => Power::Or,
-        Token::Mark("&&") => Power::And,
-        Token::Compare(_) => Power::Compare,
-        Token::Calculate(Arithmetic::Add | Arithmetic::Subtract) => Power::Sum,
-        Token::Calculate(_) | Token::Mark("*") => Power::Product,
-        Token::Mark("[]") => Power::Flatten,
-        Token::Mark("[?") => Power::Filter,
-        Token::Mark(".") => Power::Dot,
-        Token::Mark("[") => Power::Bracket,
-        _ => Power::None,
+        Token::Mark("|") => Precedence::Pipe,
+        Token::Mark("||") => Precedence::Or,
+        Token::Mark("&&") => Precedence::And,
+        Token::Compare(_) => Precedence::Compare,
+        Token::Calculate(Arithmetic::Add | Arithmetic::Subtract) => Precedence::Sum,
+        Token::Calculate(_) | Token::Mark("*") => Precedence::Product,
+        Token::Mark("[]") => Precedence::Flatten,
+        Token::Mark("[?") => Precedence::Filter,
+        Token::Mark(".") => Precedence::Dot,
+        Token::Mark("[") => Precedence::Bracket,
+        _ => Precedence::None,
     }
 }
 
@@ -52,7 +52,7 @@ pub(super) fn parse(text: &str, facts: &mut Facts) -> Result<Node> {
         depth: 0,
         facts,
     };
-    let node = parser.expression(Power::None)?;
+    let node = parser.expression(Precedence::None)?;
     if *parser.peek(0) == Token::End {
         Ok(node)
     } else {
@@ -81,7 +81,9 @@ impl<'a> Parser<'a> {
 
     fn take(&mut self, mark: &'static str) -> bool {
         let found = self.sees(0, mark);
-        self.next += usize::from(found);
+        if found {
+            self.next += 1;
+        }
         found
     }
 
@@ -128,14 +130,15 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn expression(&mut self, floor: Power) -> Result<Node> {
+    /// Reads on for as long as operators bind more tightly than `floor`.
+    fn expression(&mut self, floor: Precedence) -> Result<Node> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
             return Err(too_deep(MAX_DEPTH));
         }
         let mut links = Vec::new();
         let first = self.operand(&mut links)?;
-        while power(self.peek(0)) > floor {
+        while precedence(self.peek(0)) > floor {
             links.push(self.link()?);
         }
         self.depth -= 1;
@@ -153,7 +156,7 @@ impl<'a> Parser<'a> {
             Token::Mark("[") if self.sees_subscript() => self.link(),
             Token::Mark("*") => {
                 self.next += 1;
-                self.projection(Selection::Values, Power::Wildcard)
+                self.projection(Projection::Values, Precedence::Wildcard)
             }
             Token::Name("let") if matches!(self.peek(1), Token::Variable(_)) => {
                 return self.let_expression();
@@ -190,21 +193,21 @@ impl<'a> Parser<'a> {
         Ok(node)
     }
 
+    /// An expression after `!`, `&`, `+` or `-`, or one in parentheses.
     fn prefixed(&mut self) -> Result<Node> {
-        let (floor, wrap): (Power, fn(Node) -> Node) = match self.peek(0) {
-            Token::Mark("(") => (Power::None, |inner| inner),
-            Token::Mark("!") => (Power::Not, |inner| Node::Not(inner.into())),
-            Token::Mark("&") => (Power::None, |inner| Node::Reference(inner.into())),
-            Token::Calculate(Arithmetic::Add) => (Power::Sum, |inner| Node::Sign(1, inner.into())),
-            _ => (Power::Sum, |inner| Node::Sign(-1, inner.into())),
-        };
-        let grouped = self.sees(0, "(");
-        self.next += 1;
-        let inner = self.expression(floor)?;
-        if grouped {
+        if self.take("(") {
+            let inner = self.expression(Precedence::None)?;
             self.expect(")")?;
+            return Ok(inner);
         }
-        Ok(wrap(inner))
+        let (floor, wrap): (Precedence, fn(Box<Node>) -> Node) = match self.peek(0) {
+            Token::Mark("!") => (Precedence::Not, Node::Not),
+            Token::Mark("&") => (Precedence::None, Node::Reference),
+            Token::Calculate(Arithmetic::Add) => (Precedence::Sum, |inner| Node::Sign(1, inner)),
+            _ => (Precedence::Sum, |inner| Node::Sign(-1, inner)),
+        };
+        self.next += 1;
+        Ok(wrap(self.expression(floor)?.into()))
     }
 
     /// One or more items with commas between them.
@@ -220,7 +223,7 @@ impl<'a> Parser<'a> {
 
     fn list(&mut self) -> Result<Node> {
         self.next += 1;
-        let items = self.separated(|parser| parser.expression(Power::None))?;
+        let items = self.separated(|parser| parser.expression(Precedence::None))?;
         self.expect("]")?;
         Ok(Node::List(items))
     }
@@ -233,17 +236,12 @@ impl<'a> Parser<'a> {
             let key = match self.peek(0) {
                 Token::Name(name) => (*name).into(),
                 Token::QuotedName(name) => name.as_str().into(),
-                _ => {
-                    return Err(self.unexpected(if entries.is_empty() {
-                        "a key"
-                    } else {
-                        "a key or `}`"
-                    }));
-                }
+                _ if entries.is_empty() => return Err(self.unexpected("a key")),
+                _ => return Err(self.unexpected("a key or `}`")),
             };
             self.next += 1;
             self.expect(":")?;
-            entries.push((key, self.expression(Power::None)?));
+            entries.push((key, self.expression(Precedence::None)?));
             if !self.take(",") && self.take("}") {
                 return Ok(Node::Map(entries));
             }
@@ -258,13 +256,16 @@ impl<'a> Parser<'a> {
             };
             parser.next += 1;
             parser.expect("=")?;
-            Ok((name.into(), parser.expression(Power::None)?))
+            Ok((name.into(), parser.expression(Precedence::None)?))
         })?;
         if *self.peek(0) != Token::Name("in") {
             return Err(self.unexpected("`in`"));
         }
         self.next += 1;
-        Ok(Node::Let(bindings, self.expression(Power::None)?.into()))
+        Ok(Node::Let(
+            bindings,
+            self.expression(Precedence::None)?.into(),
+        ))
     }
 
     fn call(&mut self, name: &str) -> Result<Node> {
@@ -277,7 +278,7 @@ impl<'a> Parser<'a> {
             if *self.peek(0) == Token::End {
                 return Err(self.unexpected("`)`"));
             }
-            arguments.push(self.expression(Power::None)?);
+            arguments.push(self.expression(Precedence::None)?);
             self.take(",");
         }
         function
@@ -293,9 +294,11 @@ impl<'a> Parser<'a> {
         let operator = self.peek(0).clone();
         self.next += 1;
         match operator {
-            Token::Mark(".") if self.take("*") => self.projection(Selection::Values, Power::Dot),
-            Token::Mark(".") => self.after_dot(Power::Dot).map(Link::Dot),
-            Token::Mark("[]") => self.projection(Selection::Flattened, Power::Flatten),
+            Token::Mark(".") if self.take("*") => {
+                self.projection(Projection::Values, Precedence::Dot)
+            }
+            Token::Mark(".") => self.after_dot(Precedence::Dot).map(Link::Dot),
+            Token::Mark("[]") => self.projection(Projection::Flattened, Precedence::Flatten),
             Token::Mark("[?") => self.filter(),
             Token::Mark("[") => self.subscript(),
             _ => self.binary(&operator),
@@ -309,7 +312,7 @@ impl<'a> Parser<'a> {
         ) {
             self.note_quoted_comparison();
         }
-        let right = self.expression(power(operator))?;
+        let right = self.expression(precedence(operator))?;
         Ok(match *operator {
             Token::Mark("|") => Link::Pipe(right),
             Token::Mark("||") => Link::Or(right),
@@ -325,7 +328,7 @@ impl<'a> Parser<'a> {
     fn note_quoted_comparison(&mut self) {
         let against_literal = matches!(self.tokens[self.next - 2].0, Token::Literal(_));
         if let Token::QuotedName(word) = self.peek(0)
-            && power(self.peek(1)) <= Power::Compare
+            && precedence(self.peek(1)) <= Precedence::Compare
             && !against_literal
         {
             let word = word.clone();
@@ -333,7 +336,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn after_dot(&mut self, floor: Power) -> Result<Node> {
+    fn after_dot(&mut self, floor: Precedence) -> Result<Node> {
         match self.peek(0) {
             Token::Name(_) | Token::QuotedName(_) | Token::Mark("*") => self.expression(floor),
             Token::Mark("[") => self.list(),
@@ -343,22 +346,25 @@ impl<'a> Parser<'a> {
     }
 
     fn filter(&mut self) -> Result<Link> {
-        let condition = self.expression(Power::None)?;
+        let condition = self.expression(Precedence::None)?;
         self.expect("]")?;
-        self.projection(Selection::Filtered(condition.into()), Power::Filter)
+        self.projection(Projection::Filtered(condition.into()), Precedence::Filter)
     }
 
     fn subscript(&mut self) -> Result<Link> {
-        let selection = if self.take("*") {
-            Selection::Elements
+        let projection = if self.take("*") {
+            Projection::Elements
         } else {
             match (self.number(), self.take(":")) {
-                (Some(index), false) => return self.expect("]").map(|()| Link::Index(index)),
+                (Some(index), false) => {
+                    self.expect("]")?;
+                    return Ok(Link::Index(index));
+                }
                 (None, false) => return Err(self.bad_subscript()),
                 (start, true) => {
                     let stop = self.number();
                     let step = if self.take(":") { self.number() } else { None };
-                    Selection::Slice(Box::new(Slice {
+                    Projection::Slice(Box::new(Slice {
                         start,
                         stop,
                         step: step.unwrap_or(1),
@@ -367,12 +373,14 @@ impl<'a> Parser<'a> {
             }
         };
         self.expect("]")?;
-        self.projection(selection, Power::Wildcard)
+        self.projection(projection, Precedence::Wildcard)
     }
 
     fn bad_subscript(&self) -> ExprError {
-        self.unexpected("an index, a slice or `*`")
-            .with_help("a filter is written [?condition], a field .\"name\", and a computed key lookup(value, key)")
+        self.unexpected("an index, a slice or `*`").with_help(
+            "a filter is written [?condition], a field .\"name\", \
+             and a computed key lookup(value, key)",
+        )
     }
 
     fn number(&mut self) -> Option<i64> {
@@ -384,7 +392,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes in as much of what follows as applies to each selected element.
-    fn projection(&mut self, selection: Selection, floor: Power) -> Result<Link> {
+    fn projection(&mut self, projection: Projection, floor: Precedence) -> Result<Link> {
         let each = if self.take(".") {
             self.after_dot(floor)?
         } else if self.sees(0, "[") || self.sees(0, "[?") {
@@ -392,6 +400,6 @@ impl<'a> Parser<'a> {
         } else {
             Node::Current
         };
-        Ok(Link::Project(selection, each))
+        Ok(Link::Project(projection, each))
     }
 }

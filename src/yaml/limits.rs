@@ -39,26 +39,20 @@ impl Size {
 
 /// What one file has used so far.
 #[derive(Default)]
-pub struct Budget {
+pub struct SizeLimiter {
     written_values: usize,
     aliased: Size,
 }
 
-impl Budget {
+impl SizeLimiter {
     /// Counts a value that is written out inside `depth` collections, itself included.
     pub fn spend_value(&mut self, depth: usize) -> Result<(), Diagnostic> {
         self.written_values += 1;
         if self.written_values > MAX_VALUES {
-            return Err(
-                Diagnostic::error(format!("the file holds more than {MAX_VALUES} values"))
-                    .help("split it into several files"),
-            );
+            let message = format!("the file holds more than {MAX_VALUES} values");
+            return Err(Diagnostic::error(message).help("split it into several files"));
         }
-        if depth > MAX_DEPTH {
-            Err(too_deep())
-        } else {
-            Ok(())
-        }
+        check_depth(depth)
     }
 
     /// Counts what an alias inside `depth` collections stands for.
@@ -67,16 +61,22 @@ impl Budget {
         if self.aliased.values > MAX_ALIASED_VALUES
             || self.aliased.bytes > MAX_ALIASED_MEBIBYTES << 20
         {
-            return Err(Diagnostic::error("the aliases in this file expand to too much")
-                .detail(format!("the limit is {MAX_ALIASED_VALUES} values or {MAX_ALIASED_MEBIBYTES} MiB of text"))
-                .help("look for anchors that repeat aliases of other anchors"));
+            let limit =
+                format!("{MAX_ALIASED_VALUES} values or {MAX_ALIASED_MEBIBYTES} MiB of text");
+            let problem = Diagnostic::error("the aliases in this file expand to too much")
+                .detail(format!("the limit is {limit}"))
+                .help("look for anchors that repeat aliases of other anchors");
+            return Err(problem);
         }
-        if depth + size.depth > MAX_DEPTH {
-            Err(too_deep())
-        } else {
-            Ok(())
-        }
+        check_depth(depth + size.depth)
     }
+}
+
+fn check_depth(depth: usize) -> Result<(), Diagnostic> {
+    if depth > MAX_DEPTH {
+        return Err(too_deep());
+    }
+    Ok(())
 }
 
 pub fn too_deep() -> Diagnostic {
