@@ -1,4 +1,4 @@
-# The Workload owned by $name waits for quota. Until it is admitted, Kueue writes no Admitted condition.
+# The Workload owned by $name waits for quota. Its Admitted condition is absent or False, as Kueue's version has it.
 apiVersion: kueue.x-k8s.io/v1beta2
 kind: Workload
 metadata:
@@ -6,4 +6,4 @@ metadata:
 status:
   +.conditions:
   - {type: QuotaReserved, status: "False"}
-  (conditions[?type == 'Admitted']): []
+  (conditions[?type == 'Admitted' && status == 'True']): []

@@ -16,6 +16,7 @@ spec:
   states:
   - Submitted
   - ScheduledToRestart
+  - Suspended  # From operator 1.1.0. Resuming starts again at Submitted.
   - DriverRequested
   - DriverStarted
   - DriverReady

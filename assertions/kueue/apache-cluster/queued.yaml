@@ -7,4 +7,4 @@ metadata:
 status:
   +.conditions:
   - {type: QuotaReserved, status: "False"}
-  (conditions[?type == 'Admitted']): []
+  (conditions[?type == 'Admitted' && status == 'True']): []

@@ -21,6 +21,10 @@ pub fn of(object: &Value, lifecycles: &Lifecycles) -> (String, Tone) {
         return ("Terminating".to_owned(), Tone::Waiting);
     }
     let of_lifecycle = || {
+        // Of a Deployment or a StatefulSet, a count of ready Pods says more than `Progressing`.
+        if object.api_version().starts_with("apps/") {
+            return None;
+        }
         let lifecycle = lifecycles.find(object.api_version(), object.kind())?;
         let state = lifecycle.state(object).ok()??;
         let tone = if lifecycle.is_failure(&state) {
