@@ -1,11 +1,13 @@
 //! Which kinds a cluster serves. An API version is asked for once, and again only on a miss.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use tokio::time::{Instant, timeout_at};
 
-use super::{ApiError, Backoff, Cluster, Deadline, Request, encode};
+use super::absence::group_of;
+use super::{ApiError, Backoff, Cluster, Deadline, Margins, Request, Target, encode};
+use crate::sync::locked;
 use crate::value::Value;
 
 /// A kind, as the server serves it.
@@ -37,15 +39,57 @@ impl Resource {
         })
     }
 
+    /// CustomResourceDefinitions, which every cluster has too.
+    pub fn definitions() -> Arc<Self> {
+        Arc::new(Self {
+            api_version: "apiextensions.k8s.io/v1".into(),
+            namespaced: false,
+            ..Arc::unwrap_or_clone(Self::core("CustomResourceDefinition"))
+        })
+    }
+
+    /// The CustomResourceDefinition that this kind has, if it is a custom one.
+    pub fn definition(&self) -> Target {
+        Target::all(Self::definitions(), None).named(&format!("{}.{}", self.plural, self.group()))
+    }
+
     /// Empty for the core group.
     pub fn group(&self) -> &str {
-        self.api_version
-            .split_once('/')
-            .map_or("", |(group, _)| group)
+        group_of(&self.api_version)
+    }
+
+    pub fn has_the_path_of(&self, other: &Self) -> bool {
+        self.api_version == other.api_version
+            && self.plural == other.plural
+            && self.namespaced == other.namespaced
+    }
+
+    /// The error for asking for this kind's objects, which are now those of `successor`.
+    pub fn moved_to(&self, successor: &Self) -> ApiError {
+        let spell = |resource: &Self| {
+            let api_version = &resource.api_version;
+            if self.namespaced == successor.namespaced {
+                api_version.clone()
+            } else if resource.namespaced {
+                format!("a namespaced kind of {api_version}")
+            } else {
+                format!("a cluster-scoped kind of {api_version}")
+            }
+        };
+        ApiError::Moved {
+            kind: self.kind.clone(),
+            from: spell(self),
+            to: spell(successor),
+        }
     }
 
     pub fn allows(&self, verb: &str) -> bool {
         self.verbs.iter().any(|allowed| allowed == verb)
+    }
+
+    /// The Events of `events.k8s.io` are those of the core group in another form.
+    fn is_stored(&self) -> bool {
+        self.allows("list") && self.allows("delete") && self.group() != "events.k8s.io"
     }
 
     fn read(api_version: &str, entry: &Value) -> Self {
@@ -86,25 +130,18 @@ pub enum Age {
 
 type Served = Arc<[Arc<Resource>]>;
 
-#[derive(Default)]
-struct Entry {
-    /// With the moment at which it was asked for.
-    known: Mutex<Option<(Instant, Served)>>,
-    /// Held while asking, so that many tests make one request.
-    asking: tokio::sync::Mutex<()>,
+#[derive(Clone)]
+struct Answer {
+    asked: Instant,
+    served: Served,
 }
 
-impl Entry {
-    fn known(&self) -> Option<(Instant, Served)> {
-        self.known
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
-    }
-
-    fn set(&self, known: Option<(Instant, Served)>) {
-        *self.known.lock().unwrap_or_else(PoisonError::into_inner) = known;
-    }
+/// What is known of one API version.
+#[derive(Default)]
+struct Entry {
+    answer: Mutex<Option<Answer>>,
+    /// Held while asking, so that many tests make one request.
+    asking: tokio::sync::Mutex<()>,
 }
 
 #[derive(Default)]
@@ -112,17 +149,8 @@ pub(super) struct Cache(Mutex<HashMap<String, Arc<Entry>>>);
 
 impl Cache {
     fn entry(&self, api_version: &str) -> Arc<Entry> {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(api_version.to_owned())
-            .or_default()
-            .clone()
-    }
-
-    /// For when a request suggests that a definition has been removed or replaced.
-    pub fn forget(&self, api_version: &str) {
-        self.entry(api_version).set(None);
+        let mut entries = locked(&self.0);
+        entries.entry(api_version.to_owned()).or_default().clone()
     }
 }
 
@@ -179,28 +207,28 @@ impl Cluster {
         served.ok().and_then(|served| find(&served)).unwrap_or(kind)
     }
 
-    /// Waits until `patience` for a kind whose definition may be on its way. Discovery cannot be
+    /// Waits until `kind_deadline` for a kind whose definition may be on its way. Discovery cannot be
     /// watched.
     pub async fn await_resource(
         &self,
         api_version: &str,
         kind: &str,
-        patience: Deadline,
+        kind_deadline: Deadline,
         deadline: Deadline,
     ) -> Result<Arc<Resource>, ApiError> {
         let mut backoff = Backoff::default();
         loop {
             match self.resource(api_version, kind, deadline).await {
                 Err(ApiError::UnknownKind { .. })
-                    if backoff.pause(patience.min(deadline)).await => {}
+                    if backoff.pause(kind_deadline.min(deadline)).await => {}
                 outcome => return outcome,
             }
         }
     }
 
-    /// For when a kind has turned out to be gone.
+    /// For when a request suggests that a definition has been removed or replaced.
     pub fn forget(&self, api_version: &str) {
-        self.discovery.forget(api_version);
+        *locked(&self.discovery.entry(api_version).answer) = None;
     }
 
     /// The kinds of one API version as they are now: none if it is not served.
@@ -217,19 +245,17 @@ impl Cluster {
         let mut catalogue = Catalogue::default();
         let mut seen = HashSet::new();
         for (version, served) in versions.iter().zip(futures::future::join_all(asking).await) {
-            match served {
-                Ok(served) => catalogue.kinds.extend(
-                    served
-                        .iter()
-                        .filter(|resource| {
-                            resource.allows("list")
-                                && resource.allows("delete")
-                                && resource.group() != "events.k8s.io"
-                                && seen.insert((resource.group().to_owned(), resource.kind.clone()))
-                        })
-                        .cloned(),
-                ),
-                Err(error) => catalogue.silent.push((version.clone(), error)),
+            let served = match served {
+                Ok(served) => served,
+                Err(error) => {
+                    catalogue.silent.push((version.clone(), error));
+                    continue;
+                }
+            };
+            for resource in served.iter().filter(|resource| resource.is_stored()) {
+                if seen.insert((resource.group().to_owned(), resource.kind.clone())) {
+                    catalogue.kinds.push(resource.clone());
+                }
             }
         }
         Ok(catalogue)
@@ -262,7 +288,16 @@ impl Cluster {
 
     /// Every API version, each group's preferred one first.
     pub async fn api_versions(&self, deadline: Deadline) -> Result<Vec<String>, ApiError> {
-        let groups = self.json(&Request::get("/apis"), deadline).await?;
+        let groups = match self.json(&Request::get("/apis"), deadline).await {
+            // Every API server has this path, so something else has answered.
+            Err(error) if error.is_not_found() => {
+                return Err(ApiError::no_answer(self.access.server(), &error));
+            }
+            outcome => outcome?,
+        };
+        if groups.get("groups").is_none() {
+            return Err(self.not_the_answer("/apis"));
+        }
         let mut versions = vec!["v1".to_owned()];
         for group in groups["groups"].items() {
             let preferred = &group["preferredVersion"];
@@ -289,37 +324,60 @@ impl Cluster {
         let entry = self.discovery.entry(api_version);
         let now = Instant::now();
         let usable = || {
-            entry
-                .known()
-                .filter(|(asked, served)| *asked >= now || will_do(served))
-                .map(|known| known.1)
+            let answer = locked(&entry.answer).clone()?;
+            (answer.asked >= now || will_do(&answer.served)).then_some(answer.served)
         };
         if let Some(served) = usable() {
             return Ok(served);
         }
-        // A turn that never comes leaves time to ask alone, which also learns why there is no
-        // answer.
-        let _turn = timeout_at(
-            now + deadline.saturating_duration_since(now) / 2,
-            entry.asking.lock(),
-        )
-        .await;
+        // Another test may be asking already. It is waited for only half of the time, so that this
+        // one can still ask for itself and report why the server does not answer.
+        let halfway = now + deadline.saturating_duration_since(now) / 2;
+        let _turn = timeout_at(halfway, entry.asking.lock()).await;
         if let Some(served) = usable() {
             return Ok(served);
         }
         let asked = Instant::now();
-        let list = match self.json(&Request::get(root(api_version)), deadline).await {
-            Err(error) if error.is_not_found() => Value::Null,
-            outcome => outcome?,
+        let served = self.ask_for_kinds(api_version, deadline).await?;
+        *locked(&entry.answer) = Some(Answer {
+            asked,
+            served: served.clone(),
+        });
+        Ok(served)
+    }
+
+    /// A 404 shows that an API version is not served only if the list of all versions agrees.
+    async fn ask_for_kinds(
+        &self,
+        api_version: &str,
+        deadline: Deadline,
+    ) -> Result<Served, ApiError> {
+        let path = root(api_version);
+        let mut backoff = Backoff::default();
+        let list = loop {
+            let not_found = match self.json(&Request::get(&path), deadline).await {
+                Err(error) if error.is_not_found() => error,
+                outcome => break outcome?,
+            };
+            let versions = self.api_versions(deadline).await?;
+            if !versions.iter().any(|version| version == api_version) {
+                return Ok(Served::default());
+            }
+            if !backoff.pause(deadline.before_last_retry()).await {
+                let doubt = format!("{not_found}, although {api_version} is served");
+                return Err(ApiError::NoAnswer(doubt));
+            }
         };
-        let kinds = list["resources"]
+        let entries = list
+            .get("resources")
+            .ok_or_else(|| self.not_the_answer(&path))?;
+        let is_subresource = |entry: &Value| entry["name"].text().contains('/');
+        let kinds = entries
             .items()
             .iter()
-            .filter(|entry| !entry["name"].text().contains('/'));
-        let served: Served = kinds
+            .filter(|entry| !is_subresource(entry));
+        Ok(kinds
             .map(|entry| Arc::new(Resource::read(api_version, entry)))
-            .collect();
-        entry.set(Some((asked, served.clone())));
-        Ok(served)
+            .collect())
     }
 }

@@ -10,8 +10,11 @@ pub enum ApiError {
     #[error("{message}")]
     Status {
         code: u16,
-        reason: String,
+        /// `None` where the body is no Status, as a gateway's page is not.
+        reason: Option<String>,
         message: String,
+        /// The name of the object that it is about.
+        subject: Option<String>,
         retry_after: Option<Duration>,
     },
     /// No whole answer came.
@@ -22,6 +25,13 @@ pub enum ApiError {
         api_version: String,
         kind: String,
         served: Vec<String>,
+    },
+    /// The kind has objects, but not in the API version or the scope that was asked for.
+    #[error("{kind} is no longer served as {from}, but as {to}")]
+    Moved {
+        kind: String,
+        from: String,
+        to: String,
     },
     /// The request could not be made, and making it again would not help.
     #[error("{0}")]
@@ -44,8 +54,9 @@ impl ApiError {
             });
         Self::Status {
             code,
-            reason: status["reason"].text().to_owned(),
+            reason: status.as_map().map(|_| status["reason"].text().to_owned()),
             message,
+            subject: status["details"]["name"].as_str().map(str::to_owned),
             retry_after,
         }
     }
@@ -66,8 +77,9 @@ impl ApiError {
     pub fn not_found(message: impl Into<String>) -> Self {
         Self::Status {
             code: 404,
-            reason: "NotFound".into(),
+            reason: Some("NotFound".into()),
             message: message.into(),
+            subject: None,
             retry_after: None,
         }
     }
@@ -84,6 +96,33 @@ impl ApiError {
         self.code() == Some(404)
     }
 
+    /// Whether the server says that the object of this name does not exist.
+    pub(super) fn proves_absent(&self, name: &str) -> bool {
+        let Self::Status {
+            code: 404,
+            subject: Some(subject),
+            ..
+        } = self
+        else {
+            return false;
+        };
+        // Some aggregated APIs put the namespace before the name.
+        subject.rsplit('/').next() == Some(name)
+    }
+
+    /// The credentials were not accepted.
+    pub(super) fn is_unauthorized(&self) -> bool {
+        self.code() == Some(401)
+    }
+
+    /// How long the server asks to be left alone.
+    pub(super) fn retry_after(&self) -> Option<Duration> {
+        match self {
+            Self::Status { retry_after, .. } => *retry_after,
+            _ => None,
+        }
+    }
+
     /// The user lacks the right, or the kind lacks the verb.
     pub fn is_forbidden(&self) -> bool {
         matches!(self.code(), Some(403 | 405))
@@ -95,7 +134,7 @@ impl ApiError {
     }
 
     pub fn already_exists(&self) -> bool {
-        matches!(self, Self::Status { reason, .. } if reason == "AlreadyExists")
+        matches!(self, Self::Status { reason, .. } if reason.as_deref() == Some("AlreadyExists"))
     }
 
     /// The object is not in the version that the request counted on.
@@ -113,7 +152,7 @@ impl ApiError {
             } => !is_judgement(message),
             Self::Status { code, .. } => matches!(code, 408 | 429),
             Self::NoAnswer(_) => true,
-            Self::UnknownKind { .. } | Self::Unusable(_) => false,
+            Self::UnknownKind { .. } | Self::Moved { .. } | Self::Unusable(_) => false,
         }
     }
 
@@ -126,6 +165,12 @@ impl ApiError {
                 message,
                 ..
             } => is_judgement(message) || message.contains("failed calling webhook"),
+            // Nothing looked at a request that found no route.
+            Self::Status {
+                code: 404,
+                reason: None,
+                ..
+            } => false,
             Self::Status { code, .. } => *code >= 400 && !matches!(code, 401 | 408 | 429),
             _ => false,
         }
@@ -170,6 +215,23 @@ mod tests {
     fn a_webhook_refuses_with_any_code() {
         let denial = answer(500, "admission webhook \"a\" denied the request: no");
         assert!(denial.is_refusal() && !denial.is_transient());
+    }
+
+    #[test]
+    fn only_a_404_that_names_the_object_proves_it_absent() {
+        let named = |name: &str| {
+            let status = serde_json::json!({"reason": "NotFound", "details": {"name": name}});
+            ApiError::of_answer(404, status.to_string().as_bytes(), None)
+        };
+        assert!(named("a").proves_absent("a"));
+        assert!(named("team/a").proves_absent("a"));
+        assert!(!named("b").proves_absent("a"));
+        assert!(!answer(404, "could not find the requested resource").proves_absent("a"));
+    }
+
+    #[test]
+    fn a_gateway_that_finds_no_route_refuses_nothing() {
+        assert!(!ApiError::of_answer(404, b"<html>Not Found</html>", None).is_refusal());
     }
 
     #[test]

@@ -2,14 +2,19 @@
 //!
 //! Every call has a deadline, and rides out outages until then.
 
+mod absence;
 mod access;
+mod credentials;
 mod deadline;
 mod discovery;
 mod error;
+mod json;
+mod login;
 mod overlay;
 mod read;
 mod relay;
 mod request;
+mod retry;
 mod target;
 mod transport;
 mod tunnel;
@@ -18,7 +23,7 @@ mod write;
 
 use std::sync::Arc;
 
-use tokio::sync::{OnceCell, Semaphore};
+use tokio::sync::Semaphore;
 
 use crate::value::Value;
 pub use access::{Access, Overrides};
@@ -27,10 +32,11 @@ pub use discovery::{Age, Resource};
 pub use error::ApiError;
 #[allow(unused_imports)]
 pub use overlay::{Overlay, WriteGuard};
-pub use read::Listing;
+pub use read::{Detail, Listing};
 #[allow(unused_imports)]
 pub use relay::Relay;
-pub use request::{Backoff, Request};
+pub use request::Request;
+pub use retry::Backoff;
 pub use target::{Target, encode};
 pub use tunnel::Executed;
 pub use watch::{Watch, WatchEvent};
@@ -47,7 +53,8 @@ const IN_FLIGHT: usize = 48;
 pub struct Cluster {
     name: String,
     access: Access,
-    transport: Arc<OnceCell<transport::Transport>>,
+    field_manager: String,
+    login: login::LatestLogin,
     in_flight: Arc<Semaphore>,
     discovery: Arc<discovery::Cache>,
     observer: ResponseObserver,
@@ -64,7 +71,8 @@ impl Cluster {
         Arc::new(Self {
             name: name.to_owned(),
             access,
-            transport: Arc::default(),
+            field_manager: Self::manager().to_owned(),
+            login: Arc::default(),
             in_flight: Arc::new(Semaphore::new(IN_FLIGHT)),
             discovery: Arc::default(),
             observer,

@@ -2,42 +2,34 @@
 //! deadline, and over HTTP/1.1 so that a connection can be upgraded.
 #![allow(dead_code)]
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use bytes::Bytes;
 use http::Method;
 use http_body_util::Full;
 use hyper::body::Incoming;
 
-use super::transport::{Connection, Protocols, Transport};
 use super::{ApiError, Cluster, Deadline, Request, Resource, Target};
 use crate::value::value;
 
 /// The longest that every provider grants.
 const TOKEN_SECONDS: u32 = 24 * 3600;
 
-pub struct Relay {
-    transport: Transport,
-    pool: Connection,
-    server: String,
-}
+/// A credential plugin may wait for a person to log in.
+const LOGGING_IN: Duration = Duration::from_secs(120);
+
+pub struct Relay(Arc<Cluster>);
 
 impl Cluster {
     /// Its requests have the rights of `token`, or else kerf's own.
     pub async fn relay(&self, token: Option<String>) -> Result<Relay, ApiError> {
-        let access = match token {
-            Some(token) => self.access.as_bearer(token),
-            None => self.access.clone(),
+        let cluster = match token {
+            Some(token) => Self::new(&self.name, self.access.as_bearer(token)),
+            None => Arc::new(self.clone()),
         };
-        let server = access.server().to_owned();
-        let building =
-            tokio::task::spawn_blocking(move || Transport::new(&access, Protocols::Http1));
-        let transport = building
-            .await
-            .map_err(|error| ApiError::Unusable(error.to_string()))??;
-        Ok(Relay {
-            pool: transport.connection(),
-            transport,
-            server,
-        })
+        cluster.login(Deadline::now() + LOGGING_IN).await?;
+        Ok(Relay(cluster))
     }
 
     /// A token such as a Pod of this ServiceAccount would get.
@@ -62,7 +54,13 @@ impl Relay {
         &self,
         request: http::Request<Full<Bytes>>,
     ) -> Result<http::Response<Incoming>, ApiError> {
-        let response = self.transport.call(&self.pool, request).await;
-        response.map_err(|error| ApiError::no_answer(&self.server, &*error))
+        let login = self.0.login(Deadline::now() + LOGGING_IN).await?;
+        let response = login.transport.call_upgradable(request).await;
+        let response =
+            response.map_err(|error| ApiError::no_answer(self.0.access.server(), &*error))?;
+        if response.status() == http::StatusCode::UNAUTHORIZED {
+            login.reject();
+        }
+        Ok(response)
     }
 }

@@ -1,19 +1,20 @@
-//! One request, tried until it is answered or its deadline comes.
+//! A request, and one attempt at it.
 
 use std::io::Read;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
 use futures::StreamExt;
-use futures::stream::{BoxStream, FuturesUnordered};
+use futures::stream::BoxStream;
 use http::{Method, header};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
-use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
-use super::transport::{Connection, Protocols, Transport};
-use super::{ApiError, Cluster, Deadline};
+use super::retry::Repetition;
+use super::transport::{Connection, Transport};
+use super::{ApiError, Cluster, Deadline, json};
 use crate::value::Value;
 
 const AGENT: &str = concat!("kerf/", env!("CARGO_PKG_VERSION"));
@@ -26,6 +27,7 @@ pub struct Request {
     accept: &'static str,
     content_type: &'static str,
     body: Bytes,
+    pub(super) repetition: Repetition,
     in_doubt: AtomicBool,
 }
 
@@ -35,8 +37,14 @@ impl Request {
     }
 
     pub(super) fn new(method: Method, path: String) -> Self {
+        let repetition = if method == Method::GET {
+            Repetition::Free
+        } else {
+            Repetition::Unsafe
+        };
         Self {
             method,
+            repetition,
             path,
             accept: JSON,
             content_type: JSON,
@@ -57,34 +65,21 @@ impl Request {
         }
     }
 
+    /// For a write that cannot take effect twice.
+    pub(super) fn idempotent(self) -> Self {
+        Self {
+            repetition: Repetition::Harmless,
+            ..self
+        }
+    }
+
+    pub(super) fn put_in_doubt(&self) {
+        self.in_doubt.store(true, Ordering::Relaxed);
+    }
+
     /// Whether an attempt may have taken effect without its answer being seen.
     pub(super) fn is_in_doubt(&self) -> bool {
         self.in_doubt.load(Ordering::Relaxed)
-    }
-}
-
-/// The pauses between attempts: growing, and scattered so that tests do not come back all at once.
-pub struct Backoff(Duration);
-
-impl Default for Backoff {
-    fn default() -> Self {
-        Self(Duration::from_millis(20))
-    }
-}
-
-impl Backoff {
-    const LONGEST: Duration = Duration::from_millis(600);
-
-    fn next(&mut self) -> Duration {
-        let pause = self.0.mul_f64(0.75 + fastrand::f64() / 2.0);
-        self.0 = (self.0 * 2).min(Self::LONGEST);
-        pause
-    }
-
-    /// Pauses, and says whether there is time for another attempt.
-    pub async fn pause(&mut self, deadline: Deadline) -> bool {
-        sleep_until(deadline.min(Instant::now() + self.next())).await;
-        Instant::now() < deadline
     }
 }
 
@@ -133,8 +128,7 @@ impl Cluster {
         let _announced = self.announce_write(method, path, body).await;
         self.persist(request, deadline, |transport, connection| async move {
             let body = self.whole(transport, connection, request).await?;
-            serde_json::from_slice(&body)
-                .map_err(|error| ApiError::no_answer(self.access.server(), &error))
+            json::parse(&body).map_err(|error| ApiError::no_answer(self.access.server(), &error))
         })
         .await
         .inspect(|answer| (self.observer)(answer))
@@ -147,7 +141,7 @@ impl Cluster {
         }
         self.persist(request, deadline, |transport, connection| async move {
             let body = self
-                .start(transport, &connection, request, "identity")
+                .start(&transport, &connection, request, "identity")
                 .await?
                 .into_body();
             let server = self.access.server().to_owned();
@@ -156,85 +150,12 @@ impl Cluster {
         .await
     }
 
-    pub(super) async fn transport(&self, deadline: Deadline) -> Result<&Transport, ApiError> {
-        let build = self.transport.get_or_try_init(|| async {
-            let access = self.access.clone();
-            let built =
-                tokio::task::spawn_blocking(move || Transport::new(&access, Protocols::Any)).await;
-            built.unwrap_or_else(|error| Err(ApiError::Unusable(error.to_string())))
-        });
-        let late = |_| {
-            ApiError::NoAnswer("the kubeconfig's credential plugin did not answer in time".into())
-        };
-        timeout_at(deadline, build).await.map_err(late)?
-    }
-
-    /// An attempt that is slow may be hung or just slow, so it is kept while another starts on a
-    /// new connection.
-    async fn persist<'a, T, Attempt: Future<Output = Result<T, ApiError>>>(
-        &'a self,
-        request: &Request,
-        deadline: Deadline,
-        attempt: impl Fn(&'a Transport, Connection) -> Attempt,
-    ) -> Result<T, ApiError> {
-        let transport = self.transport(deadline).await?;
-        let mut last_error = None;
-        let trying = async {
-            let _slot = self.in_flight.acquire().await;
-            let left = deadline.saturating_duration_since(Instant::now());
-            let mut patience = (left / 3).clamp(Duration::from_millis(400), Duration::from_secs(5));
-            patience = self
-                .access
-                .request_timeout
-                .map_or(patience, |limit| limit.min(patience));
-            let mut attempts = FuturesUnordered::new();
-            let mut backoff = Backoff::default();
-            loop {
-                let connection = transport.connection();
-                attempts.push(Box::pin(
-                    self.limited(attempt(transport, connection.clone())),
-                ));
-                match tokio::time::timeout(patience, attempts.next()).await {
-                    Ok(Some(Err(error))) if error.is_transient() => {
-                        request
-                            .in_doubt
-                            .fetch_or(error.code() != Some(429), Ordering::Relaxed);
-                        let asked = if let ApiError::Status { retry_after, .. } = error {
-                            retry_after
-                        } else {
-                            None
-                        };
-                        last_error = Some(error);
-                        sleep(backoff.next().max(asked.unwrap_or_default())).await;
-                    }
-                    Ok(Some(outcome)) => return outcome,
-                    Ok(None) | Err(_) => {
-                        request.in_doubt.store(true, Ordering::Relaxed);
-                        transport.retire(&connection);
-                        if attempts.len() > 1 {
-                            patience *= 2;
-                        }
-                    }
-                }
-            }
-        };
-        let outcome = timeout_at(deadline, trying).await;
-        outcome.unwrap_or_else(|_| {
-            request.in_doubt.store(true, Ordering::Relaxed);
-            Err(last_error.unwrap_or_else(|| self.timed_out()))
-        })
-    }
-
-    async fn limited<T>(
-        &self,
-        attempt: impl Future<Output = Result<T, ApiError>>,
-    ) -> Result<T, ApiError> {
-        match self.access.request_timeout {
-            Some(limit) => tokio::time::timeout(limit, attempt)
-                .await
-                .map_err(|_| self.timed_out())?,
-            None => attempt.await,
-        }
+    /// For a success whose body is not what an API server sends for this path.
+    pub(super) fn not_the_answer(&self, path: &str) -> ApiError {
+        let server = self.access.server();
+        ApiError::NoAnswer(format!(
+            "no answer from {server}: something else answered for {path}"
+        ))
     }
 
     pub fn timed_out(&self) -> ApiError {
@@ -246,7 +167,7 @@ impl Cluster {
 
     async fn whole(
         &self,
-        transport: &Transport,
+        transport: Arc<Transport>,
         connection: Connection,
         request: &Request,
     ) -> Result<Bytes, ApiError> {
@@ -255,11 +176,10 @@ impl Cluster {
         } else {
             "identity"
         };
-        self.read_body(
-            self.start(transport, &connection, request, encoding)
-                .await?,
-        )
-        .await
+        let response = self
+            .start(&transport, &connection, request, encoding)
+            .await?;
+        self.read_body(response).await
     }
 
     async fn start(

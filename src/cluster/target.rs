@@ -54,6 +54,15 @@ impl Target {
         }
     }
 
+    /// The same objects, where their kind is served in another way.
+    pub(super) fn in_version(self, resource: Arc<Resource>) -> Self {
+        Self {
+            namespace: self.namespace.filter(|_| resource.namespaced),
+            resource,
+            ..self
+        }
+    }
+
     /// The one object, which is of this kind.
     pub fn of(resource: Arc<Resource>, object: &Value) -> Self {
         Self::all(resource, object.namespace()).named(object.name())
@@ -75,9 +84,10 @@ impl Target {
     /// The path of the named object, or else of the collection.
     pub fn path(&self) -> String {
         let collection = self.collection();
-        self.name.as_ref().map_or(collection.clone(), |name| {
-            format!("{collection}/{}", encode(name))
-        })
+        match &self.name {
+            Some(name) => format!("{collection}/{}", encode(name)),
+            None => collection,
+        }
     }
 
     pub(super) fn collection(&self) -> String {

@@ -1,7 +1,8 @@
 //! The connections to one API server: HTTP/2 where it is offered, through a proxy where one is set.
 
+use std::net::IpAddr;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use base64::Engine;
@@ -19,131 +20,137 @@ use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use kube::Config;
 use kube::client::ConfigExt;
 use kube::client::middleware::{AuthLayer, BaseUriLayer, ExtraHeadersLayer};
+use kube::config::AuthInfo;
+use rustls::pki_types::ServerName;
 use tokio::net::TcpStream;
 use tower::util::BoxCloneSyncService;
 use tower::{BoxError, ServiceBuilder, ServiceExt};
 
-use super::{Access, ApiError};
+use super::Access;
+use super::credentials::Credentials;
+use crate::sync::locked;
 
 type Dialer = BoxCloneSyncService<Uri, MaybeHttpsStream<TokioIo<TcpStream>>, BoxError>;
 type Service = BoxCloneSyncService<http::Request<Full<Bytes>>, http::Response<Incoming>, BoxError>;
 
 /// A server may allow as few as 100 streams on a connection, and hyper queues the rest for ever.
-const STREAMS_PER_LANE: usize = 90;
+const STREAMS_PER_CONNECTION: usize = 90;
 const PING: Duration = Duration::from_secs(10);
 
 /// A connection, or under HTTP/1.1 a pool of them. Each holder of the `Arc` stands for one stream
 /// on it.
 pub type Connection = Arc<Service>;
 
-/// What a transport offers the server.
-#[derive(Clone, Copy)]
-pub enum Protocols {
-    Any,
-    /// Only an HTTP/1.1 connection can be upgraded.
-    Http1,
-}
-
 pub struct Transport {
-    pub config: Config,
     pub compresses: bool,
     connector: HttpsConnector<Dialer>,
+    layers: Layers,
+    speaks_http2: AtomicBool,
+    connections: Mutex<Vec<Connection>>,
+    /// Speaks HTTP/1.1 alone, since no other connection can be upgraded.
+    upgradable: Service,
+}
+
+/// What each request gets on its way: the server's address, credentials and impersonation.
+struct Layers {
     base: BaseUriLayer,
     auth: Option<AuthLayer>,
     headers: ExtraHeadersLayer,
-    speaks_http2: AtomicBool,
-    connections: Mutex<Vec<Connection>>,
 }
 
-impl Transport {
-    /// Blocks, since it may run a credential plugin.
-    pub fn new(access: &Access, protocols: Protocols) -> Result<Self, ApiError> {
-        Self::build(access, protocols).map_err(|error| {
-            ApiError::Unusable(format!(
-                "cannot use the kubeconfig for {}: {error}",
-                access.server()
-            ))
-        })
-    }
-
-    fn build(access: &Access, protocols: Protocols) -> Result<Self, BoxError> {
-        let mut config = Config::try_from(access.kubeconfig())?;
-        config.default_retry = false;
-        let host = config
-            .cluster_url
-            .host()
-            .unwrap_or_default()
-            .trim_matches(['[', ']']);
-        let is_loopback = host == "localhost"
-            || host
-                .parse()
-                .is_ok_and(|ip: std::net::IpAddr| ip.is_loopback());
-        // As in kubectl, HTTPS_PROXY is not for this machine, nor for plain HTTP.
-        if access.cluster.proxy_url.is_none()
-            && (is_loopback || config.cluster_url.scheme_str() == Some("http"))
-        {
-            config.proxy_url = None;
-        }
-        let mut connector = HttpsConnectorBuilder::new()
-            .with_tls_config(config.rustls_client_config()?)
-            .https_or_http();
-        if let Some(name) = config
-            .tls_server_name
-            .clone()
-            .filter(|name| !name.is_empty())
-        {
-            connector =
-                connector.with_server_name_resolver(FixedServerNameResolver::new(name.try_into()?));
-        }
-        let dialer = dialer(&config)?;
-        let connector = match protocols {
-            Protocols::Any => connector.enable_all_versions().wrap_connector(dialer),
-            Protocols::Http1 => connector.enable_http1().wrap_connector(dialer),
-        };
-        Ok(Self {
-            compresses: !config.disable_compression && !is_loopback,
-            connector,
-            base: config.base_uri_layer(),
-            auth: config.auth_layer()?,
-            headers: config.extra_headers_layer()?,
-            speaks_http2: AtomicBool::new(false),
-            connections: Mutex::default(),
-            config,
-        })
-    }
-
-    /// A lane with room for one more stream.
-    pub fn connection(&self) -> Connection {
-        let mut connections = self.connections();
-        if let Some(connection) = connections
-            .iter()
-            .find(|connection| Arc::strong_count(connection) <= STREAMS_PER_LANE)
-        {
-            return connection.clone();
-        }
-        let client = Client::builder(TokioExecutor::new())
-            .timer(TokioTimer::new())
-            .pool_timer(TokioTimer::new())
-            // Without this, requests that start together each dial a connection.
-            .http2_only(self.speaks_http2.load(Ordering::Relaxed))
-            .http2_keep_alive_interval(PING)
-            .http2_keep_alive_timeout(PING)
-            .build(self.connector.clone());
+impl Layers {
+    fn around(&self, client: Client<HttpsConnector<Dialer>, Full<Bytes>>) -> Service {
         let service = ServiceBuilder::new()
             .layer(&self.base)
             .option_layer(self.auth.as_ref())
             .layer(&self.headers)
             .map_err(BoxError::from)
             .service(client);
-        let connection = Arc::new(Service::new(service));
+        Service::new(service)
+    }
+}
+
+impl Transport {
+    /// Blocks, since it may read the system's certificates.
+    pub fn new(
+        access: &Access,
+        mut config: Config,
+        credentials: &Credentials,
+    ) -> Result<Self, BoxError> {
+        // `kube` is left only with what it need not run or read anything for.
+        config.auth_info = AuthInfo {
+            token: credentials.token.clone().map(Into::into),
+            token_file: None,
+            exec: None,
+            client_certificate: None,
+            client_certificate_data: None,
+            client_key: None,
+            client_key_data: None,
+            ..config.auth_info
+        };
+        let is_loopback = is_loopback(&config.cluster_url);
+        // As in kubectl, HTTPS_PROXY is not for this machine, nor for plain HTTP.
+        if access.cluster.proxy_url.is_none()
+            && (is_loopback || config.cluster_url.scheme_str() == Some("http"))
+        {
+            config.proxy_url = None;
+        }
+        let mut tls = config.rustls_client_config()?;
+        if let Some(certificate) = &credentials.certificate {
+            tls.client_auth_cert_resolver = certificate.resolver()?;
+        }
+        let server_name = match config.tls_server_name.clone() {
+            Some(name) if !name.is_empty() => Some(ServerName::try_from(name)?),
+            _ => None,
+        };
+        let https = || {
+            let builder = HttpsConnectorBuilder::new()
+                .with_tls_config(tls.clone())
+                .https_or_http();
+            match server_name.clone() {
+                Some(name) => builder.with_server_name_resolver(FixedServerNameResolver::new(name)),
+                None => builder,
+            }
+        };
+        let dialer = dialer(&config)?;
+        let layers = Layers {
+            base: config.base_uri_layer(),
+            auth: config.auth_layer()?,
+            headers: config.extra_headers_layer()?,
+        };
+        let http1 = https().enable_http1().wrap_connector(dialer.clone());
+        Ok(Self {
+            compresses: !config.disable_compression && !is_loopback,
+            connector: https().enable_all_versions().wrap_connector(dialer),
+            upgradable: layers.around(client_builder().build(http1)),
+            layers,
+            speaks_http2: AtomicBool::new(false),
+            connections: Mutex::default(),
+        })
+    }
+
+    /// A connection with room for one more stream.
+    pub fn connection(&self) -> Connection {
+        let mut connections = locked(&self.connections);
+        let has_room =
+            |connection: &&Connection| Arc::strong_count(connection) <= STREAMS_PER_CONNECTION;
+        if let Some(connection) = connections.iter().find(has_room) {
+            return connection.clone();
+        }
+        let client = client_builder()
+            // Without this, requests that start together each dial a connection.
+            .http2_only(self.speaks_http2.load(Ordering::Relaxed))
+            .http2_keep_alive_interval(PING)
+            .http2_keep_alive_timeout(PING)
+            .build(self.connector.clone());
+        let connection = Arc::new(self.layers.around(client));
         connections.push(connection.clone());
         connection
     }
 
-    /// Sends nothing more down a lane that may be dead. What is on it carries on.
+    /// Sends nothing more down a connection that may be dead. What is on it carries on.
     pub fn retire(&self, connection: &Connection) {
-        self.connections()
-            .retain(|other| !Arc::ptr_eq(other, connection));
+        locked(&self.connections).retain(|other| !Arc::ptr_eq(other, connection));
     }
 
     pub async fn call(
@@ -159,11 +166,25 @@ impl Transport {
         Ok(response)
     }
 
-    fn connections(&self) -> MutexGuard<'_, Vec<Connection>> {
-        self.connections
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+    pub async fn call_upgradable(
+        &self,
+        request: http::Request<Full<Bytes>>,
+    ) -> Result<http::Response<Incoming>, BoxError> {
+        self.upgradable.clone().oneshot(request).await
     }
+}
+
+fn client_builder() -> hyper_util::client::legacy::Builder {
+    let mut builder = Client::builder(TokioExecutor::new());
+    builder
+        .timer(TokioTimer::new())
+        .pool_timer(TokioTimer::new());
+    builder
+}
+
+fn is_loopback(server: &Uri) -> bool {
+    let host = server.host().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
 fn dialer(config: &Config) -> Result<Dialer, BoxError> {

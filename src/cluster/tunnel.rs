@@ -1,10 +1,15 @@
 //! Commands in containers and forwarded ports. Both upgrade to a WebSocket, so they take HTTP/1.1.
 
+use std::sync::Arc;
+
+use http_body_util::Full;
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::{Api, AttachParams};
+use kube::client::UpgradeConnectionError::ProtocolSwitch;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
 use tokio::time::timeout_at;
 
+use super::transport::Transport;
 use super::{ApiError, Cluster, Deadline};
 use crate::object::KubeObject;
 use crate::value::Value;
@@ -29,13 +34,12 @@ impl Cluster {
         [stdout, stderr]: [Sink<'_>; 2],
         deadline: Deadline,
     ) -> Result<Executed, ApiError> {
-        let pods = self.pods(pod, deadline).await?;
         let running = async {
             let options = AttachParams::default().container(container);
-            let mut process = pods
-                .exec(pod.name(), command, &options)
-                .await
-                .map_err(|error| self.to_api_error(error))?;
+            let options = &options;
+            let start =
+                |pods: Api<Pod>| async move { pods.exec(pod.name(), command, options).await };
+            let mut process = self.upgrade(pod, "exec", deadline, start).await?;
             let out = process.stdout();
             let err = process.stderr();
             let status = process.take_status();
@@ -71,32 +75,50 @@ impl Cluster {
         port: u16,
         deadline: Deadline,
     ) -> Result<impl AsyncRead + AsyncWrite + Unpin + Send + use<>, ApiError> {
-        let pods = self.pods(pod, deadline).await?;
-        let opened = timeout_at(deadline, pods.portforward(pod.name(), &[port]))
+        let open = |pods: Api<Pod>| async move { pods.portforward(pod.name(), &[port]).await };
+        let opening = self.upgrade(pod, "portforward", deadline, open);
+        let mut forwarder = timeout_at(deadline, opening)
             .await
-            .map_err(|_| self.timed_out())?;
-        let stream = opened
-            .map_err(|error| self.to_api_error(error))?
-            .take_stream(port);
+            .map_err(|_| self.timed_out())??;
+        let stream = forwarder.take_stream(port);
         stream.ok_or_else(|| ApiError::Unusable(format!("port {port} was not forwarded")))
     }
 
-    async fn pods(&self, pod: &Value, deadline: Deadline) -> Result<Api<Pod>, ApiError> {
-        let config = self.transport(deadline).await?.config.clone();
-        let client = kube::Client::try_from(config)
-            .map_err(|error| ApiError::Unusable(error.to_string()))?;
-        Ok(Api::namespaced(client, pod.namespace().unwrap_or_default()))
+    /// Opens a WebSocket to a subresource of the Pod. After a 401 nothing has run, so it is tried
+    /// once more with new credentials.
+    async fn upgrade<T, Opening: Future<Output = kube::Result<T>>>(
+        &self,
+        pod: &Value,
+        subresource: &str,
+        deadline: Deadline,
+        open: impl Fn(Api<Pod>) -> Opening,
+    ) -> Result<T, ApiError> {
+        let mut may_renew = true;
+        loop {
+            let login = self.login(deadline).await?;
+            let error = match open(pods(login.transport.clone(), pod)).await {
+                Ok(opened) => return Ok(opened),
+                Err(error) => self.to_api_error(error),
+            };
+            if error.code() == Some(403) {
+                return Err(ApiError::Unusable(format!(
+                    "{error}; grant both `get` and `create` on `pods/{subresource}`: kerf opens a \
+                     WebSocket, which needs `get`, where kubectl can do with `create` alone"
+                )));
+            }
+            if !(error.is_unauthorized() && may_renew && login.reject()) {
+                return Err(error);
+            }
+            may_renew = false;
+        }
     }
 
     fn to_api_error(&self, error: kube::Error) -> ApiError {
         match error {
-            kube::Error::UpgradeConnection(
-                kube::client::UpgradeConnectionError::ProtocolSwitch(code),
-            ) => ApiError::of_answer(
-                code.as_u16(),
-                code.canonical_reason().unwrap_or_default().as_bytes(),
-                None,
-            ),
+            kube::Error::UpgradeConnection(ProtocolSwitch(code)) => {
+                let reason = code.canonical_reason().unwrap_or_default();
+                ApiError::of_answer(code.as_u16(), reason.as_bytes(), None)
+            }
             kube::Error::Api(status) => {
                 ApiError::of_answer(status.code, status.message.as_bytes(), None)
             }
@@ -105,10 +127,23 @@ impl Cluster {
     }
 }
 
+/// `kube`'s client for the Pod's namespace, on kerf's own connections and credentials.
+fn pods(transport: Arc<Transport>, pod: &Value) -> Api<Pod> {
+    let service = tower::service_fn(move |request: http::Request<kube::client::Body>| {
+        let transport = transport.clone();
+        // The request for an upgrade has no body.
+        let request = request.map(|_| Full::default());
+        async move { transport.call_upgradable(request).await }
+    });
+    let namespace = pod.namespace().unwrap_or_default();
+    Api::namespaced(kube::Client::new(service, namespace), namespace)
+}
+
 async fn drain(reader: Option<impl AsyncRead + Unpin>, sink: &mut (dyn FnMut(&[u8]) + Send)) {
-    let (Some(mut reader), mut buffer) = (reader, vec![0; 16 << 10]) else {
+    let Some(mut reader) = reader else {
         return;
     };
+    let mut buffer = vec![0; 16 << 10];
     while let Ok(length @ 1..) = reader.read(&mut buffer).await {
         sink(&buffer[..length]);
     }

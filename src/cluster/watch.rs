@@ -109,7 +109,7 @@ impl Watch {
 
     fn read(&mut self, line: &[u8]) -> Result<WatchEvent, ApiError> {
         let garbled = || ApiError::NoAnswer("the watch sent something that is not an event".into());
-        let event: Value = serde_json::from_slice(line).map_err(|_| garbled())?;
+        let event: Value = super::json::parse(line).map_err(|_| garbled())?;
         let object = &event["object"];
         (self.observer)(object);
         let event = match event["type"].text() {

@@ -1,6 +1,6 @@
 //! The selected objects as they are now, kept current until a deadline: a fresh read, then a watch.
 //!
-//! It may skip versions where a watch expires, so it serves checks on the present. The recorder
+//! It may skip versions where a watch expires, so it serves checks on the present. A history
 //! serves those on time.
 
 use std::sync::Arc;
@@ -83,7 +83,7 @@ impl WatchLoop {
     async fn next(&mut self) -> Option<Result<Update, ApiError>> {
         let outcome = match self.position {
             Position::Ended => return None,
-            Position::Start => self.read(self.deadline.allowing_one_read()).await,
+            Position::Start => self.read_first().await,
             _ => match timeout_at(self.deadline, self.advance()).await {
                 Ok(Ok(update)) => Ok(update),
                 Ok(Err(error)) if !error.is_transient() => Err(error),
@@ -98,6 +98,17 @@ impl WatchLoop {
             self.position = Position::Ended;
         }
         Some(outcome)
+    }
+
+    /// Objects whose API version has been retired cannot be watched, but they may yet go.
+    async fn read_first(&mut self) -> Result<Update, ApiError> {
+        let mut backoff = Backoff::default();
+        loop {
+            match self.read(self.deadline.allowing_one_read()).await {
+                Err(ApiError::Moved { .. }) if backoff.pause(self.deadline).await => {}
+                outcome => return outcome,
+            }
+        }
     }
 
     async fn advance(&mut self) -> Result<Update, ApiError> {
@@ -131,7 +142,10 @@ impl WatchLoop {
                         }
                     }
                 }
-                _ => return self.find_again().await,
+                _ => match self.find_again().await {
+                    Err(ApiError::Moved { .. }) => Position::Lost,
+                    outcome => return outcome,
+                },
             };
         }
     }
@@ -139,9 +153,10 @@ impl WatchLoop {
     /// Reads again. Only a list gives a version to watch from where the object is absent or has
     /// long been still.
     async fn find_again(&mut self) -> Result<Update, ApiError> {
-        match &mut self.backoff {
-            Some(backoff) => _ = backoff.pause(self.deadline).await,
-            unused => *unused = Some(Backoff::default()),
+        if let Some(backoff) = &mut self.backoff {
+            backoff.pause(self.deadline).await;
+        } else {
+            self.backoff = Some(Backoff::default());
         }
         if self.may_watch {
             match self.list(self.deadline).await {

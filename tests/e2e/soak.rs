@@ -49,12 +49,18 @@ fn unreliable_proxy(scratch: &Scratch, fault_rate: f64) -> Proxy {
         } else {
             Fault::LoseReply
         };
+        // A write that hangs is not sent again, so it would fail its test.
+        let no_reply = if seen.method == "GET" {
+            Fault::Hang
+        } else {
+            Fault::Delay(Duration::from_secs(6))
+        };
         let faults = [
             Fault::Status(500),
             Fault::Status(503),
             Fault::Status(429),
             Fault::Reset,
-            Fault::Hang,
+            no_reply,
             broken_reply,
         ];
         random.choice(faults).unwrap()

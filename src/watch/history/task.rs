@@ -12,7 +12,9 @@ use tokio::time::{Instant, timeout};
 
 use super::{HistoryPlan, Shared, Start};
 use crate::clock::Moment;
-use crate::cluster::{ApiError, Backoff, Deadline, Listing, Request, Target, WatchEvent, encode};
+use crate::cluster::{
+    ApiError, Backoff, Deadline, Detail, Listing, Request, Target, WatchEvent, encode,
+};
 use crate::object::{Change, KubeObject};
 use crate::sync::locked;
 use crate::timeline::{Entry, Gap, Version};
@@ -139,7 +141,7 @@ impl HistoryTask {
             .persist(|| {
                 self.plan
                     .cluster
-                    .list(target, soon() + Duration::from_secs(30))
+                    .list_exactly(target, soon() + Duration::from_secs(30))
             })
             .await?;
         numbered(listing)
@@ -231,7 +233,7 @@ impl HistoryTask {
         let is_new = matches!(self.plan.start, Start::Installed);
         if !is_empty {
             match self
-                .persist(|| cluster.list_at(target, revision, soon()))
+                .persist(|| cluster.list_at(target, revision, Detail::Whole, soon()))
                 .await
             {
                 Ok(listing) if !is_new || listing.items.is_empty() => {
@@ -322,7 +324,7 @@ impl HistoryTask {
             let first = if is_short { asked + 1 } else { oldest };
             let revisions = futures::stream::iter((first..=oldest).filter(|_| is_short || is_new));
             let lists = revisions
-                .map(|revision| cluster.list_at(target, revision, soon()))
+                .map(|revision| cluster.list_at(target, revision, Detail::Whole, soon()))
                 .buffered(8)
                 .try_collect::<Vec<_>>();
             // A new kind's cache starts with its first request, so one that starts empty has missed

@@ -1,0 +1,8 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: delete}
+spec:
+  timeouts: {apply: 30s, exec: 1m}
+  steps:
+  - try:
+    - delete: {timeout: 1s, ref: {apiVersion: v1, kind: ConfigMap, name: a}}
