@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use http::Method;
 
 use super::{ApiError, Cluster, Deadline, Request, Target, encode};
-use crate::object::KubeObject;
+use crate::object::{KubeObject, writer};
 use crate::value::{Value, value};
 
 const JSON: &str = "application/json";
@@ -231,8 +231,8 @@ impl Cluster {
                 return Err(error);
             }
             if request.is_in_doubt() && !write.dry_run {
-                let unknown = "the answer to the JSON patch was lost, and another writer has changed the object since";
-                let ours = current.last_writer() == Some(self.field_manager());
+                let unknown = "the answer to the JSON patch was lost, and another writer may have changed the object since";
+                let ours = writer(&current, Some(&before)) == Some(self.field_manager());
                 return if ours {
                     Ok(current)
                 } else {

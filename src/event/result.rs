@@ -119,6 +119,9 @@ pub struct Attempt {
     pub failures: Vec<Failure>,
     /// What the evidence says about the first failure.
     pub causes: Vec<Cause>,
+    /// How each declared operator was doing at that failure, unless it is among the causes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Cause>,
     /// The folder that holds `index.html`.
     pub evidence: Option<PathBuf>,
     /// What `--keep-failed` left in the cluster.

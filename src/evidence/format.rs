@@ -11,7 +11,7 @@ use super::store::slug;
 use super::{About, Evidence};
 use crate::source::Diagnostic;
 use crate::timeline::diagnosis::{Log, LogSource};
-use crate::timeline::{Stream, StreamScope};
+use crate::timeline::{LogLine, OperatorRecord, Stream, StreamScope};
 use crate::value::Value;
 
 /// Raised by any change that an older kerf would misread. Each version keeps a sample in
@@ -22,6 +22,7 @@ pub const OBJECTS: &str = "objects";
 pub const LOGS: &str = "logs";
 
 #[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Index {
     format: u64,
     kerf: String,
@@ -29,86 +30,120 @@ struct Index {
     about: About,
     streams: Vec<Filed<StreamScope>>,
     logs: Vec<Filed<LogSource>>,
+    /// The file of each of the operators, in their order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    operator_logs: Vec<String>,
+}
+
+/// The part of the index that every format has.
+#[derive(Deserialize)]
+struct Header {
+    format: u64,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Filed<T> {
     #[serde(flatten)]
     source: T,
+    /// The format spells "no file" as an empty name.
     file: String,
 }
 
-/// The index is written last, so a folder that has one is whole.
-pub fn write(folder: &Path, evidence: &Evidence) -> io::Result<()> {
-    let mut taken = HashSet::new();
-    let mut create =
-        |subfolder: &str, name: &str, extension: &str| -> io::Result<(String, BufWriter<File>)> {
-            let stem = format!("{subfolder}/{}", slug(name));
-            let mut file = format!("{stem}.{extension}");
-            let mut number = 1;
-            while !taken.insert(file.clone()) {
-                number += 1;
-                file = format!("{stem}-{number}.{extension}");
-            }
-            fs::create_dir_all(folder.join(subfolder))?;
-            Ok((
-                file.clone(),
-                BufWriter::new(File::create(folder.join(file))?),
-            ))
-        };
-    let mut streams = Vec::new();
-    for Stream { scope, entries } in &evidence.streams {
-        // An empty stream is proof of absence, but needs no file.
-        if entries.is_empty() {
-            streams.push(Filed {
-                source: scope.clone(),
-                file: String::new(),
-            });
-            continue;
+/// Creates the files of one folder, each under a name of its own.
+struct Files<'a> {
+    folder: &'a Path,
+    taken: HashSet<String>,
+}
+
+impl Files<'_> {
+    /// Gives the file's path within the folder.
+    fn create(
+        &mut self,
+        subfolder: &str,
+        name: &str,
+        extension: &str,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<String> {
+        let stem = format!("{subfolder}/{}", slug(name));
+        let mut file = format!("{stem}.{extension}");
+        let mut number = 1;
+        while !self.taken.insert(file.clone()) {
+            number += 1;
+            file = format!("{stem}-{number}.{extension}");
         }
-        let (file, mut writer) = create(OBJECTS, &scope.kind, "jsonl")?;
-        for entry in entries {
-            serde_json::to_writer(&mut writer, entry)?;
-            writer.write_all(b"\n")?;
-        }
+        fs::create_dir_all(self.folder.join(subfolder))?;
+        let mut writer = BufWriter::new(File::create(self.folder.join(&file))?);
+        fill(&mut writer)?;
         writer.flush()?;
-        streams.push(Filed {
-            source: scope.clone(),
-            file,
-        });
+        Ok(file)
     }
-    let mut logs = Vec::new();
-    for Log { source, text } in &evidence.logs {
+
+    fn add_stream(&mut self, stream: &Stream) -> io::Result<Filed<StreamScope>> {
+        let source = stream.scope.clone();
+        // An empty stream is proof of absence, but needs no file.
+        if stream.entries.is_empty() {
+            let file = String::new();
+            return Ok(Filed { source, file });
+        }
+        let file = self.create(OBJECTS, &source.kind, "jsonl", |writer| {
+            for entry in &stream.entries {
+                serde_json::to_writer(&mut *writer, entry)?;
+                writeln!(writer)?;
+            }
+            Ok(())
+        })?;
+        Ok(Filed { source, file })
+    }
+
+    fn add_log(&mut self, log: &Log) -> io::Result<Filed<LogSource>> {
+        let source = log.source.clone();
+        let name = format!("{}-{}", source.pod, source.container);
         let extension = if source.previous {
             "previous.log"
         } else {
             "log"
         };
-        let (file, mut writer) = create(
-            LOGS,
-            &format!("{}-{}", source.pod, source.container),
-            extension,
-        )?;
-        writer
-            .write_all(text.as_bytes())
-            .and_then(|()| writer.flush())?;
-        logs.push(Filed {
-            source: source.clone(),
-            file,
-        });
+        let file = self.create(LOGS, &name, extension, |writer| {
+            writer.write_all(log.text.as_bytes())
+        })?;
+        Ok(Filed { source, file })
     }
-    let kerf = env!("CARGO_PKG_VERSION").to_owned();
-    let index = Index {
-        format: VERSION,
-        kerf,
-        about: evidence.about.clone(),
-        streams,
-        logs,
+
+    fn add_operator_log(&mut self, operator: &OperatorRecord) -> io::Result<String> {
+        self.create(LOGS, &operator.name, "operator.log", |writer| {
+            for line in &operator.log {
+                writeln!(writer, "{} {}", line.at.0, line.text)?;
+            }
+            Ok(())
+        })
+    }
+}
+
+/// The index is written last, so a folder that has one is whole.
+pub fn write(folder: &Path, evidence: &Evidence) -> io::Result<()> {
+    let mut files = Files {
+        folder,
+        taken: HashSet::new(),
     };
-    fs::write(
-        folder.join(INDEX),
-        serde_json::to_string_pretty(&index)? + "\n",
-    )
+    let mut index = Index {
+        format: VERSION,
+        kerf: env!("CARGO_PKG_VERSION").to_owned(),
+        about: evidence.about.clone(),
+        streams: Vec::new(),
+        logs: Vec::new(),
+        operator_logs: Vec::new(),
+    };
+    for stream in &evidence.streams {
+        index.streams.push(files.add_stream(stream)?);
+    }
+    for log in &evidence.logs {
+        index.logs.push(files.add_log(log)?);
+    }
+    for operator in &evidence.about.operators {
+        index.operator_logs.push(files.add_operator_log(operator)?);
+    }
+    let text = serde_json::to_string_pretty(&index)? + "\n";
+    fs::write(folder.join(INDEX), text)
 }
 
 /// Reads the evidence in a folder, given the folder or a file in it.
@@ -127,10 +162,6 @@ pub fn load(path: &Path) -> Result<Evidence, Diagnostic> {
             .detail(error.to_string())
             .help("run the test again to record it anew")
     };
-    #[derive(Deserialize)]
-    struct Header {
-        format: u64,
-    }
     let Header { format } =
         serde_json::from_str(&text).map_err(|error| damaged(INDEX, error.line(), error))?;
     if format != VERSION {
@@ -170,6 +201,11 @@ pub fn load(path: &Path) -> Result<Evidence, Diagnostic> {
             text: read(folder, &file)?,
         });
     }
+    let operators = evidence.about.operators.iter_mut();
+    for (operator, file) in operators.zip(index.operator_logs) {
+        let text = read(folder, &file)?;
+        operator.log = text.lines().filter_map(LogLine::parse).collect();
+    }
     Ok(evidence)
 }
 
@@ -185,6 +221,7 @@ pub fn files(folder: &Path) -> Vec<String> {
         .chain(index["logs"].items())
         .map(|filed| filed["file"].text());
     named
+        .chain(index["operatorLogs"].items().iter().map(Value::text))
         .filter(|file| !file.is_empty() && stays_inside(file))
         .chain([INDEX])
         .map(str::to_owned)

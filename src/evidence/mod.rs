@@ -8,14 +8,18 @@ pub mod tests;
 mod trim;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Moment;
 use crate::event::{Attempt, TestInfo};
 use crate::mask::Masker;
+use crate::source::Diagnostic;
+use crate::spec::Lifecycles;
 use crate::timeline::diagnosis::{Log, Subject};
-use crate::timeline::{Entry, Stream, StreamScope};
+use crate::timeline::{Difference, Entry, OperatorRecord, Stream, StreamScope};
 use crate::value::Value;
 pub use format::load;
 pub use store::Store;
@@ -47,22 +51,24 @@ pub struct Evidence {
 impl Evidence {
     /// Masks all but the attempt, which is masked for the reports.
     pub fn mask(&mut self, masker: &Masker) {
-        let text = |text: &mut String| *text = masker.text(text).into_owned();
-        for entry in self
-            .streams
-            .iter_mut()
-            .flat_map(|stream| &mut stream.entries)
-        {
-            match entry {
-                Entry::Version(version) => version.object = masker.object(&version.object),
-                Entry::Gap(gap) => text(&mut gap.reason),
+        let mask_text = |text: &mut String| *text = masker.text(text).into_owned();
+        for stream in &mut self.streams {
+            for entry in &mut stream.entries {
+                match entry {
+                    Entry::Version(version) => version.object = masker.object(&version.object),
+                    Entry::Gap(gap) => mask_text(&mut gap.reason),
+                }
             }
         }
-        self.logs
-            .iter_mut()
-            .map(|log| &mut log.text)
-            .chain(&mut self.about.omissions)
-            .for_each(text);
+        for log in &mut self.logs {
+            mask_text(&mut log.text);
+        }
+        for omission in &mut self.about.omissions {
+            mask_text(omission);
+        }
+        for operator in &mut self.about.operators {
+            mask_operator(operator, masker);
+        }
         let Inputs { values, outputs } = &mut self.about.inputs;
         *values = crate::mask::without_credentials(values);
         for value in outputs
@@ -73,6 +79,44 @@ impl Evidence {
             *value = masker.object(value);
         }
     }
+}
+
+fn mask_operator(operator: &mut OperatorRecord, masker: &Masker) {
+    let lines = operator.log.iter_mut().map(|line| &mut line.text);
+    let details = operator.states.iter_mut().map(|change| &mut change.detail);
+    for text in lines.chain(details) {
+        *text = masker.text(text).into_owned();
+    }
+    let mut objects: Vec<&mut Value> = operator.earlier_refusals.iter_mut().collect();
+    if let Some(pods) = &mut operator.pods {
+        objects.extend(pods.found.iter_mut().flatten());
+        objects.extend(&mut pods.replica_sets);
+    }
+    for object in objects {
+        *object = masker.object(object);
+    }
+}
+
+/// Adds to saved evidence how its attempt differed from those with no fault, and makes its page
+/// anew. The differences must have been masked.
+#[cfg_attr(not(test), allow(dead_code))]
+pub fn add_differences(
+    folder: &Path,
+    differences: Vec<Difference>,
+    lifecycles: &Lifecycles,
+) -> Result<(), Diagnostic> {
+    let mut evidence = load(folder)?;
+    evidence.about.differences = differences;
+    let write = || -> io::Result<()> {
+        format::write(folder, &evidence)?;
+        fs::write(
+            folder.join("index.html"),
+            page::render(&evidence, lifecycles)?,
+        )
+    };
+    write().map_err(|error| {
+        Diagnostic::warning(format!("cannot add to {}: {error}", folder.display()))
+    })
 }
 
 /// The part of the evidence that is small enough to read in one file.
@@ -91,6 +135,12 @@ pub struct About {
     /// What could not be collected, and why.
     pub omissions: Vec<String>,
     pub inputs: Inputs,
+    /// The operators that the test declared, or the run's `setup`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub operators: Vec<OperatorRecord>,
+    /// How an attempt of `kerf explore` ended otherwise than the undisturbed ones.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub differences: Vec<Difference>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -11,7 +11,7 @@ use crate::object::{Change, KubeObject};
 use crate::source::{Diagnostic, Source, Span};
 use crate::spec::{EVIDENCE_MARKER as MARKER, Lifecycles};
 use crate::timeline::diagnosis::LogSource;
-use crate::timeline::{Entry, Gap, Version};
+use crate::timeline::{Entry, Gap, InjectedFault, LogLine, OperatorChange, OperatorState, Version};
 use crate::value::value;
 
 fn at(millis: u64) -> Moment {
@@ -152,6 +152,7 @@ pub fn sample() -> Evidence {
                 values: [("port".to_owned(), value!(80))].into(),
             }],
         },
+        ..About::default()
     };
     let namespace = "test".into();
     let pod = "web".into();
@@ -160,6 +161,7 @@ pub fn sample() -> Evidence {
         cluster: String::new(),
         namespace,
         pod,
+        uid: None,
         container,
         previous: true,
     };
@@ -171,6 +173,79 @@ pub fn sample() -> Evidence {
             text: "starting\ncannot reach db(1)\n".into(),
         }],
     }
+}
+
+fn request(number: u64, verb: &str, code: i64) -> Value {
+    let target = value!({"apiVersion": "v1", "kind": "Pod", "resource": "pods", "name": "web"});
+    value!({
+        "apiVersion": "kerf/v1alpha1", "kind": "Request", "metadata": {"uid": format!("op-{number}")},
+        "operator": "op", "verb": verb, "target": target, "code": code, "write": verb != "get",
+    })
+}
+
+/// The sample, with an operator that met a fault.
+pub fn sample_with_operator() -> Evidence {
+    let line = |millis, text: &str| LogLine {
+        at: at(millis),
+        text: text.into(),
+    };
+    let mut evidence = sample();
+    evidence.about.operators.push(OperatorRecord {
+        name: "op".into(),
+        states: vec![OperatorChange {
+            at: at(0),
+            state: OperatorState::Running,
+            detail: String::new(),
+        }],
+        log: vec![
+            line(200, "INFO reconciling test/web"),
+            line(1_600, "ERROR cannot update test/web"),
+            line(1_600, ""),
+        ],
+        faults: vec![InjectedFault {
+            at: at(1_500),
+            until: None,
+            action: "conflict".into(),
+            target: "update of Pod web".into(),
+        }],
+        ..OperatorRecord::default()
+    });
+    let disturbed = request(2, "update", 409).with(&["fault"], "conflict");
+    evidence.streams.push(Stream {
+        scope: StreamScope {
+            api_version: "kerf/v1alpha1".into(),
+            ..scope("Request")
+        },
+        entries: vec![
+            version(300, Change::Added, request(1, "get", 200)),
+            version(1_500, Change::Added, disturbed),
+        ],
+    });
+    evidence.about.differences.push(Difference {
+        object: "Pod web".into(),
+        aspect: "status.phase".into(),
+        undisturbed: Some("Succeeded".into()),
+        disturbed: Some("Running".into()),
+    });
+    evidence
+}
+
+#[test]
+fn an_operator_is_saved_and_differences_are_added_later() {
+    let directory = TempDir::new().unwrap();
+    let mut evidence = sample_with_operator();
+    let differences = std::mem::take(&mut evidence.about.differences);
+    let folder = save(directory.path(), &evidence);
+    add_differences(&folder, differences, &Lifecycles::default()).unwrap();
+    let loaded = load(&folder).unwrap();
+    assert_eq!(
+        format!("{loaded:#?}"),
+        format!("{:#?}", sample_with_operator())
+    );
+    Store::new(directory.path().to_owned())
+        .retire([evidence.about.test])
+        .unwrap();
+    assert!(!folder.exists(), "every file is known to the index");
 }
 
 fn save(directory: &Path, evidence: &Evidence) -> std::path::PathBuf {

@@ -206,6 +206,7 @@ impl Masker {
         for text in attempt
             .causes
             .iter_mut()
+            .chain(&mut attempt.notes)
             .flat_map(|cause| cause.details.iter_mut().chain([&mut cause.summary]))
         {
             *text = self.text(text).into_owned();

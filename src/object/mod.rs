@@ -1,10 +1,16 @@
 //! The fields that every Kubernetes object has.
 
+mod writer;
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use crate::value::Value;
+pub use writer::writer;
+
+/// The name of the Node that kerf plays itself. No container of its Pods has ever run.
+pub const SIMULATED_NODE: &str = "kerf-simulated";
 
 /// Reads a [`Value`] as a Kubernetes object. A field that is absent reads as empty.
 pub trait KubeObject {
@@ -15,8 +21,9 @@ pub trait KubeObject {
     fn uid(&self) -> &str;
     fn resource_version(&self) -> &str;
     fn owner_uids(&self) -> impl Iterator<Item = &str>;
-    /// The field manager that wrote to it last.
-    fn last_writer(&self) -> Option<&str>;
+    fn is_being_deleted(&self) -> bool;
+    /// The statuses of a Pod's init containers, and then those of its containers.
+    fn container_statuses(&self) -> impl Iterator<Item = &Value>;
 
     /// The `resourceVersion` as a number, which it is wherever etcd stands behind the API.
     fn revision(&self) -> Option<u64> {
@@ -73,12 +80,19 @@ impl KubeObject for Value {
             .map(|container| container["name"].text())
     }
 
-    fn last_writer(&self) -> Option<&str> {
-        let entries = self["metadata"]["managedFields"].items().iter();
-        entries
-            .max_by_key(|entry| entry["time"].text())
-            .and_then(|entry| entry["manager"].as_str())
+    fn is_being_deleted(&self) -> bool {
+        !self["metadata"]["deletionTimestamp"].is_null()
     }
+
+    fn container_statuses(&self) -> impl Iterator<Item = &Value> {
+        let lists = ["initContainerStatuses", "containerStatuses"].into_iter();
+        lists.flat_map(|list| self["status"][list].items())
+    }
+}
+
+/// Whether an API group is, by its name, not one of Kubernetes' own.
+pub fn is_custom_group(group: &str) -> bool {
+    group.contains('.') && !group.ends_with(".k8s.io")
 }
 
 /// Names an object within a cluster.

@@ -116,8 +116,10 @@ pub fn explain(attempt: &Attempt, look: Look) -> Vec<Vec<String>> {
         LINES_BEFORE_CAUSE
     };
     let mut paragraphs = vec![describe(first, limit, look)];
-    for cause in &attempt.causes {
-        let heading = look.paint(Style::new().yellow().bold(), "likely cause:");
+    let likely = look.paint(Style::new().yellow().bold(), "likely cause:");
+    let note = look.heading("note:");
+    let causes = attempt.causes.iter().map(|cause| (&likely, cause));
+    for (heading, cause) in causes.chain(attempt.notes.iter().map(|it| (&note, it))) {
         let mut lines = vec![format!("{heading} {}", one_line(&cause.summary))];
         lines.extend(indent(
             look.lines(&plain(&cause.details.join("\n")), LINES_OF_A_CAUSE),

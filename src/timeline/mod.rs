@@ -2,6 +2,8 @@
 
 pub mod checks;
 pub mod diagnosis;
+mod operator;
 mod stream;
 
+pub use operator::*;
 pub use stream::{Entry, Gap, Stream, StreamScope, Version};

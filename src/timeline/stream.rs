@@ -19,6 +19,11 @@ pub struct StreamScope {
 }
 
 impl StreamScope {
+    /// Whether it is of the requests of operators, which kerf serves itself.
+    pub fn is_requests(&self) -> bool {
+        self.kind == "Request" && self.api_version == "kerf/v1alpha1"
+    }
+
     pub fn is_events(&self) -> bool {
         self.kind == "Event" && matches!(self.api_version.as_str(), "v1" | "events.k8s.io/v1")
     }

@@ -12,6 +12,6 @@ mod state;
 
 pub use census::{CensusError, census};
 pub use history::{Cursor, HistoryPlan, HistoryWatch, Start, listed, read_all, stream_scope};
-pub use logs::read_logs;
+pub use logs::{LogKeeper, read_dated_logs, read_logs};
 pub use presence::{PresenceWatch, TICK, resolve};
 pub use state::{StateWatch, Update};

@@ -200,7 +200,7 @@ fn versions(
             place,
             change: version.change,
             state,
-            writer: version.object.last_writer().map(printable),
+            writer: crate::object::writer(&version.object, None).map(printable),
             edits,
         }
     });

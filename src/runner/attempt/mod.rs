@@ -154,7 +154,7 @@ impl AttemptRunner {
         }
         if state.options().evidence.when != When::Never {
             let gathered = collect::gather(state).await;
-            self.result.causes = gathered.causes(failure, &state.suite().lifecycles);
+            gathered.explain(state, failure, &mut self.result);
             self.gathered = Some(gathered);
         }
         if let Some(pause) = &state.options().pause_on_failure {

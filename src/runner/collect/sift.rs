@@ -1,108 +1,105 @@
 //! Cuts a recording down to what has to do with one test, and notes which streams that leaves
 //! partial.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use crate::evidence::{About, Narrowed};
 use crate::object::KubeObject;
-use crate::timeline::diagnosis::{Lives, relevance};
+use crate::timeline::diagnosis::{Lives, is_crash_looping, relevance};
 use crate::timeline::{Entry, Stream};
 
-/// One stream for each scope. A part that is for a single object comes with its name.
-pub fn join(mut parts: Vec<(Option<String>, Stream)>, narrowed: &mut Vec<Narrowed>) -> Vec<Stream> {
-    parts.sort_by_key(|(name, _)| name.is_some());
+/// A stream as one watch or one read gave it.
+pub struct Part {
+    /// Set if it is of a single object.
+    pub name: Option<String>,
+    pub stream: Stream,
+}
+
+/// One stream for each scope.
+pub fn join(mut parts: Vec<Part>, narrowed: &mut Vec<Narrowed>) -> Vec<Stream> {
+    // A part for a whole scope makes those for its single objects needless, so it goes first.
+    parts.sort_by_key(|part| part.name.is_some());
     let mut streams: Vec<Stream> = Vec::new();
-    for (name, part) in parts {
-        let known = streams.iter_mut().find(|stream| stream.scope == part.scope);
-        match (
-            known,
-            name,
-            narrowed
-                .iter_mut()
-                .find(|narrowed| narrowed.scope == part.scope),
-        ) {
-            (None, name, _) => {
-                narrowed.extend(name.map(|name| Narrowed {
-                    scope: part.scope.clone(),
+    for Part { name, stream } in parts {
+        let Some(known) = streams.iter_mut().find(|known| known.scope == stream.scope) else {
+            if let Some(name) = name {
+                narrowed.push(Narrowed {
+                    scope: stream.scope.clone(),
                     names: [name].into(),
-                }));
-                streams.push(part);
+                });
             }
-            (Some(stream), Some(name), Some(narrowed)) if !narrowed.names.contains(&name) => {
-                narrowed.names.insert(name);
-                stream.entries.extend(part.entries);
-                stream.entries.sort_by_key(Entry::at);
-            }
-            _ => {}
+            streams.push(stream);
+            continue;
+        };
+        if let Some(name) = name
+            && let Some(partial) = narrowed.iter_mut().find(|it| it.scope == stream.scope)
+            && partial.names.insert(name)
+        {
+            known.entries.extend(stream.entries);
+            known.entries.sort_by_key(Entry::at);
         }
     }
     streams
 }
 
-/// In a namespace that others use too, keeps the test's objects, what they own, and the Events
-/// about those.
-pub fn drop_strangers(streams: &mut Vec<Stream>, about: &mut About, sole: Option<&str>) {
-    let lives = Lives::of(streams);
-    let relevant = relevance(&lives, &about.subjects, sole);
-    let events = lives
-        .iter()
-        .filter(|life| relevant.contains_key(life.uid()))
-        .flat_map(|life| lives.events_about(life));
-    let kept: HashSet<String> = relevant
-        .keys()
-        .copied()
-        .chain(events.map(KubeObject::uid))
-        .map(str::to_owned)
-        .collect();
-    for stream in streams
-        .iter_mut()
-        .filter(|stream| sole.is_none() || stream.scope.namespace.as_deref() != sole)
-    {
-        let subjects = || {
-            about
-                .subjects
-                .iter()
-                .filter(|subject| subject.scope == stream.scope)
-        };
-        // A check that named no object may have been about any.
-        if subjects().any(|subject| subject.name.is_none()) {
-            continue;
-        }
-        let before = stream.entries.len();
-        stream.entries.retain(|entry| {
-            entry
-                .version()
-                .is_none_or(|version| kept.contains(version.object.uid()))
-        });
-        if stream.entries.len() < before
-            && !about
-                .narrowed
-                .iter()
-                .any(|narrowed| narrowed.scope == stream.scope)
-        {
-            let present = stream
-                .entries
-                .iter()
-                .filter_map(Entry::version)
-                .map(|version| version.object.name().to_owned());
-            let names: BTreeSet<String> = present
-                .chain(subjects().filter_map(|subject| subject.name.clone()))
-                .collect();
-            about.narrowed.push(Narrowed {
-                scope: stream.scope.clone(),
-                names,
-            });
+/// In a namespace that others use too, drops the objects that have nothing to do with the test.
+pub fn drop_strangers(streams: &mut Vec<Stream>, about: &mut About, own_namespace: Option<&str>) {
+    let kept = uids_to_keep(streams, about, own_namespace);
+    for stream in streams.iter_mut() {
+        let is_own = own_namespace.is_some() && stream.scope.namespace.as_deref() == own_namespace;
+        if !is_own {
+            narrow(stream, &kept, about);
         }
     }
-    // A kind that was only looked at in the end, and has nothing, is not worth a place.
+    // A kind that was only listed at the end, and has no objects, is not worth a place.
     streams.retain(|stream| {
+        let mut subjects = about.subjects.iter();
         !matches!(stream.entries[..], [Entry::Gap(_)])
-            || about
-                .subjects
-                .iter()
-                .any(|subject| subject.scope == stream.scope)
+            || subjects.any(|subject| subject.scope == stream.scope)
     });
     about
         .narrowed
         .retain(|narrowed| streams.iter().any(|stream| stream.scope == narrowed.scope));
+}
+
+/// The test's objects, what they own, and the Events about those. A Pod in a crash loop is kept
+/// too, since it may be the operator's.
+fn uids_to_keep(streams: &[Stream], about: &About, own_namespace: Option<&str>) -> HashSet<String> {
+    let lives = Lives::of(streams);
+    let relevant = relevance(&lives, &about.subjects, own_namespace);
+    let mut kept = HashSet::new();
+    for life in lives.iter() {
+        if relevant.contains_key(life.uid()) || is_crash_looping(life) {
+            kept.insert(life.uid().to_owned());
+            let events = lives.events_about(life);
+            kept.extend(events.iter().map(|event| event.uid().to_owned()));
+        }
+    }
+    kept
+}
+
+fn narrow(stream: &mut Stream, kept: &HashSet<String>, about: &mut About) {
+    let subjects = about.subjects.iter();
+    let named: Option<Vec<String>> = subjects
+        .filter(|subject| subject.scope == stream.scope)
+        .map(|subject| subject.name.clone())
+        .collect();
+    // A check that named no object may have been about any.
+    let Some(named) = named else {
+        return;
+    };
+    let length = stream.entries.len();
+    stream.entries.retain(|entry| {
+        let version = entry.version();
+        version.is_none_or(|version| kept.contains(version.object.uid()))
+    });
+    let is_noted = about.narrowed.iter().any(|it| it.scope == stream.scope);
+    if stream.entries.len() < length && !is_noted {
+        let versions = stream.entries.iter().filter_map(Entry::version);
+        let present = versions.map(|version| version.object.name().to_owned());
+        about.narrowed.push(Narrowed {
+            scope: stream.scope.clone(),
+            names: present.chain(named).collect(),
+        });
+    }
 }

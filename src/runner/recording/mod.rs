@@ -2,6 +2,7 @@
 //! first operation. The rest is for diagnosis, and costs no request until the attempt is two
 //! seconds old or fails.
 
+mod pod_logs;
 mod stream;
 
 use std::collections::{BTreeMap, HashMap};
@@ -86,6 +87,7 @@ struct RecordingState {
     for_checks: BTreeMap<Key, Arc<HistoryWatch>>,
     for_diagnosis: BTreeMap<Key, Arc<HistoryWatch>>,
     mode: Diagnosis,
+    pod_logs: pod_logs::PodLogs,
 }
 
 #[derive(Default)]
@@ -171,6 +173,7 @@ impl Recording {
             }
             state.touched.push(touched);
             self.arm(&mut state);
+            self.expect_pods(&mut state, cluster, target);
         }
         subject
     }
@@ -340,6 +343,7 @@ impl RecordingState {
             timer.abort();
         }
         self.for_diagnosis.clear();
+        self.pod_logs.stop();
     }
 
     fn replay(&self, scope: &StreamScope) -> Option<Start> {
@@ -403,6 +407,7 @@ impl Inner {
                 state.for_diagnosis.insert(key, history);
             }
         }
+        self.keep_logs(state);
     }
 
     fn share(

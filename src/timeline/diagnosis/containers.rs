@@ -6,33 +6,105 @@ use crate::value::Value;
 
 const LOG_LINES: usize = 5;
 
+/// `events` are those about the Pod, the least recently written first.
 pub fn trouble(life: &Life<'_>, events: &[&Value], logs: &[Log]) -> Option<Finding> {
-    let pod = life.before_deletion();
-    let statuses = ["initContainerStatuses", "containerStatuses"]
-        .into_iter()
-        .flat_map(|list| pod["status"][list].items());
-    let containers = statuses.map(|status| Container { life, pod, status });
-    let findings =
-        containers.filter_map(|container| container.stuck(events).or_else(|| container.died(logs)));
-    findings.min_by_key(|finding| finding.trouble)
+    let (container, mut finding) = worst(life.before_deletion(), events)?;
+    if let Some(end) = container.end().filter(|_| is_a_death(&finding)) {
+        let of_run = |previous: bool| {
+            logs.iter().find(|log| {
+                log.source.is_of(life)
+                    && log.source.container == container.name()
+                    && log.source.previous == previous
+                    && !log.text.trim().is_empty()
+            })
+        };
+        let log = of_run(end.is_previous).or_else(|| of_run(!end.is_previous));
+        let text = log.map_or(end.state["message"].text(), |log| &log.text);
+        finding.details.extend(last_words(text));
+        if life.is_gone() && !logs.iter().any(|log| log.source.is_of(life)) {
+            finding = finding.detail("the Pod was deleted before its log could be read");
+        }
+    }
+    let onset = life.first_revision(|pod| worst(pod, &[]).is_some());
+    Some(finding.since(onset))
+}
+
+/// The same for a Pod of which there is one version, and one log for all its containers.
+pub fn trouble_of_version(pod: &Value, log: &str) -> Option<Finding> {
+    let (_, mut finding) = worst(pod, &[])?;
+    if is_a_death(&finding) {
+        finding.details.extend(last_words(log));
+    }
+    Some(finding)
+}
+
+pub fn is_crash_looping(life: &Life<'_>) -> bool {
+    let pod = life.last();
+    let is_looping = |status| {
+        let container = Container { pod, status };
+        container.is_looping() && container.died().is_some()
+    };
+    life.is_pod() && !life.is_gone() && pod.container_statuses().any(is_looping)
+}
+
+fn is_a_death(finding: &Finding) -> bool {
+    matches!(finding.trouble, Trouble::OutOfMemory | Trouble::Crash)
+}
+
+fn worst<'a>(pod: &'a Value, events: &[&Value]) -> Option<(Container<'a>, Finding)> {
+    let troubled = pod.container_statuses().filter_map(|status| {
+        let container = Container { pod, status };
+        let finding = container.stuck(events).or_else(|| container.died())?;
+        Some((container, finding))
+    });
+    troubled.min_by_key(|(_, finding)| finding.trouble)
 }
 
 struct Container<'a> {
-    life: &'a Life<'a>,
     pod: &'a Value,
     status: &'a Value,
 }
 
-impl Container<'_> {
-    fn name(&self) -> &str {
+/// How a container's latest finished run ended.
+struct End<'a> {
+    state: &'a Value,
+    /// It has been restarted since, or waits to be.
+    is_previous: bool,
+}
+
+impl<'a> Container<'a> {
+    fn name(&self) -> &'a str {
         self.status["name"].text()
     }
 
-    fn spec(&self) -> Option<&Value> {
-        let mut specs = ["initContainers", "containers"]
-            .into_iter()
-            .flat_map(|list| self.pod["spec"][list].items());
+    fn spec_in(&self, list: &str) -> Option<&'a Value> {
+        let mut specs = self.pod["spec"][list].items().iter();
         specs.find(|spec| spec["name"].text() == self.name())
+    }
+
+    fn spec(&self) -> Option<&'a Value> {
+        self.spec_in("containers")
+            .or_else(|| self.spec_in("initContainers"))
+    }
+
+    fn restarts(&self) -> i64 {
+        self.status["restartCount"].as_i64().unwrap_or_default()
+    }
+
+    fn is_backing_off(&self) -> bool {
+        self.status["state"]["waiting"]["reason"].text() == "CrashLoopBackOff"
+    }
+
+    fn is_looping(&self) -> bool {
+        self.restarts() > 0 || self.is_backing_off()
+    }
+
+    fn end(&self) -> Option<End<'a>> {
+        let current = self.status["state"].get("terminated");
+        Some(End {
+            state: current.or(self.status["lastState"].get("terminated"))?,
+            is_previous: current.is_none(),
+        })
     }
 
     fn stuck(&self, events: &[&Value]) -> Option<Finding> {
@@ -44,9 +116,9 @@ impl Container<'_> {
             | "ImageInspectError" => {
                 let image = self.spec().unwrap_or(self.status)["image"].text();
                 // While backing off, an older kubelet's status no longer says why the pull failed.
-                let mut told = events.iter().rev().map(|event| event["message"].text());
-                let why = told
-                    .find(|told| told.starts_with("Failed to pull image") && told.contains(image));
+                let mut messages = events.iter().rev().map(|event| event["message"].text());
+                let why = messages
+                    .find(|text| text.starts_with("Failed to pull image") && text.contains(image));
                 let complaint = format!("cannot pull the image {image} ({reason})");
                 Some(Finding::new(Trouble::ImagePull, complaint).quoting(why.unwrap_or(message)))
             }
@@ -58,116 +130,74 @@ impl Container<'_> {
         }
     }
 
-    fn died(&self, logs: &[Log]) -> Option<Finding> {
+    fn died(&self) -> Option<Finding> {
         let name = self.name();
-        let restarts = self.status["restartCount"].as_i64().unwrap_or_default();
-        let (end, previous) = match self.status["state"].get("terminated") {
-            Some(end) => (end, false),
-            None => (self.status["lastState"].get("terminated")?, true),
-        };
+        let end = self.end()?.state;
         let code = end["exitCode"].as_i64()?;
-        let reason = end["reason"].text();
-        let restartable = self.pod["spec"]["restartPolicy"].text() == "Always";
-        let backing_off = self.status["state"]["waiting"]["reason"].text() == "CrashLoopBackOff";
-        let finished = code == 0
-            && reason != "OOMKilled"
-            && !backing_off
-            && !(restartable && restarts > 0 && !self.is_init());
-        // A container in a loop is ready for a moment each time round, so one restart alone counts
-        // as recovered.
-        let recovered =
-            self.status["ready"].as_bool() == Some(true) && restarts < 2 && reason != "OOMKilled";
-        if finished || recovered {
-            return None;
-        }
-        let mut finding = if reason == "OOMKilled" {
+        if end["reason"].text() == "OOMKilled" {
             let limit = self
                 .spec()
-                .and_then(|spec| spec["resources"]["limits"]["memory"].as_str());
-            let limit = limit.map_or_else(
-                || "it has no limit".to_owned(),
-                |limit| format!("its limit is {limit}"),
-            );
-            Finding::new(
-                Trouble::OutOfMemory,
-                format!("ran out of memory: container {name} was OOMKilled, and {limit}"),
-            )
-        } else if restarts > 0 || backing_off {
-            let state = if backing_off {
-                " (CrashLoopBackOff)"
-            } else {
-                ""
+                .map(|spec| &spec["resources"]["limits"]["memory"]);
+            let limit = match limit.and_then(Value::as_str) {
+                Some(limit) => format!("its limit is {limit}"),
+                None => "it has no limit".to_owned(),
             };
-            Finding::new(
-                Trouble::Crash,
-                format!("is in a crash loop{state}: container {name} exits with code {code}"),
+            let complaint =
+                format!("ran out of memory: container {name} was OOMKilled, and {limit}");
+            return Some(Finding::new(Trouble::OutOfMemory, complaint));
+        }
+        let should_run_on = self.pod["spec"]["restartPolicy"].text() == "Always"
+            && self.spec_in("initContainers").is_none();
+        let keeps_ending = self.is_backing_off() || (should_run_on && self.restarts() > 0);
+        // A container in a loop is ready for a moment each time round, so being ready counts as a
+        // recovery only after a single restart.
+        let has_recovered = self.status["ready"].as_bool() == Some(true) && self.restarts() < 2;
+        if (code == 0 && !keeps_ending) || has_recovered {
+            return None;
+        }
+        let complaint = if self.is_backing_off() {
+            format!(
+                "is in a crash loop (CrashLoopBackOff): container {name} exits with code {code}"
             )
+        } else if self.is_looping() {
+            format!("is in a crash loop: container {name} exits with code {code}")
         } else {
-            Finding::new(
-                Trouble::Crash,
-                format!("failed: container {name} exited with code {code}"),
-            )
+            format!("failed: container {name} exited with code {code}")
         };
-        let log = self
-            .log(logs, previous)
-            .or_else(|| self.log(logs, !previous));
-        let last_words = fold_frames(log.unwrap_or(end["message"].text()));
-        let lines: Vec<&str> = last_words
-            .lines()
-            .filter(|line| !line.trim().is_empty())
-            .collect();
-        finding
-            .details
-            .extend(telling(&lines).into_iter().map(|line| format!("| {line}")));
-        Some(finding)
-    }
-
-    fn is_init(&self) -> bool {
-        self.pod["spec"]["initContainers"]
-            .items()
-            .iter()
-            .any(|spec| spec["name"].text() == self.name())
-    }
-
-    fn log<'a>(&self, logs: &'a [Log], previous: bool) -> Option<&'a str> {
-        let is_ours = |Log { source, text }: &&Log| {
-            (
-                source.pod.as_str(),
-                source.container.as_str(),
-                source.previous,
-            ) == (self.pod.name(), self.name(), previous)
-                && Some(source.namespace.as_str()) == self.pod.namespace()
-                && source.cluster == self.life.scope.cluster
-                && !text.trim().is_empty()
-        };
-        logs.iter().find(is_ours).map(|log| log.text.as_str())
+        Some(Finding::new(Trouble::Crash, complaint))
     }
 }
 
-/// The last lines. Where a program said more as it shut down, the line above its last stack trace
-/// comes first.
-fn telling<'a>(lines: &[&'a str]) -> Vec<&'a str> {
+/// The lines of a log that best say why its program ended, each marked as a quotation.
+pub fn last_words(log: &str) -> Vec<String> {
+    let folded = fold_frames(log);
+    let lines: Vec<&str> = folded
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .collect();
     let tail = lines.len().saturating_sub(LOG_LINES);
-    let trace = lines
-        .iter()
-        .rposition(|line| line.ends_with(" stack frames)") || line.ends_with(" stack frame)"));
-    match trace.and_then(|trace| trace.checked_sub(1)) {
-        Some(above) if above < tail => {
-            // Python names the exception under its frames.
-            let named = if lines[above].starts_with("Traceback") {
-                above + 2
-            } else {
-                above
-            };
-            let rest = lines.iter().skip((tail + 2).max(named + 1)).copied();
-            lines
-                .get(named)
-                .copied()
-                .into_iter()
-                .chain(["…"])
-                .chain(rest)
-                .collect()
+    let mut chosen = Vec::new();
+    match exception_line(&lines).filter(|exception| *exception < tail) {
+        // The program said more as it shut down, which would push the exception out of sight.
+        Some(exception) => {
+            chosen.extend([lines[exception], "…"]);
+            chosen.extend(&lines[tail + 2..]);
         }
-        _ => lines[tail..].to_vec(),
+        None => chosen.extend(&lines[tail..]),
+    }
+    chosen.iter().map(|line| format!("| {line}")).collect()
+}
+
+/// The index of the line that names the exception of the last stack trace, which has been folded.
+fn exception_line(lines: &[&str]) -> Option<usize> {
+    let frames = lines
+        .iter()
+        .rposition(|line| super::frames::is_count_of_frames(line))?;
+    let above = frames.checked_sub(1)?;
+    // Python names the exception under its frames.
+    if lines[above].starts_with("Traceback") {
+        Some(frames + 1)
+    } else {
+        Some(above)
     }
 }

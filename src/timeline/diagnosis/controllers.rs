@@ -65,7 +65,9 @@ pub fn trouble(life: &Life<'_>, events: &[&Value]) -> Option<Finding> {
     let why = refusal(message)
         .map(|why| format!(": {why}"))
         .unwrap_or_default();
-    Some(Finding::new(Trouble::Refused, format!("{what} ({reason}){why}")).quoting(message))
+    let onset = life.first_revision(|object| condition(object, "ReplicaFailure", "True").is_some());
+    let finding = Finding::new(Trouble::Refused, format!("{what} ({reason}){why}"));
+    Some(finding.quoting(message).since(onset.or(report.revision())))
 }
 
 /// A ReplicaSet that was scaled down keeps the Events of its time in use.
@@ -88,7 +90,7 @@ fn unready_pod(pod: &Value, events: &[&Value]) -> Option<Finding> {
             .into_iter()
             .find(|(reason, _)| *reason == event["reason"].text())?;
         Some(
-            Finding::new(Trouble::Warning, format!("{meaning} ({reason})"))
+            Finding::new(Trouble::PodWarning, format!("{meaning} ({reason})"))
                 .quoting(event["message"].text()),
         )
     })

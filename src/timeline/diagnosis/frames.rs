@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 /// A line that names a frame: the JVM's, Node's and .NET's, Python's, and the two lines of Go's.
-static FRAME: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static FRAME: LazyLock<Regex> = LazyLock::new(|| {
     let jvm = r"\s+at \S.*(\)|:[0-9]+|\])";
     let elided = r"\s*\.\.\. [0-9]+ (more|common frames omitted)";
     let python = r#"\s+File ".*", line [0-9]+.*"#;
     let go = r"\s+\S+\.(go|s):[0-9]+( \+0x[0-9a-f]+)?";
-    Regex::new(&format!("^(?:{jvm}|{elided}|{python}|{go})$")).ok()
+    Regex::new(&format!("^(?:{jvm}|{elided}|{python}|{go})$")).expect("the pattern is valid")
 });
 
 /// Replaces each run of stack frames with a line that counts them, and drops a `Caused by` that
@@ -44,7 +44,8 @@ pub fn fold_frames(text: &str) -> String {
         {
             continue;
         }
-        kept.extend(count(std::mem::take(&mut frames)));
+        kept.extend(count(frames));
+        frames = 0;
         kept.push(line.to_owned());
     }
     kept.extend(count(frames));
@@ -52,16 +53,20 @@ pub fn fold_frames(text: &str) -> String {
 }
 
 fn is_frame(line: &str) -> bool {
-    FRAME.as_ref().is_some_and(|frame| frame.is_match(line))
+    FRAME.is_match(line)
+}
+
+/// Whether the line is one that [`fold_frames`] put in the place of frames.
+pub(super) fn is_count_of_frames(line: &str) -> bool {
+    line.ends_with(" stack frames)") || line.ends_with(" stack frame)")
 }
 
 fn count(frames: usize) -> Option<String> {
-    (frames > 0).then(|| {
-        format!(
-            "  ({frames} stack frame{})",
-            if frames == 1 { "" } else { "s" }
-        )
-    })
+    match frames {
+        0 => None,
+        1 => Some("  (1 stack frame)".to_owned()),
+        _ => Some(format!("  ({frames} stack frames)")),
+    }
 }
 
 /// Java's Kubernetes client follows the server's message with a dump of the reply that it came in.

@@ -23,7 +23,7 @@ impl<'a> Life<'a> {
     pub fn before_deletion(&self) -> &'a Value {
         let mut objects = self.versions.iter().rev().map(|version| &version.object);
         objects
-            .find(|object| object["metadata"].get("deletionTimestamp").is_none())
+            .find(|object| !object.is_being_deleted())
             .unwrap_or(self.last())
     }
 
@@ -33,6 +33,16 @@ impl<'a> Life<'a> {
 
     pub fn is_gone(&self) -> bool {
         self.newest.change == Change::Deleted
+    }
+
+    /// The revision of the first version of which this holds.
+    pub fn first_revision(&self, holds: impl Fn(&Value) -> bool) -> Option<u64> {
+        let mut objects = self.versions.iter().map(|version| &version.object);
+        objects.find(|object| holds(object))?.revision()
+    }
+
+    pub fn is_pod(&self) -> bool {
+        self.last().kind() == "Pod"
     }
 
     pub fn is_event(&self) -> bool {
@@ -51,7 +61,8 @@ impl<'a> Lives<'a> {
     pub fn of(streams: &'a [Stream]) -> Self {
         let mut lives: Vec<Life<'a>> = Vec::new();
         let mut by_uid = HashMap::new();
-        for stream in streams {
+        // An operator's requests are not objects of the cluster.
+        for stream in streams.iter().filter(|stream| !stream.scope.is_requests()) {
             for entry in &stream.entries {
                 let Entry::Version(version) = entry else {
                     continue;
@@ -81,9 +92,9 @@ impl<'a> Lives<'a> {
                 .or_default()
                 .push(event);
         }
-        events
-            .values_mut()
-            .for_each(|events| events.sort_by_key(|event| event.revision()));
+        for events in events.values_mut() {
+            events.sort_by_key(|event| event.revision());
+        }
         Self {
             lives,
             by_uid,

@@ -1,30 +1,38 @@
-//! The likely causes of a failure. Each one quotes something that was recorded: none is inferred
-//! from silence.
+//! The likely causes of a failure. Each one quotes something that was recorded.
+//!
+//! Each object of the test and each declared operator is examined for [`Finding`]s. Those are then
+//! ranked: a broken operator first, then incidents in the order in which they began, then symptoms.
 
 mod containers;
 mod controllers;
+mod finding;
 mod frames;
 mod lives;
+mod operator;
+mod ranking;
 mod relevance;
 mod statuses;
 #[cfg(test)]
 mod tests;
+mod unattended;
+
+use std::collections::HashMap;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Stream;
-use crate::event::{Cause, Failure, Phase};
+use super::{OperatorRecord, Stream};
+use crate::clock::Moment;
+use crate::event::{Cause, Failure};
 use crate::object::KubeObject;
 use crate::spec::Lifecycles;
+pub use containers::is_crash_looping;
+use finding::{Finding, Trouble};
 pub use frames::fold_frames;
 pub use lives::{Life, Lives};
+use ranking::Suspect;
 pub use relevance::{Relevance, Subject, relevance};
 pub use statuses::condition;
-
-const MOST_CAUSES: usize = 3;
-const LONGEST_LINE: usize = 400;
-/// What a failure says further down than this is worth saying again.
-const DETAILS_IN_SIGHT: usize = 8;
 
 /// The end of one container's log.
 #[derive(Clone, Debug)]
@@ -33,196 +41,159 @@ pub struct Log {
     pub text: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct LogSource {
     pub cluster: String,
     pub namespace: String,
     pub pod: String,
+    /// The Pod's. Evidence from the first release lacks it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uid: Option<String>,
     pub container: String,
     /// Of the run before the last restart.
     pub previous: bool,
 }
 
+impl LogSource {
+    pub fn is_of(&self, life: &Life<'_>) -> bool {
+        let pod = life.last();
+        self.cluster == life.scope.cluster
+            && Some(self.namespace.as_str()) == pod.namespace()
+            && self.pod == pod.name()
+            && self.uid.as_ref().is_none_or(|uid| uid == pod.uid())
+    }
+}
+
+impl fmt::Display for LogSource {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Pod {}, container {}", self.pod, self.container)?;
+        if self.previous {
+            formatter.write_str(", before its last restart")?;
+        }
+        Ok(())
+    }
+}
+
 /// What is known when a test fails.
 pub struct Scene<'a> {
     pub failure: &'a Failure,
+    /// The test was waiting for the cluster to bring something about. Only then does it explain
+    /// the failure that nothing happened.
+    pub was_waiting: bool,
+    pub began: Moment,
     pub subjects: &'a [Subject],
     /// The namespace that no other test uses, if the test has one.
     pub own_namespace: Option<&'a str>,
+    /// The cluster was seen to have no nodes.
+    pub lacks_nodes: bool,
     pub streams: &'a [Stream],
     pub logs: &'a [Log],
+    pub operators: &'a [OperatorRecord],
     pub lifecycles: &'a Lifecycles,
 }
 
-/// The kinds of trouble, the most specific first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Trouble {
-    OutOfMemory,
-    ImagePull,
-    CannotStart,
-    Crash,
-    Refused,
-    Unschedulable,
-    Queued,
-    Warning,
-    Lifecycle,
-    Finalizer,
+pub struct Explanation {
+    /// The likeliest first.
+    pub causes: Vec<Cause>,
+    /// How each operator that is not among the causes was doing.
+    pub notes: Vec<Cause>,
 }
 
-struct Finding {
-    trouble: Trouble,
-    /// What follows the object's name in the summary. Objects of one kind with the same complaint
-    /// are told of once.
-    complaint: String,
-    details: Vec<String>,
-    /// The words that make the point. If the failure has them already, the finding adds nothing.
-    gist: Option<String>,
+/// A scene, sorted by object.
+struct Inquiry<'a> {
+    scene: &'a Scene<'a>,
+    lives: Lives<'a>,
+    /// By UID.
+    relevance: HashMap<&'a str, Relevance>,
 }
 
-impl Finding {
-    fn new(trouble: Trouble, complaint: impl Into<String>) -> Self {
-        Self {
-            trouble,
-            complaint: complaint.into(),
-            details: Vec::new(),
-            gist: None,
-        }
-    }
-
-    /// Adds a message from the cluster, in a few lines.
-    fn quoting(mut self, message: &str) -> Self {
-        const MOST_LINES: usize = 4;
-        let folded = fold_frames(message);
-        let lines: Vec<&str> = folded
-            .lines()
-            .filter(|line| !line.trim().is_empty())
-            .collect();
-        self.gist = lines.first().map(|line| line.trim().to_owned());
-        self.details
-            .extend(lines.iter().take(MOST_LINES).map(|line| (*line).to_owned()));
-        self.details.extend(
-            (lines.len() > MOST_LINES)
-                .then(|| format!("({} more lines)", lines.len() - MOST_LINES)),
-        );
-        self
-    }
-}
-
-/// The likely causes, the most specific first.
-pub fn diagnose(scene: &Scene<'_>) -> Vec<Cause> {
+pub fn diagnose(scene: &Scene<'_>) -> Explanation {
     let lives = Lives::of(scene.streams);
     let relevance = relevance(&lives, scene.subjects, scene.own_namespace);
-    let blamed = |life: &&Life<'_>| relevance.get(life.uid()) == Some(&Relevance::Blamed);
-    // An operator may delete a broken Pod as it gives up. One that was replaced by another is
-    // history.
-    let replaced = lives
-        .iter()
-        .filter(blamed)
-        .any(|life| life.last().kind() == "Pod" && !life.is_gone());
-    let mut findings: Vec<(&Life<'_>, Finding)> = Vec::new();
-    for life in lives
-        .iter()
-        .filter(|life| relevance.contains_key(life.uid()))
-    {
-        if !life.is_gone() || (blamed(&life) && life.last().kind() == "Pod" && !replaced) {
-            findings.extend(examine(life, &lives, scene).map(|finding| (life, finding)));
+    let inquiry = Inquiry {
+        scene,
+        lives,
+        relevance,
+    };
+    let unattended = unattended::objects(&inquiry);
+    let mut suspects = inquiry.objects_in_trouble();
+    let mut operator_findings = Vec::new();
+    let mut notes = Vec::new();
+    for record in scene.operators {
+        let subject = format!("operator {}", record.name);
+        match operator::examine(record, &inquiry, &unattended) {
+            operator::Health::Suspect(finding) => operator_findings.push((subject, finding)),
+            operator::Health::Sound(note) => notes.push(note),
         }
     }
-    let diagnostic = &scene.failure.diagnostic;
-    let details = diagnostic
-        .details
-        .iter()
-        .flat_map(|detail| detail.lines())
-        .take(DETAILS_IN_SIGHT);
-    let told = diagnostic
-        .message
-        .lines()
-        .chain(details)
-        .collect::<Vec<_>>()
-        .join("\n");
-    let direct =
-        findings.iter().any(|(life, _)| blamed(life)) || controllers::refusal(&told).is_some();
-    findings.retain(|(life, finding)| {
-        (!direct || blamed(life))
-            && (scene.failure.phase != Phase::Cleanup
-                || finding.trouble == Trouble::Finalizer
-                || blamed(life))
-            && !finding
-                .gist
-                .as_ref()
-                .is_some_and(|gist| told.contains(gist))
-    });
-    findings.sort_by_key(|(_, finding)| finding.trouble);
-    // The object that the failure is about shows nothing wrong, so the link to the others' trouble
-    // is not known.
-    let aside = !direct && lives.iter().any(|life| blamed(&life) && !life.is_gone());
-    summarise(
-        findings,
-        if aside {
-            "elsewhere in this test, "
-        } else {
-            ""
-        },
-    )
-}
-
-fn examine(
-    life: &Life<'_>,
-    lives: &Lives<'_>,
-    scene: &Scene<'_>,
-) -> impl Iterator<Item = Finding> + use<> {
-    let events = lives.events_about(life);
-    let specific = match life.last().kind() {
-        "Pod" => {
-            containers::trouble(life, &events, scene.logs).or_else(|| statuses::unschedulable(life))
-        }
-        "Workload" => statuses::queued(life),
-        _ => None,
-    };
-    let specific = specific.or_else(|| controllers::trouble(life, &events));
-    let general = if specific.is_none() {
-        statuses::failed(life, scene.lifecycles)
-    } else {
-        None
-    };
-    [specific, general, statuses::finalizer(life)]
-        .into_iter()
-        .flatten()
-}
-
-fn summarise(findings: Vec<(&Life<'_>, Finding)>, prefix: &str) -> Vec<Cause> {
-    let mut groups: Vec<(&Life<'_>, Finding, usize)> = Vec::new();
-    for (life, finding) in findings {
-        let alike = |(first, known, _): &&mut (&Life<'_>, Finding, usize)| {
-            first.last().kind() == life.last().kind() && known.complaint == finding.complaint
-        };
-        match groups.iter_mut().find(alike) {
-            Some((_, _, others)) => *others += 1,
-            None => groups.push((life, finding, 0)),
+    // An operator's own trouble says more than that it has done nothing.
+    if operator_findings.is_empty() {
+        for life in unattended {
+            let finding = unattended::finding(life, &inquiry);
+            suspects.push(Suspect { life, finding });
         }
     }
-    let cause = |(life, finding, others): (&Life<'_>, Finding, usize)| {
-        let others = if others == 0 {
-            String::new()
-        } else {
-            format!(" (and {others} more)")
+    let causes = ranking::rank(&inquiry, suspects, operator_findings);
+    Explanation { causes, notes }
+}
+
+impl<'a> Inquiry<'a> {
+    fn is_blamed(&self, life: &Life<'_>) -> bool {
+        self.relevance.get(life.uid()) == Some(&Relevance::Blamed)
+    }
+
+    fn relevant(&self) -> impl Iterator<Item = &Life<'a>> {
+        self.lives
+            .iter()
+            .filter(|life| self.relevance.contains_key(life.uid()))
+    }
+
+    fn objects_in_trouble(&self) -> Vec<Suspect<'_>> {
+        // An operator may delete a broken Pod as it gives up. One that has been replaced by another
+        // no longer matters.
+        let has_live_pod = self
+            .relevant()
+            .any(|life| self.is_blamed(life) && life.is_pod() && !life.is_gone());
+        let mut suspects = Vec::new();
+        for life in self.relevant() {
+            let was_given_up = self.is_blamed(life) && life.is_pod() && !has_live_pod;
+            if life.is_gone() && !was_given_up {
+                continue;
+            }
+            let findings = [self.examine(life), statuses::finalizer(life)];
+            for finding in findings.into_iter().flatten() {
+                suspects.push(Suspect { life, finding });
+            }
+        }
+        suspects
+    }
+
+    /// The most specific thing that is wrong with an object.
+    fn examine(&self, life: &Life<'a>) -> Option<Finding> {
+        let events = self.lives.events_about(life);
+        let of_its_kind = match life.last().kind() {
+            "Pod" => containers::trouble(life, &events, self.scene.logs)
+                .or_else(|| statuses::unschedulable(life))
+                .or_else(|| self.lack_of_nodes(life)),
+            "Workload" => statuses::queued(life),
+            _ => None,
         };
-        let summary = format!(
-            "{prefix}{}{others} {}",
-            life.last().title(),
-            finding.complaint
+        of_its_kind
+            .or_else(|| controllers::trouble(life, &events))
+            .or_else(|| statuses::failed(life, self.scene.lifecycles))
+    }
+
+    fn lack_of_nodes(&self, pod: &Life<'_>) -> Option<Finding> {
+        let is_the_reason = self.scene.lacks_nodes && self.scene.was_waiting && self.is_blamed(pod);
+        if !is_the_reason || !statuses::is_unbound(pod) {
+            return None;
+        }
+        let finding = Finding::new(
+            Trouble::NoNode,
+            "waits for a node, and this cluster has none",
         );
-        Cause {
-            summary: shortened(&summary),
-            details: finding.details.iter().map(|line| shortened(line)).collect(),
-        }
-    };
-    groups.into_iter().take(MOST_CAUSES).map(cause).collect()
-}
-
-fn shortened(line: &str) -> String {
-    match line.char_indices().nth(LONGEST_LINE) {
-        Some((cut, _)) => format!("{}…", &line[..cut]),
-        None => line.to_owned(),
+        Some(finding.detail(
+            "`--on kind` runs Pods, and `--on local --nodes simulated` plays their statuses",
+        ))
     }
 }

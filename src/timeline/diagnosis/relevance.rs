@@ -57,26 +57,28 @@ pub fn relevance<'a>(
     own_namespace: Option<&str>,
 ) -> HashMap<&'a str, Relevance> {
     let mut owned: HashMap<&str, Vec<&'a str>> = HashMap::new();
+    let mut lingering: HashMap<&str, Vec<&'a str>> = HashMap::new();
     for life in lives.iter() {
-        life.last()
-            .owner_uids()
-            .for_each(|owner| owned.entry(owner).or_default().push(life.uid()));
-        // A Namespace that will not go is held by what is in it.
-        if life.last()["metadata"].get("deletionTimestamp").is_some() && !life.is_gone() {
-            owned
-                .entry(life.last().namespace().unwrap_or_default())
-                .or_default()
-                .push(life.uid());
+        let object = life.last();
+        for owner in object.owner_uids() {
+            owned.entry(owner).or_default().push(life.uid());
+        }
+        if let Some(namespace) = object.namespace()
+            && object.is_being_deleted()
+            && !life.is_gone()
+        {
+            lingering.entry(namespace).or_default().push(life.uid());
         }
     }
     let below = |life: &Life<'a>| {
-        let keys = [life.uid()]
-            .into_iter()
-            .chain((life.scope.kind == "Namespace").then(|| life.last().name()));
-        keys.filter_map(|key| owned.get(key))
-            .flatten()
-            .copied()
-            .collect()
+        let mut uids = owned.get(life.uid()).cloned().unwrap_or_default();
+        // A Namespace that will not go is held by what lingers in it.
+        if life.scope.kind == "Namespace"
+            && let Some(inside) = lingering.get(life.last().name())
+        {
+            uids.extend(inside);
+        }
+        uids
     };
     let above = |life: &Life<'a>| life.last().owner_uids().collect();
     let mut found = HashMap::new();

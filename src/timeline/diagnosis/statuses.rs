@@ -5,13 +5,8 @@ use crate::object::KubeObject;
 use crate::spec::{Lifecycle, Lifecycles};
 use crate::value::Value;
 
-/// Conditions that mean trouble on any kind, with the status at which they do.
-const BAD_CONDITIONS: [(&str, &str); 4] = [
-    ("Failed", "True"),
-    ("Stalled", "True"),
-    ("Degraded", "True"),
-    ("Ready", "False"),
-];
+/// Conditions that mean a failure on any kind when they are true.
+const FAILURE_CONDITIONS: [&str; 3] = ["Failed", "Stalled", "Degraded"];
 
 /// The condition of this type, if it has this status.
 pub fn condition<'a>(object: &'a Value, kind: &str, status: &str) -> Option<&'a Value> {
@@ -40,13 +35,22 @@ pub fn unschedulable(life: &Life<'_>) -> Option<Finding> {
         Trouble::Unschedulable,
         format!("cannot be scheduled{}", because(refused)),
     );
-    Some(match gates.is_empty() {
-        true => finding.quoting(refused["message"].text()),
-        false => finding.quoting(&format!(
+    let finding = if gates.is_empty() {
+        finding.quoting(refused["message"].text())
+    } else {
+        finding.quoting(&format!(
             "it waits for the removal of: {}",
             gates.join(", ")
-        )),
-    })
+        ))
+    };
+    let onset = life.first_revision(|pod| condition(pod, "PodScheduled", "False").is_some());
+    Some(finding.since(onset))
+}
+
+/// Whether a Pod is still Pending with no node.
+pub fn is_unbound(life: &Life<'_>) -> bool {
+    let pod = life.before_deletion();
+    pod["spec"].get("nodeName").is_none() && pod["status"]["phase"].text() == "Pending"
 }
 
 pub fn queued(life: &Life<'_>) -> Option<Finding> {
@@ -63,7 +67,9 @@ pub fn queued(life: &Life<'_>) -> Option<Finding> {
             workload["spec"]["queueName"].text(),
             because(waiting)
         );
-        return Some(Finding::new(Trouble::Queued, complaint).quoting(waiting["message"].text()));
+        let onset = life.first_revision(|it| condition(it, "QuotaReserved", "False").is_some());
+        let finding = Finding::new(Trouble::Queued, complaint);
+        return Some(finding.quoting(waiting["message"].text()).since(onset));
     }
     let check = workload["status"]["admissionChecks"]
         .items()
@@ -79,61 +85,79 @@ pub fn queued(life: &Life<'_>) -> Option<Finding> {
 
 pub fn failed(life: &Life<'_>, lifecycles: &Lifecycles) -> Option<Finding> {
     let object = life.last();
-    let Some(lifecycle) = lifecycles.find(object.api_version(), object.kind()) else {
-        let bad = BAD_CONDITIONS
-            .iter()
-            .find_map(|(kind, status)| condition(object, kind, status))?;
-        let complaint = format!(
-            "has the condition {}={}{}",
-            bad["type"].text(),
-            bad["status"].text(),
-            because(bad)
-        );
-        return Some(Finding::new(Trouble::Lifecycle, complaint).quoting(bad["message"].text()));
-    };
-    let states = states(life, lifecycle);
-    // One state may follow a failure as its aftermath. With more, the object has moved on.
-    let mut recent = states.iter().rev().take(2);
-    let (state, reason) = recent
-        .clone()
-        .find(|(state, _)| lifecycle.is_failure(state))?;
-    let since = recent
-        .next()
-        .filter(|(now, _)| now != state)
-        .map(|(now, _)| format!(", and then {now}"));
-    let complaint = format!(
-        "reached the failure state {state}{}",
-        since.unwrap_or_default()
-    );
-    Some(Finding::new(Trouble::Lifecycle, complaint).quoting(reason.as_deref().unwrap_or_default()))
+    match lifecycles.find(object.api_version(), object.kind()) {
+        Some(lifecycle) => failure_state(life, lifecycle),
+        None => bad_condition(life),
+    }
 }
 
-/// The latest states with their reasons, from the object's own history if it keeps one.
-fn states(life: &Life<'_>, lifecycle: &Lifecycle) -> Vec<(String, Option<String>)> {
-    let history = lifecycle.history(life.last()).unwrap_or_default();
-    let mut states: Vec<_> = history
-        .into_iter()
-        .map(|entry| (entry.state, entry.reason))
-        .collect();
-    if states.len() < 2 {
-        let objects = life.versions.iter().map(|version| &version.object);
-        states = objects
-            .filter_map(|object| Some((lifecycle.state(object).ok()??, lifecycle.reason(object))))
-            .collect();
+fn bad_condition(life: &Life<'_>) -> Option<Finding> {
+    let object = life.last();
+    let mut kinds = FAILURE_CONDITIONS.iter();
+    let (bad, trouble) = match kinds.find_map(|kind| condition(object, kind, "True")) {
+        Some(failure) => (failure, Trouble::Failed),
+        None => (condition(object, "Ready", "False")?, Trouble::NotReady),
+    };
+    let kind = bad["type"].text();
+    let status = bad["status"].text();
+    let complaint = format!("has the condition {kind}={status}{}", because(bad));
+    let onset = life.first_revision(|object| condition(object, kind, status).is_some());
+    let finding = Finding::new(trouble, complaint);
+    Some(finding.quoting(bad["message"].text()).since(onset))
+}
+
+fn failure_state(life: &Life<'_>, lifecycle: &Lifecycle) -> Option<Finding> {
+    let stages = stages(life, lifecycle);
+    let last = stages.last()?;
+    // One state may follow a failure as its aftermath. With more, the object has moved on.
+    let mut recent = stages.iter().rev().take(2);
+    let failure = recent.find(|stage| lifecycle.is_failure(&stage.state))?;
+    let mut complaint = format!("reached the failure state {}", failure.state);
+    if last.state != failure.state {
+        complaint += &format!(", and then {}", last.state);
     }
-    states.dedup_by(|later, kept| {
-        let repeats = later.0 == kept.0;
-        if repeats && later.1.is_some() {
-            kept.1 = later.1.take();
-        }
-        repeats
+    let onset = life.first_revision(|object| {
+        let state = lifecycle.state(object).ok().flatten();
+        state.is_some_and(|state| lifecycle.is_failure(&state))
     });
-    states
+    let reason = failure.reason.as_deref().unwrap_or_default();
+    let finding = Finding::new(Trouble::Failed, complaint).quoting(reason);
+    // A state that shows only in the object's own history was reached by its last version.
+    Some(finding.since(onset.or(life.last().revision())))
+}
+
+/// A state that an object was in.
+struct Stage {
+    state: String,
+    /// The last that was given for it.
+    reason: Option<String>,
+}
+
+/// Oldest first, from the object's own history if it keeps one.
+fn stages(life: &Life<'_>, lifecycle: &Lifecycle) -> Vec<Stage> {
+    let mut stages: Vec<Stage> = Vec::new();
+    let mut add = |state: String, reason: Option<String>| match stages.last_mut() {
+        Some(last) if last.state == state => last.reason = reason.or(last.reason.take()),
+        _ => stages.push(Stage { state, reason }),
+    };
+    let history = lifecycle.history(life.last()).unwrap_or_default();
+    if history.len() >= 2 {
+        for entry in history {
+            add(entry.state, entry.reason);
+        }
+    } else {
+        for version in &life.versions {
+            if let Ok(Some(state)) = lifecycle.state(&version.object) {
+                add(state, lifecycle.reason(&version.object));
+            }
+        }
+    }
+    stages
 }
 
 pub fn finalizer(life: &Life<'_>) -> Option<Finding> {
     let object = life.last();
-    if life.is_gone() || object["metadata"].get("deletionTimestamp").is_none() {
+    if life.is_gone() || !object.is_being_deleted() {
         return None;
     }
     let finalizers: Vec<&str> = object["metadata"]["finalizers"]
@@ -168,9 +192,10 @@ pub fn finalizer(life: &Life<'_>) -> Option<Finding> {
                 .get(&key)
                 .is_some()
         });
-        finding.details.extend(
-            adder.map(|entry| format!("{finalizer} was added by {}", entry["manager"].text())),
-        );
+        if let Some(entry) = adder {
+            let manager = entry["manager"].text();
+            finding = finding.detail(format!("{finalizer} was added by {manager}"));
+        }
     }
     Some(finding)
 }

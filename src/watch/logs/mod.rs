@@ -1,102 +1,156 @@
-//! The ends of containers' logs, current and previous.
+//! The ends of containers' logs, read for the evidence.
+
+mod keeper;
 
 use futures::future::join_all;
 
-use crate::cluster::{Cluster, Deadline};
-use crate::object::KubeObject;
+use crate::cluster::{ApiError, Cluster, Deadline};
+use crate::object::{KubeObject, SIMULATED_NODE};
+use crate::timeline::LogLine;
 use crate::timeline::diagnosis::{Log, LogSource};
 use crate::value::Value;
+pub use keeper::LogKeeper;
 
 const MOST_LOGS: usize = 40;
-const OPTIONS: &str = "tailLines=2000&limitBytes=4194304";
 const LONGEST_LOG: usize = 512 << 10;
+const END_OF_A_LOG: &str = "tailLines=2000&limitBytes=4194304";
+/// An operator's log is also about other tests, so more of it is read.
+const END_OF_A_DATED_LOG: &str = "tailLines=5000&limitBytes=8388608&timestamps=true";
+/// The kubelet answers with 200 and these words once the runtime has removed the container.
+const CONTAINER_REMOVED: &str = "unable to retrieve container logs for ";
 
-/// `pods` has the most important first. A container that never started has no log to ask for.
+/// One run of one container.
+struct ContainerRun<'a> {
+    status: &'a Value,
+    source: LogSource,
+}
+
+impl ContainerRun<'_> {
+    /// The runs that have a log, each container's earlier one first. A container that never
+    /// started has none, and nor has a simulated one.
+    fn all_of<'a>(cluster: &Cluster, pod: &'a Value) -> Vec<ContainerRun<'a>> {
+        let mut runs = Vec::new();
+        if pod["spec"]["nodeName"].text() == SIMULATED_NODE {
+            return runs;
+        }
+        for status in pod.container_statuses() {
+            let run = |previous| ContainerRun {
+                status,
+                source: LogSource {
+                    cluster: cluster.name().to_owned(),
+                    namespace: pod.namespace().unwrap_or_default().to_owned(),
+                    pod: pod.name().to_owned(),
+                    uid: Some(pod.uid().to_owned()),
+                    container: status["name"].text().to_owned(),
+                    previous,
+                },
+            };
+            if status["lastState"].get("terminated").is_some() {
+                runs.push(run(true));
+            }
+            if status["state"].get("waiting").is_none() {
+                runs.push(run(false));
+            }
+        }
+        runs
+    }
+
+    fn has_failed(&self) -> bool {
+        let state = if self.source.previous {
+            "lastState"
+        } else {
+            "state"
+        };
+        let exit_code = self.status[state]["terminated"]["exitCode"].as_i64();
+        exit_code.is_some_and(|code| code != 0)
+    }
+}
+
+/// `pods` has the most important first. What cannot be read is added to `omissions`.
 pub async fn read_logs(
     pods: Vec<(&Cluster, &Value)>,
     deadline: Deadline,
     omissions: &mut Vec<String>,
 ) -> Vec<Log> {
-    let mut wanted = Vec::new();
+    let mut reads = Vec::new();
     for (cluster, pod) in pods {
-        for status in ["initContainerStatuses", "containerStatuses"]
-            .iter()
-            .flat_map(|list| pod["status"][*list].items())
-        {
-            let runs = [
-                (false, status["state"].get("waiting").is_none()),
-                (true, status["lastState"].get("terminated").is_some()),
-            ];
-            wanted.extend(
-                runs.into_iter()
-                    .filter(|(_, exists)| *exists)
-                    .map(|(previous, _)| {
-                        let [cluster_name, namespace, name, container] = [
-                            cluster.name(),
-                            pod.namespace().unwrap_or_default(),
-                            pod.name(),
-                            status["name"].text(),
-                        ]
-                        .map(str::to_owned);
-                        (
-                            cluster,
-                            pod,
-                            LogSource {
-                                cluster: cluster_name,
-                                namespace,
-                                pod: name,
-                                container,
-                                previous,
-                            },
-                        )
-                    }),
-            );
+        for ContainerRun { source, .. } in ContainerRun::all_of(cluster, pod) {
+            reads.push(async move {
+                let text = read(cluster, pod, &source, END_OF_A_LOG, deadline).await;
+                (source, text)
+            });
         }
     }
-    omissions.extend(
-        (wanted.len() > MOST_LOGS).then(|| format!("{} further logs", wanted.len() - MOST_LOGS)),
-    );
-    wanted.truncate(MOST_LOGS);
-    let requests = wanted.iter().map(|(_, pod, source)| {
-        Cluster::log_request(
-            pod,
-            &source.container,
-            &format!("{OPTIONS}&previous={}", source.previous),
-        )
-    });
-    let requests: Vec<_> = requests.collect();
-    let answers = join_all(
-        wanted
-            .iter()
-            .zip(&requests)
-            .map(|((cluster, ..), request)| cluster.send(request, deadline)),
-    )
-    .await;
+    if reads.len() > MOST_LOGS {
+        omissions.push(format!("{} further logs", reads.len() - MOST_LOGS));
+        reads.truncate(MOST_LOGS);
+    }
     let mut logs = Vec::new();
-    for ((.., source), answer) in wanted.into_iter().zip(answers) {
-        match answer {
-            Ok(bytes) => logs.push(Log {
+    for (source, text) in join_all(reads).await {
+        match text {
+            Ok(text) => logs.push(Log {
                 source,
-                text: end_of(&String::from_utf8_lossy(&bytes)),
+                text: end_of(&text),
             }),
-            Err(error) => omissions.push(format!(
-                "the log of {}/{}: {error}",
-                source.pod, source.container
-            )),
+            Err(error) => omissions.push(format!("the log of {source}: {error}")),
         }
     }
     logs
 }
 
-/// It is cut at the start of a line, lest half of a secret be left that can no longer be
-/// recognised.
+/// The lines of all the containers of these Pods, in the order of the times that their nodes gave
+/// them. What cannot be read is added to `omissions`.
+pub async fn read_dated_logs(
+    cluster: &Cluster,
+    pods: &[Value],
+    deadline: Deadline,
+    omissions: &mut Vec<String>,
+) -> Vec<LogLine> {
+    let mut reads = Vec::new();
+    for pod in pods {
+        for ContainerRun { source, .. } in ContainerRun::all_of(cluster, pod) {
+            reads.push(async move {
+                let text = read(cluster, pod, &source, END_OF_A_DATED_LOG, deadline).await;
+                (source, text)
+            });
+        }
+    }
+    reads.truncate(MOST_LOGS);
+    let mut lines = Vec::new();
+    for (source, text) in join_all(reads).await {
+        match text {
+            Ok(text) => lines.extend(text.lines().filter_map(LogLine::parse)),
+            Err(error) => omissions.push(format!("the log of {source}: {error}")),
+        }
+    }
+    lines.sort_by_key(|line| line.at);
+    lines
+}
+
+async fn read(
+    cluster: &Cluster,
+    pod: &Value,
+    source: &LogSource,
+    options: &str,
+    deadline: Deadline,
+) -> Result<String, ApiError> {
+    let options = format!("{options}&previous={}", source.previous);
+    let request = Cluster::log_request(pod, &source.container, &options);
+    let bytes = cluster.send(&request, deadline).await?;
+    let text = String::from_utf8_lossy(&bytes).into_owned();
+    if text.starts_with(CONTAINER_REMOVED) {
+        return Err(ApiError::not_found("its container had been removed"));
+    }
+    Ok(text)
+}
+
+/// The text is cut at the start of a line, because half of a secret would not be recognised and
+/// masked.
 fn end_of(text: &str) -> String {
     if text.len() <= LONGEST_LOG {
         return text.to_owned();
     }
     let tail = &text[text.ceil_char_boundary(text.len() - LONGEST_LOG)..];
-    format!(
-        "[earlier lines are left out]\n{}",
-        tail.split_once('\n').map_or("", |(_, whole)| whole)
-    )
+    let whole_lines = tail.split_once('\n').map_or("", |(_, rest)| rest);
+    format!("[earlier lines are left out]\n{whole_lines}")
 }

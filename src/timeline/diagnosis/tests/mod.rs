@@ -1,5 +1,11 @@
+//! Each kind of trouble, from hand-made objects and from recordings of a real operator.
+
+mod operators;
+mod ranking;
+
 use super::*;
 use crate::clock::Moment;
+use crate::event::Phase;
 use crate::object::Change;
 use crate::source::Diagnostic;
 use crate::timeline::{Entry, StreamScope, Version};
@@ -58,6 +64,9 @@ struct Case {
     logs: Vec<Log>,
     failure: Diagnostic,
     has_own_namespace: bool,
+    was_waiting: bool,
+    lacks_nodes: bool,
+    operators: Vec<OperatorRecord>,
 }
 
 impl Case {
@@ -72,6 +81,9 @@ impl Case {
             logs: Vec::new(),
             failure: Diagnostic::error("timed out"),
             has_own_namespace: true,
+            was_waiting: true,
+            lacks_nodes: false,
+            operators: Vec::new(),
         }
     }
 
@@ -121,7 +133,7 @@ impl Case {
                 entries: vec![Entry::Version(version)],
             }
         };
-        let causes = diagnose(&Scene {
+        let explanation = diagnose(&Scene {
             failure: &Failure {
                 at: Moment::default(),
                 phase: Phase::Try,
@@ -132,10 +144,20 @@ impl Case {
             own_namespace: first.namespace().filter(|_| self.has_own_namespace),
             streams: &self.versions.iter().map(stream).collect::<Vec<_>>(),
             logs: &self.logs,
+            was_waiting: self.was_waiting,
+            began: Moment::default(),
+            lacks_nodes: self.lacks_nodes,
+            operators: &self.operators,
             lifecycles: &Lifecycles::default(),
         });
-        let lines = causes
+        let notes = explanation.notes.into_iter().map(|note| Cause {
+            summary: format!("note: {}", note.summary),
+            ..note
+        });
+        let lines = explanation
+            .causes
             .into_iter()
+            .chain(notes)
             .flat_map(|cause| [cause.summary].into_iter().chain(cause.details));
         lines.collect::<Vec<_>>().join("\n")
     }
@@ -172,6 +194,7 @@ fn a_crash_loop_quotes_the_log_of_the_run_that_crashed() {
                 cluster: String::new(),
                 namespace,
                 pod,
+                uid: None,
                 container,
                 previous,
             },
