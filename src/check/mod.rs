@@ -2,6 +2,7 @@
 //! `docs/assertions.md` gives the rules.
 
 mod fault;
+mod keys;
 mod matcher;
 mod mismatch;
 mod pairing;
@@ -13,6 +14,7 @@ mod template;
 mod tests;
 mod tree;
 
+pub use keys::{KeyPath, Subject};
 pub use mismatch::Mismatch;
 pub use query::{Query, Selection};
 pub use survey::{Role, additions, expressions, plain_texts};

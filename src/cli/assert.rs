@@ -4,23 +4,21 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::time::Instant;
-
 use super::exit::{Exit, Problems};
 use super::flags::kube::KubeFlags;
 use super::flags::settings::Switch;
 use super::{input, output};
 use crate::check::{Query, Selection};
-use crate::clock::{brief, parse_duration};
+use crate::clock::parse_duration;
 use crate::expr::{Bindings, Language};
 use crate::mask::Masker;
 use crate::object::KubeObject;
-use crate::scope::{bind_cluster, connect};
+use crate::runner::{self, Options};
+use crate::scope::DefaultCluster;
 use crate::source::{Diagnostic, Source, Span};
-use crate::spec::Files;
+use crate::spec::{Files, Suite};
 use crate::timeline::checks::{Goal, Presence};
 use crate::value::Value;
-use crate::watch::PresenceWatch;
 use crate::yaml::Node;
 
 #[derive(clap::Args)]
@@ -69,102 +67,82 @@ fn documents(file: &Path) -> Result<Arc<[Node]>, Diagnostic> {
 
 pub fn run(args: &Args) -> Result<Exit, Problems> {
     output::choose_colour(args.no_color == Some(true));
-    let trees = documents(
-        args.file
-            .as_deref()
-            .or(args.path.as_deref())
-            .unwrap_or(Path::new("-")),
-    )?;
-    let masker = Masker::default();
-    let mut bindings = Bindings::default().with("namespace", args.namespace.as_str().into());
-    let objects = args.resource.as_deref().map(documents).transpose()?;
-    let cluster = if objects.is_none() {
-        Some(connect("", args.kube.access(None)?, &masker))
-    } else {
-        None
+    let file = args.file.as_deref().or(args.path.as_deref());
+    let trees = documents(file.unwrap_or(Path::new("-")))?;
+    let failures = match &args.resource {
+        Some(resource) => args.check_objects(&trees, &documents(resource)?)?,
+        None => args.check_cluster(&trees)?,
     };
-    if let Some(cluster) = &cluster {
-        bindings = bind_cluster(&bindings, cluster.clone());
+    if !failures.is_empty() {
+        return Err(failures.into());
     }
-    super::block_on(async {
-        let mut failures = Vec::new();
-        for tree in trees.iter() {
-            let mut presence = Presence::new(
-                Query::compile(tree, true, Language::JmesPath, &bindings)?,
-                &bindings,
-                Goal::Present,
-            );
-            let failure = match (&objects, presence.selection().cloned()) {
-                (Some(objects), Some(selection)) => {
-                    presence.replace(
-                        objects
-                            .iter()
-                            .filter_map(|object| args.pick(&selection, object.to_value()))
-                            .collect(),
-                    );
-                    (!presence.holds()).then(|| presence.failure(""))
-                }
-                (_, selection) => {
-                    let presence_watch = PresenceWatch::new(
-                        cluster.clone().zip(selection),
-                        &args.namespace,
-                        Instant::now() + args.timeout,
-                    );
-                    wait(presence_watch, &mut presence, args.timeout).await
-                }
-            };
-            failures.extend(failure.map(|failure| masker.diagnostic(&failure.or_at(&tree.span))));
-        }
-        if !failures.is_empty() {
-            return Err(failures.into());
-        }
-        output::print("The assertions hold\n");
-        Ok(Exit::Success)
-    })
-}
-
-async fn wait(
-    mut presence_watch: PresenceWatch,
-    presence: &mut Presence,
-    timeout: Duration,
-) -> Option<Diagnostic> {
-    loop {
-        match presence_watch.advance(&mut [presence]).await {
-            Ok(_) if presence.holds() => return None,
-            Ok(true) => {}
-            Ok(false) => {
-                return Some(
-                    presence.failure(
-                        &presence
-                            .selection()
-                            .map(|_| format!(" after {}", brief(timeout)))
-                            .unwrap_or_default(),
-                    ),
-                );
-            }
-            Err(error) => {
-                return Some(Diagnostic::error(format!(
-                    "cannot read the cluster: {error}"
-                )));
-            }
-        }
-    }
+    output::print("The assertions hold\n");
+    Ok(Exit::Success)
 }
 
 impl Args {
-    /// The object as it would be in the cluster, if it is selected.
-    fn pick(&self, selection: &Selection, object: Value) -> Option<Value> {
-        let has_namespace = self.clustered != Some(true);
-        let object = if has_namespace && object.namespace().is_none() {
-            object.with(&["metadata", "namespace"], self.namespace.as_str())
-        } else {
-            object
-        };
-        let is_there = !has_namespace
-            || object.namespace() == Some(selection.namespace.as_ref().unwrap_or(&self.namespace));
-        (is_there
-            && (object.api_version(), object.kind()) == (&selection.api_version, &selection.kind)
-            && selection.picks(&object))
-        .then_some(object)
+    /// Each tree is an `assert` operation, which the runner carries out as it does a test's.
+    fn check_cluster(&self, trees: &[Node]) -> Result<Vec<Diagnostic>, Problems> {
+        let suite = Suite::of_assertions(trees, self.timeout)?;
+        let access = self.kube.access(None)?;
+        let options = Options::for_cluster(DefaultCluster::Lasting(Box::new(access)));
+        super::block_on(async {
+            Ok(runner::run_setup_alone(suite, options, &self.namespace).await)
+        })
+    }
+
+    /// Objects in a file do not change, so there is nothing to wait for.
+    fn check_objects(&self, trees: &[Node], objects: &[Node]) -> Result<Vec<Diagnostic>, Problems> {
+        let bindings = Bindings::default().with("namespace", self.namespace.as_str().into());
+        let objects: Vec<Value> = objects
+            .iter()
+            .map(|object| self.as_stored(object.to_value()))
+            .collect();
+        let mut failures = Vec::new();
+        for tree in trees {
+            let query = Query::compile(tree, true, Language::JmesPath, &bindings)?;
+            let mut presence = Presence::new(query, &bindings, Goal::Present);
+            let selected = match presence.selection() {
+                Some(selection) => objects
+                    .iter()
+                    .filter(|object| self.is_selected(selection, object))
+                    .cloned()
+                    .collect(),
+                None => vec![Value::Null],
+            };
+            presence.replace(selected);
+            if !presence.holds() {
+                failures.push(presence.failure("").or_at(&tree.span));
+            }
+        }
+        let masker = Masker::default();
+        for object in &objects {
+            masker.learn(object);
+        }
+        Ok(failures
+            .iter()
+            .map(|failure| masker.diagnostic(failure))
+            .collect())
+    }
+
+    /// With the namespace that it would get in a cluster.
+    fn as_stored(&self, object: Value) -> Value {
+        if self.clustered == Some(true) || object.namespace().is_some() {
+            return object;
+        }
+        object.with(&["metadata", "namespace"], self.namespace.as_str())
+    }
+
+    /// A tree that names no namespace is about the file's objects, whatever namespace they have.
+    fn is_selected(&self, selection: &Selection, object: &Value) -> bool {
+        let is_in_namespace = self.clustered == Some(true)
+            || selection
+                .namespace
+                .as_deref()
+                .is_none_or(|namespace| object.namespace() == Some(namespace));
+        is_in_namespace
+            && object.api_version() == selection.api_version
+            && object.kind() == selection.kind
+            && selection.picks(object)
     }
 }

@@ -6,9 +6,10 @@ use super::exit::{Exit, Problems};
 use super::flags::settings::Switch;
 use super::output;
 use crate::source::Diagnostic;
+use crate::spec;
 use crate::tools::files::Existing;
 use crate::tools::renovate::renovate;
-use crate::{spec, yaml};
+use crate::yaml;
 
 #[derive(clap::Subcommand)]
 pub enum Args {

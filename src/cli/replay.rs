@@ -7,7 +7,7 @@ use super::flags::selection::SelectionFlags;
 use super::flags::settings::{SettingsFlags, Switch};
 use super::output;
 use crate::evidence;
-use crate::replay::{Replayed, replay};
+use crate::replay::{Line, Replayed, replay};
 use crate::report::{github, one_line};
 use crate::source::Diagnostic;
 
@@ -71,24 +71,19 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
         .help("name the file of that one test")
     })?;
 
-    let lines = replay(
-        &evidence,
-        &suite,
-        case,
-        &evidence
-            .about
-            .inputs
-            .values
-            .with_floats()
-            .merged(&suite.values),
-    );
-    let mut step = "";
+    Ok(print(&replay(&evidence, &suite, case)))
+}
+
+fn print(lines: &[Line]) -> Exit {
+    let mut step = None;
     let mut passed = 0;
     let mut failed = 0;
-    for line in &lines {
-        if line.step != std::mem::replace(&mut step, &line.step) && !step.is_empty() {
-            output::print(&github::guard(format!("{}\n", one_line(step))));
+    for line in lines {
+        if line.step.is_some() && line.step != step {
+            let name = line.step.as_deref().unwrap_or_default();
+            output::print(&github::guard(format!("{}\n", one_line(name))));
         }
+        step.clone_from(&line.step);
         let (word, note) = match &line.verdict {
             Replayed::Passed => ("ok  ", ""),
             Replayed::Assumed => ("--  ", "  as recorded"),
@@ -99,18 +94,21 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
             "  {word}  {}{note}\n",
             one_line(&line.title)
         )));
-        passed += usize::from(matches!(line.verdict, Replayed::Passed));
-        if let Replayed::Failed(failure) = &line.verdict {
-            failed += 1;
-            output::show(failure);
+        match &line.verdict {
+            Replayed::Passed => passed += 1,
+            Replayed::Failed(failure) => {
+                failed += 1;
+                output::show(failure);
+            }
+            Replayed::Assumed | Replayed::Skipped => {}
         }
     }
     output::print(&format!(
         "{passed} checks passed, {failed} failed or could not be made\n"
     ));
-    Ok(if failed == 0 {
+    if failed == 0 {
         Exit::Success
     } else {
         Exit::Failure
-    })
+    }
 }

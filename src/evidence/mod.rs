@@ -1,5 +1,6 @@
 //! The stored form of a recording. `docs/evidence-format.md` describes the files.
 
+mod fingerprints;
 mod format;
 mod page;
 mod store;
@@ -21,6 +22,7 @@ use crate::spec::Lifecycles;
 use crate::timeline::diagnosis::{Log, Subject};
 use crate::timeline::{Difference, Entry, OperatorRecord, Stream, StreamScope};
 use crate::value::Value;
+pub use fingerprints::{Fingerprints, fingerprint};
 pub use format::load;
 pub use store::Store;
 pub use trim::{entry_size, trim};
@@ -69,12 +71,17 @@ impl Evidence {
         for operator in &mut self.about.operators {
             mask_operator(operator, masker);
         }
-        let Inputs { values, outputs } = &mut self.about.inputs;
+        let Inputs {
+            values,
+            outputs,
+            setup_outputs,
+            ..
+        } = &mut self.about.inputs;
         *values = crate::mask::without_credentials(values);
         for value in outputs
             .iter_mut()
             .flat_map(|outputs| outputs.values.values_mut())
-            .chain([values])
+            .chain([values, setup_outputs])
         {
             *value = masker.object(value);
         }
@@ -156,6 +163,15 @@ pub struct Inputs {
     /// `$values`.
     pub values: Value,
     pub outputs: Vec<Outputs>,
+    /// The outputs of `setup` that the test could read, by name.
+    #[serde(
+        default,
+        rename = "setupOutputs",
+        skip_serializing_if = "Value::is_null"
+    )]
+    pub setup_outputs: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprints: Option<Fingerprints>,
 }
 
 /// The outputs of one operation.

@@ -151,6 +151,7 @@ pub fn sample() -> Evidence {
                 operation: 0,
                 values: [("port".to_owned(), value!(80))].into(),
             }],
+            ..Inputs::default()
         },
         ..About::default()
     };

@@ -7,8 +7,8 @@ use super::ops::documents;
 use super::window::Window;
 use crate::scope::{Limit, Place, Scope};
 use crate::source::Diagnostic;
-use crate::spec::{Action, Operation, TimeoutKind};
-use crate::timeline::checks::WindowMode;
+use crate::spec::{Operation, TimeoutKind};
+use crate::timeline::checks::{WindowCheck, WindowMode};
 use crate::yaml::Node;
 
 #[derive(Default)]
@@ -23,6 +23,7 @@ struct Invariant {
     limit: Limit,
     /// `None` while no `try` block runs.
     window: Option<Window>,
+    has_been_open: bool,
     /// Its `until` has been met, so it holds for good.
     is_over: bool,
 }
@@ -36,31 +37,26 @@ impl Invariants {
         place: Place,
     ) -> Result<(), Diagnostic> {
         for (operation, id) in declared.iter().zip(1..) {
-            let (mode, hold) = match &operation.action {
-                Action::Never(hold) => (WindowMode::Never, hold),
-                Action::Always(hold) => (WindowMode::Always, hold),
-                _ => continue,
+            let Some((mode, hold)) = WindowMode::of(&operation.action) else {
+                continue;
             };
             let mut scope = scope.clone();
             if scope.enter_operation(operation, id)?.is_some() {
                 continue;
             }
             let limit = scope.limit(TimeoutKind::Assert, hold.common.timeout);
-            for tree in documents::load(&attempt.suite().files, &scope, &hold.documents, limit)
-                .await?
-                .iter()
-                .cloned()
-            {
-                let scope = scope.clone();
-                let until = hold.until.clone();
+            let trees =
+                documents::load(&attempt.suite().files, &scope, &hold.documents, limit).await?;
+            for tree in trees.iter() {
                 self.0.push(Invariant {
                     place,
-                    scope,
+                    scope: scope.clone(),
                     mode,
-                    tree,
-                    until,
+                    tree: tree.clone(),
+                    until: hold.until.clone(),
                     limit,
                     window: None,
+                    has_been_open: false,
                     is_over: false,
                 });
             }
@@ -68,28 +64,11 @@ impl Invariants {
         Ok(())
     }
 
-    /// Begins to watch for those that are resting.
+    /// Opens a window for each one that has none.
     pub(super) async fn open(&mut self, attempt: &AttemptState) -> Result<(), Diagnostic> {
-        for invariant in self
-            .0
-            .iter_mut()
-            .filter(|invariant| invariant.window.is_none() && !invariant.is_over)
-        {
-            let Invariant {
-                scope,
-                mode,
-                tree,
-                until,
-                limit,
-                ..
-            } = invariant;
-            let window = invariant
-                .window
-                .insert(Window::open(attempt, scope, *mode, tree, until.as_ref(), *limit).await?);
-            // One that is broken from the start must not let the first operation run.
-            if !window.hold.is_open() {
-                let verdict = window.settled().await;
-                invariant.conclude(attempt, verdict)?;
+        for invariant in &mut self.0 {
+            if invariant.window.is_none() && !invariant.is_over {
+                invariant.open(attempt).await?;
             }
         }
         Ok(())
@@ -103,7 +82,7 @@ impl Invariants {
                 .iter_mut()
                 .filter(|invariant| invariant.window.is_some());
             let watching: Vec<_> = open
-                .map(|invariant| Box::pin(invariant.settle(attempt)))
+                .map(|invariant| Box::pin(invariant.await_end(attempt)))
                 .collect();
             if watching.is_empty() {
                 return std::future::pending().await;
@@ -119,20 +98,14 @@ impl Invariants {
     pub(super) async fn close(
         &mut self,
         attempt: &AttemptState,
-        reach: Place,
+        place: Place,
     ) -> Result<(), Diagnostic> {
         let due = self
             .0
             .iter_mut()
-            .filter(|invariant| reach == Place::Test || invariant.place == reach);
-        let closing = join_all(due.map(async |invariant| {
-            let Some(window) = &mut invariant.window else {
-                return Ok(());
-            };
-            let verdict = window.close().await;
-            invariant.conclude(attempt, verdict)
-        }));
-        closing.await.into_iter().collect()
+            .filter(|invariant| place == Place::Test || invariant.place == place);
+        let verdicts = join_all(due.map(|invariant| invariant.close(attempt))).await;
+        verdicts.into_iter().collect()
     }
 
     pub fn forget(&mut self, place: Place) {
@@ -141,21 +114,51 @@ impl Invariants {
 }
 
 impl Invariant {
-    async fn settle(&mut self, attempt: &AttemptState) -> Result<(), Diagnostic> {
+    async fn open(&mut self, attempt: &AttemptState) -> Result<(), Diagnostic> {
+        let env = self.scope.eval_env(attempt.began);
+        let check = WindowCheck::compile(self.mode, &self.tree, self.until.as_ref(), &env)?;
+        let window = Window::open(attempt, &self.scope, check, self.limit).await?;
+        // An `until` that was met between two `try` blocks has ended it in good order.
+        if self.has_been_open && window.check.was_met_at_outset() {
+            self.is_over = true;
+            return Ok(());
+        }
+        self.has_been_open = true;
+        let has_ended = !window.check.is_open();
+        self.window = Some(window);
+        // One that is broken from the start must not let the first operation run.
+        if has_ended {
+            self.close(attempt).await
+        } else {
+            Ok(())
+        }
+    }
+
+    async fn await_end(&mut self, attempt: &AttemptState) -> Result<(), Diagnostic> {
+        if let Some(window) = &mut self.window
+            && let Err(doubt) = window.await_end().await
+        {
+            return self.conclude(attempt, Err(doubt));
+        }
+        self.close(attempt).await
+    }
+
+    async fn close(&mut self, attempt: &AttemptState) -> Result<(), Diagnostic> {
         let Some(window) = &mut self.window else {
             return Ok(());
         };
-        let verdict = window.settled().await;
+        let verdict = window.close(attempt).await;
         self.conclude(attempt, verdict)
     }
 
+    /// Drops the window, and hands its verdict on.
     fn conclude(
         &mut self,
         attempt: &AttemptState,
         verdict: Result<(), Diagnostic>,
     ) -> Result<(), Diagnostic> {
         if let Some(window) = self.window.take() {
-            self.is_over = window.hold.is_met();
+            self.is_over = window.check.is_met();
             if verdict.is_err() {
                 attempt.recording.blame(&[window.subject]);
             }

@@ -11,6 +11,7 @@ mod recording;
 mod requires;
 mod schedule;
 mod setup;
+mod vacuity;
 mod window;
 
 use std::ffi::OsString;
@@ -25,12 +26,13 @@ use tokio_util::sync::CancellationToken;
 use crate::clock::Moment;
 use crate::cluster::{Cluster, Target};
 use crate::event::{Event, EventKind, Summary};
-use crate::evidence::Policy;
+use crate::evidence::{Policy, Store, When};
 use crate::mask::Masker;
 use crate::ownership::{CreatedObject, Journal};
 use crate::scope::{DefaultCluster, Pool, Scope};
 use crate::source::Diagnostic;
 use crate::spec::Suite;
+use crate::value::Value;
 use crate::walk::Output;
 
 /// What a run is told beyond its suite.
@@ -51,6 +53,27 @@ pub struct Options {
     pub pause_on_failure: Option<fn()>,
 }
 
+impl Options {
+    /// With no flags set, and no evidence.
+    pub fn for_cluster(cluster: DefaultCluster) -> Self {
+        Self {
+            cluster,
+            tools: Vec::new(),
+            env: Vec::new(),
+            evidence: Policy {
+                when: When::Never,
+                store: Store::new(PathBuf::new()),
+            },
+            pace: Duration::ZERO,
+            timeout_scale: 1.0,
+            keep_failed: false,
+            fail_early: false,
+            strict: false,
+            pause_on_failure: None,
+        }
+    }
+}
+
 /// What all the tests of a run share.
 struct Run {
     suite: Suite,
@@ -60,6 +83,7 @@ struct Run {
     clusters: Arc<Pool>,
     namespaces: namespace::Namespaces,
     histories: Arc<recording::SharedHistories>,
+    schemas: vacuity::Schemas,
     events: UnboundedSender<Event>,
     stop: CancellationToken,
     /// The outputs of `setup` that every test sees.
@@ -71,6 +95,32 @@ struct Run {
 }
 
 impl Run {
+    fn new(
+        suite: Suite,
+        options: Options,
+        journal: Arc<Journal>,
+        events: UnboundedSender<Event>,
+        stop: CancellationToken,
+    ) -> Arc<Self> {
+        let masker = Masker::default();
+        let clusters = Arc::new(Pool::new(&options.cluster, masker.clone()));
+        Arc::new(Self {
+            suite,
+            options,
+            masker,
+            journal,
+            clusters,
+            namespaces: namespace::Namespaces::default(),
+            histories: Arc::default(),
+            schemas: vacuity::Schemas::default(),
+            events,
+            stop,
+            setup_outputs: OnceLock::new(),
+            has_failed: AtomicBool::new(false),
+            lacks_accounts: AtomicBool::new(false),
+        })
+    }
+
     fn emit(&self, kind: EventKind) {
         // With nobody listening, the run still has to clean up.
         let _ = self.events.send(Event {
@@ -102,6 +152,14 @@ impl Run {
         scope
     }
 
+    /// Null if there are none.
+    fn setup_outputs_by_name(&self) -> Value {
+        let outputs = self.setup_outputs.get().into_iter().flatten();
+        outputs.fold(Value::Null, |all, output| {
+            all.with(&[&output.name], output.value.clone())
+        })
+    }
+
     fn parallel(&self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         if self.options.pause_on_failure.is_some() {
@@ -125,23 +183,20 @@ pub async fn run(
     events: UnboundedSender<Event>,
     stop: CancellationToken,
 ) -> Summary {
-    let masker = Masker::default();
-    let clusters = Arc::new(Pool::new(&options.cluster, masker.clone()));
-    let run = Run {
+    schedule::run(Run::new(suite, options, journal, events, stop)).await
+}
+
+/// For `kerf assert`: runs a suite's `setup`, which must make nothing, and gives its failures.
+pub async fn run_setup_alone(suite: Suite, options: Options, namespace: &str) -> Vec<Diagnostic> {
+    let (events, _) = tokio::sync::mpsc::unbounded_channel();
+    let run = Run::new(
         suite,
         options,
-        masker,
-        journal,
-        clusters,
-        namespaces: namespace::Namespaces::default(),
-        histories: Arc::default(),
+        Arc::default(),
         events,
-        stop,
-        setup_outputs: OnceLock::new(),
-        has_failed: AtomicBool::new(false),
-        lacks_accounts: AtomicBool::new(false),
-    };
-    schedule::run(Arc::new(run)).await
+        CancellationToken::new(),
+    );
+    setup::SuiteFixture::run_alone(&run, namespace).await
 }
 
 fn interrupted() -> Diagnostic {

@@ -12,7 +12,7 @@ use crate::check::Selection;
 use crate::cluster::{Cluster, Deadline, Margins, Resource, Target};
 use crate::object::KubeObject;
 use crate::scope::{Place, Scope};
-use crate::spec::{Action, Documents, Files, Operation, TestSpec, TimeoutKind};
+use crate::spec::{Action, Files, Operation, TestSpec, TimeoutKind};
 use crate::watch::{HistoryWatch, census};
 use crate::yaml::Node;
 
@@ -41,6 +41,20 @@ pub async fn for_test(attempt: &AttemptState, spec: &TestSpec, scope: &Scope) {
                 .map(|operation| (operation, scope.clone())),
         );
     }
+    for_checks(attempt, checks, scope).await;
+}
+
+/// For the checks of `setup` and `teardown`.
+pub async fn for_suite(attempt: &AttemptState, scope: &Scope) {
+    let settings = &attempt.suite().settings;
+    let operations = settings
+        .setup
+        .iter()
+        .chain(&settings.teardown)
+        .filter(needs_history);
+    let checks = operations
+        .map(|operation| (operation, scope.clone()))
+        .collect();
     for_checks(attempt, checks, scope).await;
 }
 
@@ -93,7 +107,8 @@ async fn take_baseline(
     namespace: &str,
     deadline: Deadline,
 ) {
-    if attempt.baseline(cluster).is_some() {
+    // A retry goes by the first attempt's, or what that leaked would count as having been there.
+    if let Some(Ok(_)) = attempt.earlier.baseline(cluster) {
         return;
     }
     let uids = census(cluster, namespace, &[], deadline)
@@ -106,20 +121,16 @@ async fn take_baseline(
                     .collect(),
             )
         });
-    attempt.set_baseline(cluster, uids);
+    attempt.earlier.set_baseline(cluster, uids);
 }
 
 fn trees(operation: &Operation, scope: &Scope, files: &Files) -> Vec<Node> {
-    let mut trees = match operation.action.documents() {
-        Some(Documents::Inline(tree)) => Files::unlist(tree).to_vec(),
-        Some(Documents::File(file)) => {
-            let loaded = scope
-                .text(file)
-                .and_then(|path| files.load(&scope.folder, &path, &file.span));
-            loaded.map(|trees| trees.to_vec()).unwrap_or_default()
-        }
-        None => Vec::new(),
-    };
+    let mut trees = Vec::new();
+    if let Some(documents) = operation.action.documents()
+        && let Ok(loaded) = scope.documents(files, documents)
+    {
+        trees.extend(loaded.iter().cloned());
+    }
     trees.extend(
         operation
             .action

@@ -10,13 +10,14 @@ use futures::stream::FuturesUnordered;
 use tokio::sync::{OwnedMutexGuard, OwnedSemaphorePermit, Semaphore};
 
 use super::Run;
-use super::attempt::{Ended, run_attempt};
+use super::attempt::{EarlierAttempts, Ended, run_attempt};
 use super::setup::SuiteFixture;
 use crate::clock::Moment;
 use crate::event::{
     Attempt, EventKind, Failure, Phase, Summary, TestId, TestInfo, TestResult, Verdict,
 };
 use crate::evidence::When;
+use crate::scope::with_read_limits;
 use crate::source::Diagnostic;
 use crate::spec::Case;
 use crate::sync::locked;
@@ -163,12 +164,16 @@ impl Schedule {
             .spec
             .retries
             .unwrap_or(self.run.suite.settings.retries);
+        let earlier = EarlierAttempts::default();
         let mut attempts: Vec<Arc<Attempt>> = Vec::new();
         loop {
             let worker = self.await_worker(job, attempts.len() >= retries).await;
             let ended = match self.skip_reason() {
                 Some(reason) => Ended::Skipped(reason.to_owned()),
-                None => self.attempt(case, &info, attempts.len() + 1, worker).await,
+                None => {
+                    self.attempt(case, &info, attempts.len() + 1, earlier.clone(), worker)
+                        .await
+                }
             };
             let attempt: Arc<Attempt> = match ended {
                 Ended::Skipped(reason) if attempts.is_empty() => {
@@ -209,6 +214,7 @@ impl Schedule {
         case: &Case,
         info: &Arc<TestInfo>,
         number: usize,
+        earlier: EarlierAttempts,
         mut worker: Worker,
     ) -> Ended {
         self.run.emit(EventKind::TestStarted {
@@ -220,7 +226,8 @@ impl Schedule {
         let case = case.clone();
         let info = info.clone();
         let task = tokio::spawn(async move {
-            let ended = Box::pin(run_attempt(&run, &case, info, number, &mut worker)).await;
+            let attempt = Box::pin(run_attempt(&run, &case, info, number, earlier, &mut worker));
+            let ended = with_read_limits(run.stop.clone(), attempt).await;
             worker.release(matches!(&ended, Ended::Ran(attempt) if !attempt.failures.is_empty()));
             ended
         });

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::attempt::{AttemptRunner, AttemptState};
 use super::namespace::{self, Lease, Sharing};
-use super::{Run, unwinding};
+use super::{Run, prepare, unwinding};
 use crate::clock::Moment;
 use crate::event::{Kept, Phase, TestId, TestInfo, TestResult};
 use crate::object::KubeObject;
@@ -21,8 +21,7 @@ pub(super) struct SuiteFixture {
 }
 
 impl SuiteFixture {
-    /// Runs `setup`. The tests may run only if it has not [failed](Self::has_failed).
-    pub async fn set_up(run: &Arc<Run>) -> Self {
+    fn new(run: &Arc<Run>) -> Self {
         let settings = &run.suite.settings;
         let info = TestInfo {
             id: TestId::SETUP,
@@ -38,11 +37,29 @@ impl SuiteFixture {
         };
         let mut runner = AttemptRunner::new(AttemptState::new(run, Arc::new(info), None));
         let setup_step = runner.begin_step("setup".into());
-        let mut fixture = Self {
+        Self {
             runner,
             scope: run.scope(),
             setup_step,
-        };
+        }
+    }
+
+    /// Runs `setup` in a namespace that is taken to exist, and gives its failures.
+    pub async fn run_alone(run: &Arc<Run>, namespace: &str) -> Vec<Diagnostic> {
+        let mut fixture = Self::new(run);
+        fixture.scope.set_namespace(namespace);
+        fixture.run_setup(run).await;
+        let attempt = fixture.runner.finish(1, None).await;
+        attempt
+            .failures
+            .into_iter()
+            .map(|failure| failure.diagnostic)
+            .collect()
+    }
+
+    /// Runs `setup`. The tests may run only if it has not [failed](Self::has_failed).
+    pub async fn set_up(run: &Arc<Run>) -> Self {
+        let mut fixture = Self::new(run);
         match unwinding(fixture.share_namespace(run)).await.flatten() {
             Ok(()) => fixture.run_setup(run).await,
             Err(problem) => fixture.runner.fail(Phase::Start, None, problem).await,
@@ -55,6 +72,9 @@ impl SuiteFixture {
     }
 
     async fn run_setup(&mut self, run: &Run) {
+        run.stop
+            .run_until_cancelled(prepare::for_suite(&self.runner.state, &self.scope))
+            .await;
         let block = Block {
             phase: Phase::Try,
             step: self.setup_step,
@@ -138,7 +158,7 @@ impl SuiteFixture {
         let info = runner.state.info.clone();
         Some(TestResult::of_attempts(
             info,
-            vec![Arc::new(runner.finish(1).await)],
+            vec![Arc::new(runner.finish(1, None).await)],
         ))
     }
 

@@ -1,56 +1,65 @@
-//! The stretch of time through which a `never` or an `always` must hold, on the live recording.
+//! Drives a `never` or an `always` on the live recording: opens its window with a fresh read, and
+//! closes it only once the watches have caught up.
 
+use std::fmt::Display;
 use std::sync::Arc;
+use std::time::Duration;
 
-use tokio::time::Instant;
+use futures::future::{join_all, select_all};
+use tokio::time::{Instant, sleep_until};
 
 use super::attempt::AttemptState;
+use super::vacuity::NamespaceProof;
 use crate::clock::Moment;
-use crate::cluster::{ApiError, Deadline, Margins};
+use crate::cluster::{ApiError, Cluster, Deadline, Margins};
 use crate::scope::{Limit, Scope};
 use crate::source::{Diagnostic, Span};
 use crate::timeline::checks::{Side, WatchedTree, WindowCheck, WindowMode};
 use crate::timeline::diagnosis::Subject;
-use crate::watch::{Cursor, TICK};
-use crate::yaml::Node;
+use crate::watch::{self, Cursor, TICK};
 
-/// However short the timeout, catching up gets this long: the server sends its bookmark after one
-/// or two seconds.
-const CATCHING_UP: std::time::Duration = std::time::Duration::from_secs(5);
+/// However short the timeout, catching up gets this long: a server may send its bookmark only after
+/// one or two seconds.
+const CATCHING_UP: Duration = Duration::from_secs(5);
 
 pub struct Window {
-    pub hold: WindowCheck,
+    pub check: WindowCheck,
     pub subject: Subject,
+    cluster: Arc<Cluster>,
     /// The held side first.
-    sides: Vec<Watch>,
+    sides: Vec<SideWatch>,
+    namespace: NamespaceProof,
     limit: Limit,
-    ticked: Instant,
+    last_tick: Instant,
 }
 
-struct Watch {
+struct SideWatch {
     side: Side,
-    span: Span,
+    tree: WatchedTree,
     cursor: Cursor,
-    /// The revisions after which the window begins, and with which it ends.
-    after: u64,
-    until: u64,
+    /// The revision of the read with which the window began. `None` if the kind was not served.
+    first_revision: Option<u64>,
+    /// The revision with which it ends, once that is known.
+    last_revision: Option<u64>,
 }
 
-pub fn catching_up(limit: Limit) -> Deadline {
+pub fn catch_up_deadline(limit: Limit) -> Deadline {
     limit.deadline().max(Instant::now() + CATCHING_UP)
 }
 
 /// The failure of a check whose watch cannot be relied on.
-pub fn unwatched(kind: &str, why: &str, span: &Span) -> Diagnostic {
-    Diagnostic::undecided(format!("not every version of {kind} could be seen: {why}")).at(span)
+pub fn unwatched(tree: &WatchedTree, why: impl Display) -> Diagnostic {
+    let kind = &tree.selection.kind;
+    Diagnostic::undecided(format!("not every version of {kind} could be seen: {why}"))
+        .at(tree.span())
 }
 
 pub fn not_installed(error: &ApiError, span: &Span) -> Diagnostic {
+    let failure = Diagnostic::error(error.to_string()).at(span);
     let ApiError::UnknownKind { kind, served, .. } = error else {
-        return Diagnostic::error(error.to_string()).at(span);
+        return failure;
     };
-    Diagnostic::error(error.to_string())
-        .at(span)
+    failure
         .help(
             "check the spelling of `apiVersion` and `kind`, and that their definition is installed",
         )
@@ -58,187 +67,232 @@ pub fn not_installed(error: &ApiError, span: &Span) -> Diagnostic {
 }
 
 impl Window {
-    /// Its first moment is that of a fresh read.
     pub(super) async fn open(
         attempt: &AttemptState,
         scope: &Scope,
-        mode: WindowMode,
-        tree: &Node,
-        until: Option<&Node>,
+        check: WindowCheck,
         limit: Limit,
     ) -> Result<Self, Diagnostic> {
-        let eval_env = scope.eval_env(attempt.began);
-        let cluster = scope.clusters.connect()?;
-        let held = WatchedTree::compile(tree, &eval_env)?;
-        let until = until
-            .map(|node| WatchedTree::compile(node, &eval_env))
-            .transpose()?;
-        let mut hold = WindowCheck::new(mode, held.clone(), attempt.began);
-        hold = until.iter().cloned().fold(hold, WindowCheck::until);
-        let mut sides = Vec::new();
-        let mut revision_domains = Vec::new();
-        let mut subject = Subject::default();
         let deadline = limit.deadline().allowing_one_read();
-        for (side, target) in [(Side::Held, held)]
-            .into_iter()
-            .chain(until.clone().map(|until| (Side::Until, until)))
-        {
-            let selection = &target.selection;
-            let span = target.span().clone();
-            let unseen = |why: String| unwatched(&selection.kind, &why, &span);
-            let history = attempt
-                .recording
-                .history(&cluster, selection, &scope.namespace);
-            history.ready(deadline).await.map_err(unseen)?;
-            let cursor = Cursor::at_end(&history);
-            let (objects, after) = match crate::watch::resolve(
-                &cluster,
-                selection,
-                &scope.namespace,
-                Instant::now(),
-                deadline,
-            )
-            .await
-            {
-                Ok(selected) => {
-                    let touched =
-                        attempt
-                            .recording
-                            .touch(&cluster, &selected, selection.labels.clone());
-                    subject = if side == Side::Held { touched } else { subject };
-                    let listing = cluster
-                        .list(&selected, deadline)
-                        .await
-                        .map_err(|error| unseen(error.to_string()))?;
-                    let revision = listing.revision().unwrap_or(0);
-                    (listing.items, revision)
-                }
-                Err(ApiError::UnknownKind { .. })
-                    if mode == WindowMode::Never || side == Side::Until =>
-                {
-                    (Vec::new(), 0)
-                }
-                Err(error) => return Err(not_installed(&error, &span)),
-            };
-            hold.begin(side, &objects, Moment::now());
-            if until.is_some() {
-                revision_domains.push(history.revision_domain(deadline).await.map_err(unseen)?);
-            }
-            sides.push(Watch {
-                side,
-                span,
-                cursor,
-                after,
-                until: u64::MAX,
-            });
-        }
-        if let [held, until] = &revision_domains[..] {
-            hold.set_revision_domains(held, until);
-        }
-        Ok(Self {
-            hold,
-            subject,
-            sides,
+        let cluster = scope.clusters.connect()?;
+        let namespace =
+            NamespaceProof::begin(attempt, &cluster, check.held(), &scope.namespace, deadline)
+                .await;
+        let mut window = Self {
+            check,
+            subject: Subject::default(),
+            cluster,
+            sides: Vec::new(),
+            namespace,
             limit,
-            ticked: Instant::now(),
-        })
+            last_tick: Instant::now(),
+        };
+        for (side, tree) in window.check.sides() {
+            window
+                .open_side(attempt, scope, side, tree, deadline)
+                .await?;
+        }
+        if let [held, until] = &window.sides[..] {
+            let mut domains = Vec::new();
+            for SideWatch { tree, cursor, .. } in [held, until] {
+                let domain = cursor.history.revision_domain(deadline).await;
+                domains.push(domain.map_err(|why| unwatched(tree, why))?);
+            }
+            window.check.set_revision_domains(&domains[0], &domains[1]);
+        }
+        Ok(window)
     }
 
-    /// Reads what has arrived. A watch that was refused is an error.
-    fn drain(&mut self) -> Result<(), Diagnostic> {
-        for Watch {
-            side,
-            span,
-            cursor,
-            after,
-            until,
-        } in &mut self.sides
+    async fn open_side(
+        &mut self,
+        attempt: &AttemptState,
+        scope: &Scope,
+        side: Side,
+        tree: WatchedTree,
+        deadline: Deadline,
+    ) -> Result<(), Diagnostic> {
+        let cluster = &self.cluster;
+        let history = attempt
+            .recording
+            .history(cluster, &tree.selection, &scope.namespace);
+        history
+            .ready(deadline)
+            .await
+            .map_err(|why| unwatched(&tree, why))?;
+        // The cursor comes before the read, so that no version can fall between the two.
+        let cursor = Cursor::at_end(&history);
+        let may_be_installed_later = self.check.mode() == WindowMode::Never || side == Side::Until;
+        let mut first_revision = None;
+        let mut objects = Vec::new();
+        match watch::resolve(
+            cluster,
+            &tree.selection,
+            &scope.namespace,
+            Instant::now(),
+            deadline,
+        )
+        .await
         {
-            for entry in cursor.unread() {
-                if entry
-                    .revision()
-                    .is_none_or(|revision| *after < revision && revision <= *until)
-                {
-                    self.hold.observe(*side, &entry);
+            Ok(target) => {
+                let subject =
+                    attempt
+                        .recording
+                        .touch(cluster, &target, tree.selection.labels.clone());
+                if side == Side::Held {
+                    self.subject = subject;
+                }
+                let listing = cluster
+                    .list(&target, deadline)
+                    .await
+                    .map_err(|error| unwatched(&tree, error))?;
+                first_revision = listing.revision();
+                objects = listing.items;
+            }
+            Err(ApiError::UnknownKind { .. }) if may_be_installed_later => {}
+            Err(error @ ApiError::UnknownKind { .. }) => {
+                return Err(not_installed(&error, tree.span()));
+            }
+            Err(error) => return Err(unwatched(&tree, error)),
+        }
+        self.check.begin(side, &objects, Moment::now());
+        self.sides.push(SideWatch {
+            side,
+            tree,
+            cursor,
+            first_revision,
+            last_revision: None,
+        });
+        Ok(())
+    }
+
+    /// Gives the check what has arrived. A watch that was refused is an error.
+    fn read_arrivals(&mut self) -> Result<(), Diagnostic> {
+        for watch in &mut self.sides {
+            let is_inside = |revision: u64| {
+                watch.first_revision.is_none_or(|first| first < revision)
+                    && watch.last_revision.is_none_or(|last| revision <= last)
+            };
+            for entry in watch.cursor.unread() {
+                if entry.revision().is_none_or(is_inside) {
+                    self.check.observe(watch.side, &entry);
                 }
             }
-            cursor
+            watch
+                .cursor
                 .history
                 .health()
-                .map_err(|why| unwatched(&cursor.history.scope.kind, &why, span))?;
+                .map_err(|why| unwatched(&watch.tree, why))?;
         }
         Ok(())
     }
 
-    /// Ends when it is broken or its `until` is met, and gives the verdict. It loses nothing if it
-    /// is cancelled.
-    pub async fn settled(&mut self) -> Result<(), Diagnostic> {
-        self.drain()?;
-        while self.hold.is_open() {
+    /// Ends when the check is broken or its `until` is met. It loses nothing if it is cancelled.
+    pub async fn await_end(&mut self) -> Result<(), Diagnostic> {
+        self.read_arrivals()?;
+        while self.check.is_open() {
             let arrivals = self
                 .sides
                 .iter_mut()
                 .map(|watch| Box::pin(watch.cursor.changed()));
             tokio::select! {
-                _ = futures::future::select_all(arrivals) => {}
-                () = tokio::time::sleep_until(self.ticked + TICK), if self.hold.is_volatile() => {
-                    self.hold.tick(Moment::now());
-                    self.ticked = Instant::now();
+                _ = select_all(arrivals) => {}
+                () = sleep_until(self.last_tick + TICK), if self.check.is_volatile() => {
+                    self.check.tick(Moment::now());
+                    self.last_tick = Instant::now();
                 }
             }
-            self.drain()?;
+            self.read_arrivals()?;
         }
-        if let Some(side) = self.hold.awaited() {
-            self.catch_up(&[side]).await?;
-        }
-        self.hold.verdict()
+        Ok(())
     }
 
-    /// Ends the window now, and gives the verdict once everything up to now has arrived.
-    pub async fn close(&mut self) -> Result<(), Diagnostic> {
-        self.drain()?;
-        if !self.hold.is_open() {
-            return self.settled().await;
+    /// Ends the window now, unless it has ended, and gives the verdict once all that could change it
+    /// has arrived. It loses nothing if it is cancelled.
+    pub(super) async fn close(&mut self, attempt: &AttemptState) -> Result<(), Diagnostic> {
+        self.read_arrivals()?;
+        if self.check.is_open() {
+            self.check.tick(Moment::now());
+            self.catch_up(&[Side::Held, Side::Until]).await?;
+        } else if let Some(side) = self.check.awaited() {
+            self.catch_up(&[side]).await?;
         }
-        self.hold.tick(Moment::now());
-        self.catch_up(&[Side::Held, Side::Until]).await?;
-        self.hold.verdict()
+        self.check.verdict()?;
+
+        // It held. That counts only if it could have been broken.
+        let deadline = catch_up_deadline(self.limit);
+        let held = &self.sides[0];
+        let Some(target) = held.cursor.history.target() else {
+            return Err(self.never_served(deadline).await);
+        };
+        if target.resource.namespaced {
+            self.namespace
+                .confirm(attempt, &held.tree, deadline)
+                .await?;
+        }
+        attempt
+            .run
+            .schemas
+            .check(
+                attempt,
+                &self.cluster,
+                &target.resource,
+                &held.tree,
+                deadline,
+            )
+            .await?;
+        if let Some(warning) = self.check.warning() {
+            attempt.notice(&warning);
+        }
+        Ok(())
+    }
+
+    /// The failure of a check whose kind was not watched at any moment of its window.
+    async fn never_served(&self, deadline: Deadline) -> Diagnostic {
+        let tree = self.check.held();
+        let selection = &tree.selection;
+        match self
+            .cluster
+            .resource(&selection.api_version, &selection.kind, deadline)
+            .await
+        {
+            Err(error @ ApiError::UnknownKind { .. }) => not_installed(&error, tree.span()),
+            Err(error) => unwatched(tree, error),
+            Ok(_) => unwatched(tree, "it was installed as the check ended"),
+        }
     }
 
     async fn catch_up(&mut self, sides: &[Side]) -> Result<(), Diagnostic> {
-        let deadline = catching_up(self.limit);
+        let deadline = catch_up_deadline(self.limit);
         let chosen = self
             .sides
             .iter_mut()
             .filter(|watch| sides.contains(&watch.side));
-        let caught = futures::future::join_all(chosen.map(async |watch| {
-            let history = Arc::clone(&watch.cursor.history);
-            match history.catch_up(deadline).await {
-                Ok(revision) => watch.until = revision,
-                Err(ApiError::UnknownKind { .. })
-                    if history.was_served() || watch.side == Side::Until => {}
-                Err(error @ ApiError::UnknownKind { .. }) => {
-                    return Err(not_installed(&error, &watch.span));
-                }
-                Err(error) => {
-                    return Err(unwatched(
-                        &history.scope.kind,
-                        &error.to_string(),
-                        &watch.span,
-                    ));
-                }
+        let outcomes = join_all(chosen.map(|watch| watch.catch_up(deadline))).await;
+        self.read_arrivals()?;
+        let Some(doubt) = outcomes.into_iter().find_map(Result::err) else {
+            return Ok(());
+        };
+        // What was seen to break it says more than what could not be seen. With an `until`, though,
+        // the unseen part may excuse the breach.
+        if self.sides.len() == 1 {
+            self.check.verdict()?;
+        }
+        Err(doubt)
+    }
+}
+
+impl SideWatch {
+    async fn catch_up(&mut self, deadline: Deadline) -> Result<(), Diagnostic> {
+        let history = &self.cursor.history;
+        match history.catch_up(deadline).await {
+            Ok(revision) => self.last_revision = Some(revision),
+            Err(ApiError::UnknownKind { .. })
+                if history.was_served() || self.side == Side::Until => {}
+            Err(error @ ApiError::UnknownKind { .. }) => {
+                return Err(not_installed(&error, self.tree.span()));
             }
-            Ok(())
-        }));
-        let caught: Result<(), Diagnostic> = caught.await.into_iter().collect();
-        self.drain()?;
-        // What was seen to break it says more than what could not be seen.
-        caught.map_err(|doubt| {
-            self.hold
-                .verdict()
-                .err()
-                .filter(|_| self.sides.len() == 1)
-                .unwrap_or(doubt)
-        })
+            Err(error) => return Err(unwatched(&self.tree, error)),
+        }
+        Ok(())
     }
 }

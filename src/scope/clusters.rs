@@ -127,7 +127,9 @@ impl Clusters {
             context: registration.context.clone(),
             ..Overrides::default()
         };
-        let access = Access::read(std::slice::from_ref(&registration.kubeconfig), &overrides);
+        let access = tokio::task::block_in_place(|| {
+            Access::read(std::slice::from_ref(&registration.kubeconfig), &overrides)
+        });
         let access = access.map_err(|problem| problem.or_at(&registration.span))?;
         let mut open = locked(&self.pool.open);
         let cluster = open.entry((name.value.clone(), access.to_file_text()));

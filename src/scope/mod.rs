@@ -8,13 +8,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::task::block_in_place;
+
 use crate::check;
 use crate::clock::Moment;
 use crate::expr::{Bindings, Language};
 use crate::mask::Masker;
 use crate::source::Diagnostic;
 use crate::spec::{
-    self, Binding, Case, Level, Operation, Propagation, Settings, Text, TimeoutKind,
+    self, Binding, Case, Documents, Files, Level, Operation, Propagation, Settings, Text,
+    TimeoutKind,
 };
 use crate::timeline::checks::EvalEnv;
 use crate::value::{Value, value};
@@ -22,7 +25,7 @@ use crate::yaml::Node;
 pub use clusters::{Clusters, DefaultCluster, Pool, connect};
 pub use limit::{Budget, Limit};
 use reader::bind_chosen;
-pub use reader::{DEADLINE, bind_cluster};
+pub use reader::{set_read_deadline, with_read_limits};
 
 #[derive(Clone)]
 pub struct Scope {
@@ -227,14 +230,20 @@ impl Scope {
             return Ok(None);
         };
         match self.value(condition)? {
-            Value::Bool(holds) => {
-                Ok((!holds).then(|| format!("`if: {}` is false", condition.to_value().as_str().unwrap_or("false"))))
+            Value::Bool(true) => Ok(None),
+            Value::Bool(false) => Ok(Some(format!(
+                "`if: {}` is false",
+                condition.as_str().unwrap_or("false")
+            ))),
+            other => {
+                let message = format!(
+                    "`if` needs true or false, and this gives {}",
+                    other.type_name()
+                );
+                let help = "compare it, as in ($values.mode == 'kueue'), \
+                            or give a default, as in ($values.slow || `false`)";
+                Err(Diagnostic::error(message).at(&condition.span).help(help))
             }
-            other => Err(Diagnostic::error(format!("`if` needs true or false, and this gives {}", other.type_name()))
-                .at(&condition.span)
-                .help(
-                    "compare it, as in ($values.mode == 'kueue'), or give a default, as in ($values.slow || `false`)",
-                )),
         }
     }
 
@@ -267,6 +276,22 @@ impl Scope {
         }
     }
 
+    /// The objects or trees that a `resource` or a `file` on this machine gives.
+    pub fn documents(
+        &self,
+        files: &Files,
+        documents: &Documents,
+    ) -> Result<Arc<[Node]>, Diagnostic> {
+        let found = match documents {
+            Documents::Inline(document) => Files::unlist(document).into(),
+            Documents::File(file) => {
+                let path = self.text(file)?;
+                block_in_place(|| files.load(&self.folder, &path, &file.span))?
+            }
+        };
+        at_least_one(found, documents)
+    }
+
     pub fn path(&self, relative: &str) -> PathBuf {
         self.folder.join(relative)
     }
@@ -275,4 +300,16 @@ impl Scope {
     pub fn limit(&self, kind: TimeoutKind, own: Option<Duration>) -> Limit {
         self.limits[kind as usize].for_operation(own)
     }
+}
+
+/// An operation on no documents would pass, having done nothing.
+pub fn at_least_one(found: Arc<[Node]>, documents: &Documents) -> Result<Arc<[Node]>, Diagnostic> {
+    if found.is_empty() {
+        return Err(Diagnostic::error(
+            "this list has no items, so there is nothing to do or to check",
+        )
+        .at(&documents.node().span)
+        .help("add an item, or remove the operation"));
+    }
+    Ok(found)
 }

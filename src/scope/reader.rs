@@ -5,19 +5,49 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
 
 use super::clusters::Clusters;
-use crate::cluster::{ApiError, Cluster, Deadline, Target, one_read_from_now};
+use crate::cluster::{ApiError, Cluster, Deadline, LAST_READ, Margins, Target};
 use crate::expr::{Bindings, ClusterReader, ReadError};
 use crate::source::Diagnostic;
 use crate::value::{Value, value};
 
-/// The time for one read outside an operation, and the most for one inside.
+/// The most that one read may take.
 const LONGEST_READ: Duration = Duration::from_secs(10);
 
+/// What bounds the reads of expressions. Evaluation is synchronous and deeply nested, so these
+/// travel with the task and not as arguments.
+struct ReadLimits {
+    stop: CancellationToken,
+    /// No read goes on beyond this, however many an operation makes.
+    end: Cell<Option<Deadline>>,
+}
+
 tokio::task_local! {
-    /// That of the operation that is running.
-    pub static DEADLINE: Cell<Option<Deadline>>;
+    static LIMITS: ReadLimits;
+}
+
+/// Runs work whose expressions give up their reads once `stop` is cancelled.
+pub async fn with_read_limits<T>(stop: CancellationToken, work: impl Future<Output = T>) -> T {
+    LIMITS
+        .scope(
+            ReadLimits {
+                stop,
+                end: Cell::new(None),
+            },
+            work,
+        )
+        .await
+}
+
+/// Inside [`with_read_limits`]. All the reads that come after the deadline share the time of one.
+pub fn set_read_deadline(deadline: Deadline) {
+    LIMITS.with(|limits| {
+        limits
+            .end
+            .set(Some(deadline.allowing_one_read() + LAST_READ))
+    });
 }
 
 struct Reader {
@@ -35,30 +65,28 @@ pub fn bind_chosen(bindings: &Bindings, clusters: &Clusters) -> Bindings {
     }))
 }
 
-/// The same, outside a run.
-pub fn bind_cluster(bindings: &Bindings, cluster: Arc<Cluster>) -> Bindings {
-    let connect = Box::new(move || Ok(cluster.clone()));
-    bindings.with_cluster(Arc::new(Reader {
-        name: String::new(),
-        connect,
-    }))
-}
-
 impl Reader {
     fn read<T>(
         &self,
         read: impl AsyncFnOnce(&Cluster, Deadline) -> Result<T, ApiError>,
     ) -> Result<T, ReadError> {
         let cluster = (self.connect)().map_err(|problem| ReadError(problem.message.clone()))?;
+        let (stop, end) = LIMITS
+            .try_with(|limits| (limits.stop.clone(), limits.end.get()))
+            .unwrap_or_default();
         let now = Instant::now();
-        let given = DEADLINE.try_with(Cell::get).ok().flatten();
-        let deadline = given.map_or(now + LONGEST_READ, |given| {
-            given.clamp(one_read_from_now(), now + LONGEST_READ)
-        });
-        tokio::task::block_in_place(|| {
-            tokio::runtime::Handle::current().block_on(read(&cluster, deadline))
-        })
-        .map_err(|error| ReadError(error.to_string()))
+        if end.is_some_and(|end| end <= now) {
+            return Err(ReadError(
+                "the time was up before the cluster could be read".to_owned(),
+            ));
+        }
+        let longest = now + LONGEST_READ;
+        let reading =
+            stop.run_until_cancelled(read(&cluster, end.map_or(longest, |end| end.min(longest))));
+        match tokio::task::block_in_place(|| tokio::runtime::Handle::current().block_on(reading)) {
+            Some(answer) => answer.map_err(|error| ReadError(error.to_string())),
+            None => Err(ReadError("the run was interrupted".to_owned())),
+        }
     }
 }
 

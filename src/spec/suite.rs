@@ -4,15 +4,20 @@ use std::collections::HashSet;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::discovery::Discovery;
+use super::field::Decode;
 use super::filter::NameFilter;
 use super::load::Loader;
 use super::model::{Binding, Scenario};
 use super::rules::Rules;
-use super::{Files, Lifecycles, Selector, Settings, Test, ValueSources, configuration};
+use super::{
+    Action, Files, Lifecycles, Operation, Selector, Settings, Test, ValueSources, configuration,
+};
 use crate::source::Diagnostic;
 use crate::value::Value;
+use crate::yaml::{Key, Node, NodeKind};
 
 /// Where to look for tests and settings.
 #[derive(Clone, Debug, Default)]
@@ -85,7 +90,7 @@ impl Case {
     /// Whether other tests may run at the same time.
     pub fn is_concurrent(&self) -> bool {
         let spec = &self.test.spec;
-        let is_exclusive = |operation: &super::Operation| operation.action.traits().is_exclusive;
+        let is_exclusive = |operation: &Operation| operation.action.traits().is_exclusive;
         spec.concurrent != Some(false) && !spec.operations().any(is_exclusive)
     }
 }
@@ -107,6 +112,45 @@ impl Suite {
                 .push(note.help("`kerf list` shows the tests that there are"));
         }
         Ok(suite)
+    }
+
+    /// One with no tests, whose `setup` asserts each tree, whatever became of those before it.
+    pub fn of_assertions(trees: &[Node], timeout: Duration) -> Result<Self, Vec<Diagnostic>> {
+        let mut settings = Settings::standard();
+        let mut problems = Vec::new();
+        for tree in trees {
+            let under = |name: &str, node: Node| {
+                let key = Key {
+                    name: name.into(),
+                    span: tree.span.clone(),
+                };
+                Node {
+                    kind: NodeKind::Map([(key, node)].into()),
+                    span: tree.span.clone(),
+                }
+            };
+            let written = under("assert", under("resource", tree.clone()));
+            let Some(mut operation) = Operation::decode(&written, &mut problems) else {
+                continue;
+            };
+            operation.continue_on_error = true;
+            if let Action::Assert(assert) = &mut operation.action {
+                assert.common.timeout = Some(timeout);
+            }
+            settings.setup.push(operation);
+        }
+        if !problems.is_empty() {
+            return Err(problems);
+        }
+        Ok(Self {
+            settings,
+            values: Value::Map(Default::default()),
+            cases: Vec::new(),
+            lifecycles: Lifecycles::default(),
+            files: Files::default(),
+            warnings: Vec::new(),
+            selected: 0,
+        })
     }
 
     pub(super) fn load_what_is_sound(

@@ -108,7 +108,7 @@ fn transition(life: &Life<'_>, lifecycles: &Lifecycles) -> Option<Value> {
         .iter()
         .for_each(|version| history.add(version, &reader));
     let through: Vec<&str> = history
-        .steps
+        .visits
         .iter()
         .map(|step| step.state.as_str())
         .collect();

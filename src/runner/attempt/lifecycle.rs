@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{AttemptRunner, AttemptState};
+use super::{AttemptRunner, AttemptState, EarlierAttempts};
 use crate::clock::Moment;
 use crate::cluster::Cluster;
 use crate::event::{Attempt, Kept, Phase, TestInfo};
@@ -13,7 +13,7 @@ use crate::runner::schedule::Worker;
 use crate::runner::{Run, collect, prepare, requires, unwinding};
 use crate::scope::{DefaultCluster, Place, Scope};
 use crate::source::Diagnostic;
-use crate::spec::{Case, TestSpec, TimeoutKind};
+use crate::spec::{Case, Effect, TestSpec, TimeoutKind};
 use crate::walk::{Performer, Walk};
 
 pub enum Ended {
@@ -36,6 +36,7 @@ pub(in crate::runner) async fn run_attempt(
     case: &Case,
     info: Arc<TestInfo>,
     number: usize,
+    earlier: EarlierAttempts,
     worker: &mut Worker,
 ) -> Ended {
     let spec = &case.test.spec;
@@ -44,6 +45,7 @@ pub(in crate::runner) async fn run_attempt(
         info,
         spec.force_termination_grace_period,
     ));
+    runner.state.earlier = earlier;
     let mut scope = run.scope();
     scope.enter_case(case);
 
@@ -70,10 +72,19 @@ pub(in crate::runner) async fn run_attempt(
         runner.fail(Phase::Cleanup, None, bug).await;
         runner.result.ended = Moment::now();
     }
+    runner.state.earlier.add(
+        runner.result.namespace.as_deref(),
+        runner.state.inventory().uids(),
+    );
     match start {
         Ok(Start::Skipped(reason)) if !runner.has_failed() => Ended::Skipped(reason),
-        _ => Ended::Ran(Box::new(runner.finish(number).await)),
+        _ => Ended::Ran(Box::new(runner.finish(number, Some(&case.test)).await)),
     }
+}
+
+fn has_checks_in_cleanup(spec: &TestSpec) -> bool {
+    let mut operations = spec.steps.iter().flat_map(|step| &step.blocks.cleanup);
+    operations.any(|operation| operation.action.traits().effect == Effect::Checks)
 }
 
 impl AttemptRunner {
@@ -199,11 +210,11 @@ impl AttemptRunner {
         worker: &mut Worker,
     ) {
         let run = self.state.run.clone();
-        let is_stopping = run.stop.is_cancelled();
-        if run.options.evidence.when == When::Always && self.gathered.is_none() && !is_stopping {
-            self.gathered = Some(collect::gather(&self.state).await);
+        // A replay can judge the checks of a `cleanup` block only if the recording goes on through it.
+        let records_cleanup = has_checks_in_cleanup(&case.test.spec) && !self.has_failed();
+        if !records_cleanup {
+            self.end_recording().await;
         }
-        self.state.recording.stop_diagnosing();
         if run.options.keep_failed && self.has_failed() && !run.stop.is_cancelled() {
             return self.keep_everything(lease).await;
         }
@@ -219,6 +230,9 @@ impl AttemptRunner {
                 .await;
         }
         walk.clean_up(self).await;
+        if records_cleanup {
+            self.end_recording().await;
+        }
         self.state.end_scripts().await;
         self.result.ended = Moment::now();
         match lease {
@@ -228,6 +242,15 @@ impl AttemptRunner {
             Some(lease) => self.delete_namespace(case, scope, lease, worker).await,
             None => {}
         }
+    }
+
+    /// Gathers the evidence of an attempt that has not failed, if that is wanted.
+    async fn end_recording(&mut self) {
+        let is_wanted = self.state.options().evidence.when == When::Always;
+        if is_wanted && self.gathered.is_none() && !self.state.stop().is_cancelled() {
+            self.gathered = Some(collect::gather(&self.state).await);
+        }
+        self.state.recording.stop_diagnosing();
     }
 
     /// For `--keep-failed`: leaves all in the cluster, with the commands to look at it and remove it.

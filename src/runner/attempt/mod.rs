@@ -1,11 +1,13 @@
 //! One attempt at a test. An [`AttemptRunner`] owns all of its state, and is the [`Performer`] that
 //! the walk of steps drives.
 
+mod earlier;
 mod lifecycle;
 mod state;
 
 use std::sync::Arc;
 
+use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
 use super::collect::{self, Gathered};
@@ -13,14 +15,15 @@ use super::invariants::Invariants;
 use super::ops::{self, OperationReport};
 use crate::clock::Moment;
 use crate::event::{Attempt, EventKind, Failure, OperationResult, Outcome, Phase, StepResult};
-use crate::evidence::{Outputs, When};
+use crate::evidence::{Fingerprints, Inputs, Outputs, When};
 use crate::ownership::Cleaner;
 use crate::scope::{Limit, Place, Scope};
 use crate::source::Diagnostic;
-use crate::spec::{Operation, TimeoutKind};
+use crate::spec::{Operation, Test, TimeoutKind};
 use crate::walk::{Performed, Performer, Position};
+pub(super) use earlier::EarlierAttempts;
 pub(super) use lifecycle::{Ended, run_attempt};
-pub(super) use state::AttemptState;
+pub(super) use state::{AttemptState, TransitionReader};
 
 pub(super) struct AttemptRunner {
     /// The part that operations are lent.
@@ -169,13 +172,22 @@ impl AttemptRunner {
         }
     }
 
-    /// The attempt as it is reported, with its evidence saved. `number` counts from 1.
-    pub async fn finish(mut self, number: usize) -> Attempt {
+    /// The attempt as it is reported, with its evidence saved. `number` counts from 1. There is no
+    /// `test` for `setup` and `teardown`.
+    pub async fn finish(mut self, number: usize, test: Option<&Test>) -> Attempt {
         self.state.masker().attempt(&mut self.result);
         let is_wanted = self.has_failed() || self.state.options().evidence.when == When::Always;
         if let Some(gathered) = self.gathered.filter(|_| is_wanted) {
+            let suite = self.state.suite();
+            let inputs = Inputs {
+                values: suite.values.clone(),
+                outputs: self.outputs,
+                setup_outputs: self.state.run.setup_outputs_by_name(),
+                fingerprints: test
+                    .map(|test| block_in_place(|| Fingerprints::of(test, &suite.files))),
+            };
             match gathered
-                .save(&self.state, number, self.result.clone(), self.outputs)
+                .save(&self.state, number, self.result.clone(), inputs)
                 .await
             {
                 Ok(folder) => self.result.evidence = Some(folder),

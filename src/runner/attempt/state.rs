@@ -10,6 +10,7 @@ use std::time::Duration;
 use tempfile::TempPath;
 use tokio_util::sync::CancellationToken;
 
+use super::EarlierAttempts;
 use crate::clock::Moment;
 use crate::cluster::{Cluster, Target};
 use crate::event::{EventKind, TestInfo};
@@ -22,25 +23,28 @@ use crate::runner::{Options, Run, interrupted};
 use crate::source::Diagnostic;
 use crate::spec::Suite;
 use crate::sync::locked;
-use crate::timeline::checks::Marks;
-use crate::watch::CensusError;
+use crate::timeline::checks::{Marks, Tracker};
+use crate::watch::Cursor;
 
-/// The UIDs of all the objects that a cluster had when the test began.
-pub type Baseline = Result<Arc<HashSet<String>>, CensusError>;
+/// What one `transition` has read of a history, for the next to go on from.
+pub struct TransitionReader {
+    pub tracker: Tracker,
+    pub cursor: Cursor,
+}
 
 pub struct AttemptState {
     pub(in crate::runner) run: Arc<Run>,
     pub info: Arc<TestInfo>,
     pub began: Moment,
     pub recording: Recording,
+    pub earlier: EarlierAttempts,
     /// `forceTerminationGracePeriod`.
     pub termination_grace: Option<Duration>,
     /// `None` with no cluster, and in `setup` and `teardown`.
     namespace: Option<Arc<TestNamespace>>,
     inventory: Mutex<Inventory>,
     marks: Mutex<Marks>,
-    /// By cluster, for `leftovers`.
-    baselines: Mutex<HashMap<String, Baseline>>,
+    transition_readers: Mutex<HashMap<String, TransitionReader>>,
     scripts: Mutex<Scripts>,
     /// The paths of the objects that have been written.
     written: Mutex<HashSet<String>>,
@@ -71,7 +75,8 @@ impl AttemptState {
             namespace: None,
             inventory: Mutex::default(),
             marks: Mutex::default(),
-            baselines: Mutex::default(),
+            transition_readers: Mutex::default(),
+            earlier: EarlierAttempts::default(),
             scripts: Mutex::default(),
             written: Mutex::default(),
         }
@@ -155,12 +160,12 @@ impl AttemptState {
         locked(&self.marks)
     }
 
-    pub fn baseline(&self, cluster: &Cluster) -> Option<Baseline> {
-        locked(&self.baselines).get(cluster.name()).cloned()
+    pub fn take_transition_reader(&self, key: &str) -> Option<TransitionReader> {
+        locked(&self.transition_readers).remove(key)
     }
 
-    pub fn set_baseline(&self, cluster: &Cluster, baseline: Baseline) {
-        locked(&self.baselines).insert(cluster.name().to_owned(), baseline);
+    pub fn keep_transition_reader(&self, key: String, reader: TransitionReader) {
+        locked(&self.transition_readers).insert(key, reader);
     }
 
     /// Notes that a script is about to run, and says whether it is the first.

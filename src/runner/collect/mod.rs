@@ -15,7 +15,7 @@ use tokio::time::Instant;
 use super::attempt::AttemptState;
 use crate::clock::Moment;
 use crate::event::{Attempt, Failure, Outcome};
-use crate::evidence::{About, Evidence, Inputs, Outputs, trim};
+use crate::evidence::{About, Evidence, Inputs, trim};
 use crate::source::Diagnostic;
 use crate::spec::ActionKind;
 use crate::timeline::Stream;
@@ -122,16 +122,13 @@ impl Gathered {
         state: &AttemptState,
         number: usize,
         attempt: Attempt,
-        outputs: Vec<Outputs>,
+        inputs: Inputs,
     ) -> Result<PathBuf, Diagnostic> {
         let run = state.run.clone();
         let mut evidence = self.evidence;
         evidence.about.number = number;
         evidence.about.attempt = attempt;
-        evidence.about.inputs = Inputs {
-            values: run.suite.values.clone(),
-            outputs,
-        };
+        evidence.about.inputs = inputs;
         let saving = tokio::task::spawn_blocking(move || {
             evidence.mask(&run.masker);
             let store = &run.options.evidence.store;

@@ -1,11 +1,9 @@
-//! `error`: waits until no object matches a tree. Absence needs proof, so a read that fails is
-//! never a pass.
-
-use tokio::time::Instant;
+//! `error`: waits until no object matches a tree. Absence needs proof, so a read that fails is never
+//! a pass.
 
 use super::Checked;
-use super::assert::{begin, discard, open, unread};
 use super::op::OperationRun;
+use super::present::{PresentCheck, discard};
 use crate::spec::{Absence, TimeoutKind};
 use crate::timeline::checks::{Goal, Presence};
 use crate::yaml::Node;
@@ -22,15 +20,13 @@ pub async fn run(op: &mut OperationRun<'_>, absence: &Absence) -> Checked {
 
 async fn check(op: &mut OperationRun<'_>, document: &Node) -> Checked {
     let mut presence = Presence::new(op.scope.query(document)?, &op.scope.bindings, Goal::Absent);
-    let (presence_watch, limit, deadline) = begin(op, &presence, TimeoutKind::Error)?;
-    let mut presence_watch = presence_watch.impatient();
-    open(op, &mut presence_watch, &presence)
-        .await
-        .map_err(|error| unread(&presence, &error, limit))?;
+    let mut check = PresentCheck::begin(op, &presence, TimeoutKind::Error)?;
+    check.watch = check.watch.impatient();
+    check.open(op, &presence).await?;
     let trouble = loop {
-        let advanced = presence_watch.advance(&mut [&mut presence]).await;
-        // Waiting an error out would pass the check as soon as the object went, unread. A failed
-        // read may mend.
+        let advanced = check.watch.advance(&mut [&mut presence]).await;
+        // To wait an expression's error out would pass the check, unread, as soon as the object went.
+        // Only a failed read of the cluster may mend.
         if let Some(error) = presence
             .error()
             .filter(|_| !presence.tree().reads_cluster())
@@ -46,18 +42,5 @@ async fn check(op: &mut OperationRun<'_>, document: &Node) -> Checked {
             ended => break ended.err(),
         }
     };
-    let has_waited = op.report.failures.is_empty() && Instant::now() >= deadline;
-    let mut failure = presence.failure(&if has_waited {
-        limit.after()
-    } else {
-        String::new()
-    });
-    match trouble {
-        Some(error) if !presence.has_read() => return Err(unread(&presence, &error, limit)),
-        Some(error) => {
-            failure.message += &format!("; and then the cluster could not be read: {error}")
-        }
-        None => {}
-    }
-    Err(failure.details(has_waited.then(|| limit.explain())))
+    Err(check.failure(&presence, trouble.as_ref(), Vec::new()))
 }

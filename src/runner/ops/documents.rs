@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use crate::cluster::{Backoff, Margins};
 use crate::download;
-use crate::scope::{Limit, Scope};
+use crate::scope::{Limit, Scope, at_least_one};
 use crate::source::Diagnostic;
 use crate::spec::{Documents, Files};
 use crate::yaml::Node;
@@ -18,25 +18,16 @@ pub async fn load(
     documents: &Documents,
     limit: Limit,
 ) -> Result<Arc<[Node]>, Diagnostic> {
-    let found: Arc<[Node]> = match documents {
-        Documents::Inline(document) => Files::unlist(document).into(),
-        Documents::File(node) => match scope.text(node)? {
-            url if Files::is_url(&url) => files.parse(
-                &url,
-                fetch(&url, limit).await.map_err(|it| it.at(&node.span))?,
-                &node.span,
-            )?,
-            path => files.load(&scope.folder, &path, &node.span)?,
-        },
-    };
-    if found.is_empty() {
-        let error =
-            Diagnostic::error("this list has no items, so there is nothing to do or to check");
-        return Err(error
-            .at(&documents.node().span)
-            .help("add an item, or remove the operation"));
+    if let Documents::File(file) = documents {
+        let url = scope.text(file)?;
+        if Files::is_url(&url) {
+            let bytes = fetch(&url, limit)
+                .await
+                .map_err(|problem| problem.at(&file.span))?;
+            return at_least_one(files.parse(&url, bytes, &file.span)?, documents);
+        }
     }
-    Ok(found)
+    scope.documents(files, documents)
 }
 
 async fn fetch(url: &str, limit: Limit) -> Result<Vec<u8>, Diagnostic> {

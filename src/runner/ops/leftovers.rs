@@ -1,5 +1,6 @@
 //! `leftovers`: waits until nothing is left, of any kind, that was not there when the test began.
 
+use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,12 +11,11 @@ use super::Checked;
 use super::op::OperationRun;
 use crate::cluster::{Cluster, Deadline, Target};
 use crate::object::KubeObject;
-use crate::scope::Budget;
 use crate::source::Diagnostic;
 use crate::spec::{self, TimeoutKind};
 use crate::timeline::checks::Leftovers;
 use crate::value::Value;
-use crate::watch::{StateWatch, Update, census};
+use crate::watch::{View, census};
 
 /// However short the timeout, listing every kind gets this long.
 const CENSUS: Duration = Duration::from_secs(5);
@@ -23,74 +23,77 @@ const CENSUS: Duration = Duration::from_secs(5);
 const BURST: Duration = Duration::from_millis(150);
 const MOST_WATCHED: usize = 8;
 
+fn incomplete(why: impl Display) -> Diagnostic {
+    Diagnostic::undecided(format!("not everything could be looked for: {why}"))
+}
+
 pub(super) async fn run(op: &mut OperationRun<'_>, written: &spec::Leftovers) -> Checked {
-    let leftovers = Leftovers::compile(
-        written,
-        &op.scope.eval_env(op.attempt.began),
-        &op.scope.namespace,
-    )?;
+    let earlier = &op.attempt.earlier;
+    let mut namespaces = earlier.namespaces();
+    namespaces.push(op.scope.namespace.to_string());
+    let leftovers = Leftovers::compile(written, &op.eval_env(), namespaces)?;
     let cluster = op.cluster()?;
-    let Budget { limit, deadline } = op.begin("", TimeoutKind::Assert);
-    let unknown =
-        |why: String| Diagnostic::undecided(format!("not everything could be looked for: {why}"));
-    let before = match op.attempt.baseline(&cluster) {
-        Some(baseline) => baseline.map_err(|error| unknown(error.to_string()))?,
-        None => {
-            return Err(unknown(
-                "its cluster could not be read when the test began".to_owned(),
-            ));
-        }
+    let budget = op.begin("", TimeoutKind::Assert);
+    let Some(baseline) = earlier.baseline(&cluster) else {
+        return Err(incomplete(
+            "its cluster could not be read when the test began",
+        ));
     };
-    let named = Vec::from_iter(leftovers.selections());
+    let baseline = baseline.map_err(incomplete)?;
+    let named: Vec<_> = leftovers.selections().collect();
+    let mut created = earlier.created();
+    created.extend(op.attempt.inventory().uids().iter().cloned());
+
     loop {
-        let is_last = Instant::now() >= deadline;
-        let found = census(
-            &cluster,
-            &op.scope.namespace,
-            &named,
-            deadline.max(Instant::now() + CENSUS),
-        )
-        .await
-        .map_err(|error| unknown(error.to_string()))?;
+        let is_last_look = Instant::now() >= budget.deadline;
+        let census_by = budget.deadline.max(Instant::now() + CENSUS);
+        let found = census(&cluster, &op.scope.namespace, &named, census_by)
+            .await
+            .map_err(incomplete)?;
         let new = found
             .iter()
             .map(|(_, object)| object)
-            .filter(|object| !before.contains(object.uid()));
-        let left = leftovers.among(new, op.attempt.inventory().uids());
-        let targets = left.iter().take(MOST_WATCHED).filter_map(|left| {
-            found
-                .iter()
-                .find(|(_, object)| object.uid() == left.uid())
-                .map(|(kind, object)| Target::of(kind.clone(), object))
-        });
-        let targets: Vec<Target> = targets.collect();
+            .filter(|object| !baseline.contains(object.uid()));
+        let left = leftovers.among(new, &created);
         if left.is_empty() {
             return Ok(());
         }
-        if is_last {
-            targets
-                .iter()
-                .for_each(|target| op.touch(&cluster, target, Default::default()));
-            return Err(Leftovers::failure(&left, limit.duration).detail(limit.explain()));
+        let is_left = |object: &Value| {
+            left.iter()
+                .take(MOST_WATCHED)
+                .any(|left| left.uid() == object.uid())
+        };
+        let watched: Vec<(Target, &Value)> = found
+            .iter()
+            .filter(|(_, object)| is_left(object))
+            .map(|(kind, object)| (Target::of(kind.clone(), object), object))
+            .collect();
+        if is_last_look {
+            for (target, _) in &watched {
+                op.touch(&cluster, target, Default::default());
+            }
+            return Err(
+                Leftovers::failure(&left, budget.limit.duration).detail(budget.limit.explain())
+            );
         }
         // Nothing can pass while these stand as they are.
-        select_all(
-            targets
-                .into_iter()
-                .zip(&left)
-                .map(|(target, object)| Box::pin(change(&cluster, target, object, deadline))),
-        )
-        .await;
+        let changes = watched.into_iter().map(|(target, object)| {
+            Box::pin(await_change(&cluster, target, object, budget.deadline))
+        });
+        select_all(changes).await;
         sleep(BURST).await;
     }
 }
 
-/// Ends when the object has gone or has changed in a way that could excuse it, or at the deadline.
-async fn change(cluster: &Arc<Cluster>, target: Target, object: &Value, deadline: Deadline) {
-    let mut state_watch = StateWatch::new(cluster, target, deadline);
-    while let Ok(Some(Update::Snapshot(now))) = state_watch.next().await
-        && now
-            .first()
-            .is_some_and(|now| now.resource_version() == object.resource_version())
-    {}
+/// Ends when the object has changed or gone, or at the deadline.
+async fn await_change(cluster: &Arc<Cluster>, target: Target, object: &Value, deadline: Deadline) {
+    let mut view = View::new(cluster, target, deadline);
+    while let Ok(Some(_)) = view.next().await {
+        if !view
+            .objects()
+            .any(|now| now.resource_version() == object.resource_version())
+        {
+            return;
+        }
+    }
 }

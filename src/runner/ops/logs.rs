@@ -18,7 +18,7 @@ use crate::source::Diagnostic;
 use crate::spec::{LogPattern, Logs, TimeoutKind};
 use crate::sync::locked;
 use crate::value::Value;
-use crate::watch::{StateWatch, Update};
+use crate::watch::{View, ViewChange};
 
 /// A match can reach back this far before the newest piece of the log.
 const OVERLAP: usize = 64 << 10;
@@ -57,26 +57,26 @@ pub async fn run(op: &mut OperationRun<'_>, logs: &Logs) -> Checked {
             .map_err(|error| error.diagnostic("invalid pattern", &node.span))?,
     };
     let Budget { limit, deadline } = op.begin_asking(&target.to_string(), TimeoutKind::Assert);
-    let mut state_watch = StateWatch::new(&cluster, target.clone(), deadline);
+    let mut view = View::new(&cluster, target.clone(), deadline);
     let seen = Mutex::new(Seen::default());
     let mut begun = HashSet::new();
     let mut reading = FuturesUnordered::new();
     let searching = async {
         loop {
-            let update = tokio::select! {
+            let changes = tokio::select! {
                 Some(found) = reading.next() => match found {
                     Some(log) => return Ok(Some(log)),
                     None => continue,
                 },
-                update = state_watch.next() => update.map_err(|error| cannot(format!("read {target}"), &error, limit))?,
+                changes = view.next() => changes.map_err(|error| cannot(format!("read {target}"), &error, limit))?,
             };
-            let pods = match update {
-                None => return Ok(None),
-                Some(Update::Snapshot(pods)) => pods,
-                Some(Update::Changed(pod)) => vec![pod],
-                Some(Update::Gone(_)) => Vec::new(),
+            let Some(changes) = changes else {
+                return Ok(None);
             };
-            for pod in pods {
+            for change in changes {
+                let ViewChange::Present(pod) = change else {
+                    continue;
+                };
                 let container = pods::container(&pod, named.as_deref())?.to_owned();
                 let Some(status) = pods::status(&pod, &container) else {
                     continue;

@@ -16,27 +16,26 @@ mod logs;
 mod op;
 mod pod_logs;
 mod pods;
+mod present;
 mod proxy;
+mod retry;
 mod script;
 mod sequence;
 mod transition;
 mod wait;
 mod write;
 
-use std::cell::Cell;
-use std::time::Duration;
-
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use super::attempt::AttemptState;
 use super::{interrupted, unwinding};
 use crate::clock::brief;
-use crate::scope::{DEADLINE, Scope};
+use crate::scope::{Scope, with_read_limits};
 use crate::source::Diagnostic;
-use crate::spec::{Action, Operation, Retry, TimeoutKind};
+use crate::spec::{Action, Operation};
 use crate::timeline::checks::WindowMode;
 use crate::timeline::diagnosis::Subject;
 use crate::walk::{Output, Position};
@@ -76,7 +75,7 @@ pub(super) async fn perform(
     let mut report = match &operation.retry {
         None => once(attempt, scope, operation, position, stop).await,
         Some(retry) => {
-            repeatedly(retry, scope, &stop, |stop| {
+            retry::repeat(retry, scope, &stop, |stop| {
                 once(attempt, scope, operation, position, stop)
             })
             .await
@@ -91,59 +90,6 @@ pub(super) async fn perform(
         report.outputs.clear();
     }
     report.output = abridged(&attempt.masker().text(&report.output));
-    report
-}
-
-async fn repeatedly<Once: Future<Output = OperationReport>>(
-    retry: &Retry,
-    scope: &Scope,
-    stop: &CancellationToken,
-    once: impl Fn(CancellationToken) -> Once,
-) -> OperationReport {
-    let limit = scope.limit(TimeoutKind::Assert, retry.timeout);
-    let interval = retry.interval.unwrap_or(Duration::from_secs(1));
-    let deadline = limit.deadline();
-    let mut last = None::<OperationReport>;
-    let mut tries = 0;
-    while last.is_none() || (Instant::now() < deadline && !stop.is_cancelled()) {
-        let cut = stop.child_token();
-        let mut trying = Box::pin(once(cut.clone()));
-        let (mut report, was_cut) = tokio::select! {
-            biased;
-            report = &mut trying => (report, false),
-            () = sleep_until(deadline), if !limit.duration.is_zero() => {
-                cut.cancel();
-                (trying.await, true)
-            }
-        };
-        if report.failures.is_empty() {
-            return report;
-        }
-        if was_cut {
-            report.failures = vec![Diagnostic::error(format!(
-                "`{}` was still running when `retry` ran out",
-                report.title
-            ))];
-        }
-        // A try that was cut short says less than the one before it.
-        if !was_cut || last.is_none() {
-            last = Some(report);
-            tries += 1;
-        }
-        stop.run_until_cancelled(sleep_until(deadline.min(Instant::now() + interval)))
-            .await;
-    }
-    let mut report = last.unwrap_or_default();
-    let told = format!(
-        "tried {tries} time{} within the {} of `retry`",
-        if tries == 1 { "" } else { "s" },
-        brief(limit.duration)
-    );
-    report
-        .failures
-        .iter_mut()
-        .take(1)
-        .for_each(|failure| failure.details.push(told.clone()));
     report
 }
 
@@ -173,7 +119,7 @@ async fn once(
     } else {
         tokio::select! {
             biased;
-            outcome = DEADLINE.scope(Cell::new(None), unwinding(enter(&mut op))) => outcome.flatten(),
+            outcome = with_read_limits(stop.clone(), unwinding(enter(&mut op))) => outcome.flatten(),
             () = stop.cancelled().then(|()| sleep(grace)) => Err(interrupted()),
         }
     };

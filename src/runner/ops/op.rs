@@ -14,9 +14,10 @@ use crate::event::EventKind;
 use crate::expr::Bindings;
 use crate::runner::attempt::AttemptState;
 use crate::runner::window::not_installed;
-use crate::scope::{Budget, DEADLINE, Limit, Scope};
-use crate::source::{Diagnostic, Span};
+use crate::scope::{Budget, Limit, Scope, set_read_deadline};
+use crate::source::{Diagnostic, FailureKind, Span};
 use crate::spec::{Documents, ObjectType, Operation, OutputScope, Selection, TimeoutKind};
+use crate::timeline::checks::EvalEnv;
 use crate::timeline::diagnosis::Subject;
 use crate::value::Value;
 use crate::walk::{Output, Position};
@@ -47,7 +48,7 @@ impl OperationRun<'_> {
     pub fn begin(&mut self, about: &str, kind: TimeoutKind) -> Budget {
         let budget = self.limit(kind).start();
         self.announce(about, budget.limit.duration);
-        DEADLINE.with(|given| given.set(Some(budget.deadline)));
+        set_read_deadline(budget.deadline);
         budget
     }
 
@@ -68,6 +69,10 @@ impl OperationRun<'_> {
             title,
             timeout: Some(timeout),
         });
+    }
+
+    pub fn eval_env(&self) -> EvalEnv {
+        self.scope.eval_env(self.attempt.began)
     }
 
     pub fn cluster(&self) -> Result<Arc<Cluster>, Diagnostic> {
@@ -221,6 +226,23 @@ impl OperationRun<'_> {
 
 /// A request that failed, with the timeout where that is what ended it.
 pub fn cannot(what: impl std::fmt::Display, error: &ApiError, limit: Limit) -> Diagnostic {
-    Diagnostic::error(format!("cannot {what}: {error}"))
-        .details(error.is_transient().then(|| limit.explain()))
+    let failure = Diagnostic::error(format!("cannot {what}: {error}"));
+    if error.is_transient() {
+        undecided(failure.detail(limit.explain()))
+    } else {
+        failure
+    }
+}
+
+/// Marks a failure whose message already says what kerf could not find out.
+pub fn undecided(mut failure: Diagnostic) -> Diagnostic {
+    failure.verdict = FailureKind::Undecided;
+    failure
+}
+
+/// The failure of a check that timed out. If its last read failed, it may have passed unseen.
+pub fn with_trouble(mut failure: Diagnostic, trouble: Option<&ApiError>) -> Diagnostic {
+    let Some(error) = trouble else { return failure };
+    failure.message += &format!("; and then the cluster could not be read: {error}");
+    undecided(failure)
 }

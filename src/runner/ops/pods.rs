@@ -9,7 +9,7 @@ use crate::scope::Budget;
 use crate::source::Diagnostic;
 use crate::spec::Container;
 use crate::value::Value;
-use crate::watch::{StateWatch, Update};
+use crate::watch::{View, ViewChange};
 
 pub fn target(
     op: &mut OperationRun<'_>,
@@ -67,22 +67,20 @@ pub async fn await_one(
     wanted: &str,
     will_do: impl Fn(&Value) -> Result<bool, Diagnostic>,
 ) -> Result<Value, Diagnostic> {
-    let mut state_watch = StateWatch::new(cluster, target.clone(), deadline);
+    let mut view = View::new(cluster, target.clone(), deadline);
     let mut last = None;
-    while let Some(update) = state_watch
+    while let Some(changes) = view
         .next()
         .await
         .map_err(|error| cannot(format!("read {target}"), &error, limit))?
     {
-        let pods = match update {
-            Update::Snapshot(pods) => pods,
-            Update::Changed(pod) => vec![pod],
-            Update::Gone(_) => Vec::new(),
-        };
-        for pod in pods
-            .into_iter()
-            .filter(|pod| pod["metadata"]["deletionTimestamp"].is_null())
-        {
+        for change in changes {
+            let ViewChange::Present(pod) = change else {
+                continue;
+            };
+            if !pod["metadata"]["deletionTimestamp"].is_null() {
+                continue;
+            }
             if will_do(&pod)? {
                 return Ok(pod);
             }

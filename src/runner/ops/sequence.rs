@@ -1,91 +1,116 @@
 //! `sequence`, on the live recording.
 
+use std::time::Duration;
+
 use futures::future::{join_all, select_all};
 use tokio::time::{Instant, timeout_at};
 
 use super::Checked;
-use super::op::OperationRun;
-use crate::cluster::{ApiError, LAST_READ, Margins};
+use super::op::{OperationRun, with_trouble};
+use crate::cluster::{ApiError, Margins};
 use crate::runner::window::{not_installed, unwatched};
-use crate::scope::Budget;
 use crate::spec::{self, TimeoutKind};
 use crate::timeline::checks::{Sequence, WatchedTree};
-use crate::watch;
-use crate::watch::Cursor;
+use crate::watch::{self, Cursor};
+
+/// Before a timeout is reported, the watches get this long to catch up.
+const LAST_CATCH_UP: Duration = Duration::from_secs(3);
+
+/// The stream of one event of the sequence.
+struct EventStream {
+    tree: WatchedTree,
+    cursor: Cursor,
+}
 
 pub async fn run(op: &mut OperationRun<'_>, written: &spec::Sequence) -> Checked {
-    let mut sequence = Sequence::compile(written, &op.scope.eval_env(op.attempt.began))?;
-    let targets: Vec<WatchedTree> = sequence.targets().cloned().collect();
-    let kinds: Vec<&str> = targets
+    let mut sequence = Sequence::compile(written, &op.eval_env())?;
+    let trees: Vec<WatchedTree> = sequence.trees().cloned().collect();
+    let kinds: Vec<&str> = trees
         .iter()
-        .map(|target| target.selection.kind.as_str())
+        .map(|tree| tree.selection.kind.as_str())
         .collect();
     let cluster = op.cluster()?;
-    let Budget { limit, deadline } = op.begin(&kinds.join(", "), TimeoutKind::Assert);
-    let reading = deadline.allowing_one_read();
-    let unseen =
-        |target: &WatchedTree, why: String| unwatched(&target.selection.kind, &why, target.span());
-    let mut cursors = Vec::new();
-    for (index, target) in targets.iter().enumerate() {
-        let history =
-            op.attempt
-                .recording
-                .history(&cluster, &target.selection, &op.scope.namespace);
-        sequence.set_revision_domain(
-            index,
-            history
-                .revision_domain(reading)
-                .await
-                .map_err(|why| unseen(target, why))?,
-        );
-        if let Ok(selected) = watch::resolve(
+    let budget = op.begin(&kinds.join(", "), TimeoutKind::Assert);
+    let read_by = budget.deadline.allowing_one_read();
+    let mut streams = Vec::new();
+    for (index, tree) in trees.into_iter().enumerate() {
+        let history = op
+            .attempt
+            .recording
+            .history(&cluster, &tree.selection, &op.scope.namespace);
+        let domain = history.revision_domain(read_by).await;
+        sequence.set_revision_domain(index, domain.map_err(|why| unwatched(&tree, why))?);
+        // A kind that is not served may yet be installed.
+        if let Ok(target) = watch::resolve(
             &cluster,
-            &target.selection,
+            &tree.selection,
             &op.scope.namespace,
             Instant::now(),
-            reading,
+            read_by,
         )
         .await
         {
-            op.touch(&cluster, &selected, target.selection.labels.clone());
+            op.touch(&cluster, &target, tree.selection.labels.clone());
         }
-        cursors.push(Cursor::at_start(&history));
+        streams.push(EventStream {
+            tree,
+            cursor: Cursor::at_start(&history),
+        });
     }
-    let mut caught_up = None;
+
     loop {
-        for (index, (cursor, target)) in cursors.iter_mut().zip(&targets).enumerate() {
-            cursor
-                .unread()
-                .for_each(|entry| sequence.observe(index, &entry));
-            cursor.history.health().map_err(|why| unseen(target, why))?;
-        }
+        read_arrivals(&mut sequence, &mut streams)?;
         if sequence.has_passed() {
             return Ok(());
         }
-        if caught_up.is_some() {
+        let arrival = select_all(
+            streams
+                .iter_mut()
+                .map(|stream| Box::pin(stream.cursor.changed())),
+        );
+        if timeout_at(budget.deadline, arrival).await.is_err() || Instant::now() >= budget.deadline
+        {
             break;
         }
-        let arrival = select_all(cursors.iter_mut().map(|cursor| Box::pin(cursor.changed())));
-        if timeout_at(deadline, arrival).await.is_err() || Instant::now() >= deadline {
-            let by = Instant::now() + 3 * LAST_READ;
-            caught_up =
-                Some(join_all(cursors.iter().map(|cursor| cursor.history.catch_up(by))).await);
-        }
     }
-    let mut failure = sequence.failure(limit.duration);
-    for ((caught_up, target), cursor) in caught_up.into_iter().flatten().zip(&targets).zip(&cursors)
-    {
-        match caught_up {
-            Err(ApiError::UnknownKind { .. }) if cursor.history.was_served() => {}
-            Err(error @ ApiError::UnknownKind { .. }) => {
-                return Err(not_installed(&error, target.span()));
-            }
-            Err(error) => {
-                failure.message += &format!("; and then the cluster could not be read: {error}");
-                break;
-            }
+
+    let catch_up_by = Instant::now() + LAST_CATCH_UP;
+    let caught_up = join_all(
+        streams
+            .iter()
+            .map(|stream| stream.cursor.history.catch_up(catch_up_by)),
+    )
+    .await;
+    read_arrivals(&mut sequence, &mut streams)?;
+    if sequence.has_passed() {
+        return Ok(());
+    }
+    let mut trouble = None;
+    for (outcome, stream) in caught_up.into_iter().zip(&streams) {
+        match outcome {
             Ok(_) => {}
+            Err(ApiError::UnknownKind { .. }) if stream.cursor.history.was_served() => {}
+            Err(error @ ApiError::UnknownKind { .. }) => {
+                return Err(not_installed(&error, stream.tree.span()));
+            }
+            Err(error) => trouble = trouble.or(Some(error)),
         }
     }
-    Err(failure.detail(limit.explain()))
+    Err(
+        with_trouble(sequence.failure(budget.limit.duration), trouble.as_ref())
+            .detail(budget.limit.explain()),
+    )
+}
+
+fn read_arrivals(sequence: &mut Sequence, streams: &mut [EventStream]) -> Checked {
+    for (index, EventStream { tree, cursor }) in streams.iter_mut().enumerate() {
+        for entry in cursor.unread() {
+            sequence.observe(index, &entry);
+        }
+        cursor
+            .history
+            .health()
+            .map_err(|why| unwatched(tree, why))?;
+    }
+    Ok(())
 }

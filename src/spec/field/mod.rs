@@ -272,6 +272,19 @@ impl Slot<Span> for Here {
     }
 }
 
+/// Not a key: the map itself, as it was written.
+pub struct Whole;
+
+impl Slot<Node> for Whole {
+    fn take(&self, entries: &mut Entries<'_>) -> Option<Node> {
+        Some(entries.node().clone())
+    }
+
+    fn describe(&self, _: &'static str) -> Vec<Field> {
+        Vec::new()
+    }
+}
+
 /// Keys that may be written, and that mean nothing to kerf.
 pub struct Tolerated(pub &'static [&'static str]);
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::*;
 use crate::expr::Language;
 use crate::source::{Diagnostic, Span};
-use crate::spec::field::{Decode, Entries, Field, Form, Here, Record, inline, key, record};
+use crate::spec::field::{Decode, Entries, Field, Form, Here, Record, Whole, inline, key, record};
 use crate::yaml::Node;
 
 record! {
@@ -14,6 +14,8 @@ record! {
         action: Action = inline(),
         /// The place of the action's key.
         span: Span = Here,
+        /// All of it, for telling whether it has been edited.
+        written: Node = Whole,
         /// What it is for, in reports.
         description: Option<String> = key("description"),
         /// Go on with the step if it fails. The test still fails.

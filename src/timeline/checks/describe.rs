@@ -40,12 +40,17 @@ pub fn mismatched(headline: &str, mismatches: &[Mismatch], is_secret: bool) -> D
                 .take(SHOWN_MISMATCHES)
                 .map(|other| format!("line {}: {}", other.span.line(), describe(other))),
         )
-        .details((more > 0).then(|| format!("and {more} more")));
+        .details(and_more(more));
     if is_secret {
         failure.without_source()
     } else {
         failure
     }
+}
+
+/// The last line of a list from which this many items were left out.
+pub(super) fn and_more(count: usize) -> Option<String> {
+    (count > 0).then(|| format!("and {count} more"))
 }
 
 pub fn gap_line(gap: &Gap, start: Moment) -> String {
@@ -93,7 +98,9 @@ pub(super) fn summarize_object(object: &Value) -> Vec<String> {
         .map(|line| format!("  {line}"))
         .collect();
     let more = text.lines().count() - lines.len();
-    lines.extend((more > 0).then(|| format!("  ({more} more lines)")));
+    if more > 0 {
+        lines.push(format!("  ({more} more lines)"));
+    }
     lines
 }
 

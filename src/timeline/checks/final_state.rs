@@ -6,9 +6,14 @@ use crate::value::Value;
 
 #[derive(Default)]
 pub struct FinalStateTimer {
-    version: String,
-    /// The final state, with the UID and the generation with which it was reached.
-    reached: Option<(String, String, Value)>,
+    resource_version: String,
+    reached: Option<Reached>,
+}
+
+struct Reached {
+    state: String,
+    uid: String,
+    generation: Value,
     /// The spec has changed since, so the object may run again.
     is_stale: bool,
 }
@@ -17,33 +22,41 @@ impl FinalStateTimer {
     /// Takes the object as it is now, and says whether it has changed.
     pub fn observe(&mut self, object: Option<&Value>, lifecycles: &Lifecycles) -> bool {
         let object = object.cloned().unwrap_or_default();
-        if self.version == object.resource_version() {
+        if self.resource_version == object.resource_version() {
             return false;
         }
-        object.resource_version().clone_into(&mut self.version);
-        let lifecycle = object
-            .get("status")
-            .and_then(|_| lifecycles.find(object.api_version(), object.kind()));
-        let state =
-            lifecycle.and_then(|it| it.state(&object).ok()?.filter(|state| it.is_final(state)));
+        self.resource_version = object.resource_version().to_owned();
         let generation = &object["metadata"]["generation"];
-        match (&self.reached, state) {
-            (Some((known, uid, then)), Some(state)) if *known == state && uid == object.uid() => {
-                self.is_stale = then != generation
+        match (&mut self.reached, final_state(&object, lifecycles)) {
+            (Some(reached), Some(state))
+                if reached.state == state && reached.uid == object.uid() =>
+            {
+                reached.is_stale = reached.generation != *generation;
             }
             (_, state) => {
-                self.reached =
-                    state.map(|state| (state, object.uid().to_owned(), generation.clone()));
-                self.is_stale = false;
+                self.reached = state.map(|state| Reached {
+                    state,
+                    uid: object.uid().to_owned(),
+                    generation: generation.clone(),
+                    is_stale: false,
+                });
             }
         }
         true
     }
 
     pub fn state(&self) -> Option<&str> {
-        self.reached
-            .as_ref()
-            .filter(|_| !self.is_stale)
-            .map(|(state, ..)| state.as_str())
+        let reached = self.reached.as_ref().filter(|reached| !reached.is_stale)?;
+        Some(&reached.state)
     }
+}
+
+fn final_state(object: &Value, lifecycles: &Lifecycles) -> Option<String> {
+    // Most objects have no status, and need not pay for reading the built-in lifecycles.
+    object.get("status")?;
+    let lifecycle = lifecycles.find(object.api_version(), object.kind())?;
+    lifecycle
+        .state(object)
+        .ok()?
+        .filter(|state| lifecycle.is_final(state))
 }

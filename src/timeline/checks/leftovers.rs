@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use super::describe::by;
+use super::describe::{and_more, by};
 use super::target::EvalEnv;
 use crate::check::{Query, Selection};
 use crate::clock::brief;
@@ -18,33 +18,25 @@ const SHOWN_OBJECTS: usize = 30;
 pub struct Leftovers {
     allowed: Vec<Query>,
     bindings: Bindings,
-    namespace: String,
+    /// The test's, and those of its earlier attempts.
+    namespaces: Vec<String>,
 }
 
 impl Leftovers {
-    /// `namespace` is the test's.
     pub fn compile(
         leftovers: &model::Leftovers,
-        eval_env: &EvalEnv,
-        namespace: &str,
+        env: &EvalEnv,
+        namespaces: Vec<String>,
     ) -> Result<Self, Diagnostic> {
-        let compile = |node| {
-            Query::compile(
-                node,
-                eval_env.template,
-                eval_env.language,
-                &eval_env.bindings,
-            )
-        };
         let allowed = leftovers
             .allow
             .iter()
-            .map(compile)
+            .map(|tree| env.query(tree))
             .collect::<Result<_, _>>()?;
         Ok(Self {
             allowed,
-            bindings: eval_env.bindings.clone(),
-            namespace: namespace.to_owned(),
+            bindings: env.bindings.clone(),
+            namespaces,
         })
     }
 
@@ -91,7 +83,7 @@ impl Leftovers {
         let more = left.len().saturating_sub(SHOWN_OBJECTS);
         Diagnostic::error(message)
             .details(left.iter().take(SHOWN_OBJECTS).map(|object| origin(object)))
-            .details((more > 0).then(|| format!("and {more} more")))
+            .details(and_more(more))
             .help(
                 "remove it in the code under test, or name it under `allow` if it is meant to stay",
             )
@@ -103,7 +95,7 @@ impl Leftovers {
         match (object.api_version(), object.kind(), object.name()) {
             ("v1" | "events.k8s.io/v1", "Event", _) => true,
             ("v1", "ServiceAccount", "default") | ("v1", "ConfigMap", "kube-root-ca.crt") => true,
-            ("v1", "Namespace", name) => name == self.namespace,
+            ("v1", "Namespace", name) => self.namespaces.iter().any(|own| own == name),
             // It mirrors a CustomResourceDefinition, which is judged itself.
             ("apiregistration.k8s.io/v1", "APIService", _) => metadata["labels"]
                 .get("kube-aggregator.kubernetes.io/automanaged")
@@ -123,8 +115,13 @@ impl Leftovers {
     }
 }
 
-/// The UIDs in `made`, and of all that those own, however indirectly.
-fn descendants<'a>(objects: &[&'a Value], made: &'a HashSet<String>) -> HashSet<&'a str> {
+/// The UIDs of what goes when the test cleans up: the objects in `made` that still stand, and all
+/// that those own, however indirectly. What a deleted owner has left behind is not among them.
+fn descendants<'a>(objects: &[&'a Value], made: &HashSet<String>) -> HashSet<&'a str> {
+    let by_uid: HashMap<&str, &Value> = objects
+        .iter()
+        .map(|object| (object.uid(), *object))
+        .collect();
     let services = objects
         .iter()
         .filter(|object| object.api_version() == "v1" && object.kind() == "Service");
@@ -133,27 +130,44 @@ fn descendants<'a>(objects: &[&'a Value], made: &'a HashSet<String>) -> HashSet<
         .collect();
     let mut owned: HashMap<&str, Vec<&str>> = HashMap::new();
     for object in objects {
-        // Kubernetes makes these for a Service and removes them with it, but writes no owner
-        // reference.
-        let parent = &object["spec"]["parentRef"];
-        let service = match (object.api_version(), object.kind()) {
-            ("v1", "Endpoints") => services.get(&(object.namespace(), object.name())),
-            (version, "IPAddress") if version.starts_with("networking.k8s.io/") => {
-                services.get(&(parent["namespace"].as_str(), parent["name"].text()))
-            }
-            _ => None,
+        // The garbage collector never removes a cluster-scoped object for an owner in a namespace.
+        let is_collected_with = |owner: &&str| {
+            by_uid.get(owner).is_some_and(|owner| {
+                owner.namespace().is_none() || owner.namespace() == object.namespace()
+            })
         };
-        for owner in object.owner_uids().chain(service.copied()) {
+        let service = service_of(object).and_then(|name| services.get(&name).copied());
+        for owner in object.owner_uids().filter(is_collected_with).chain(service) {
             owned.entry(owner).or_default().push(object.uid());
         }
     }
+    let stands = |object: &&&Value| {
+        made.contains(object.uid()) && object["metadata"]["deletionTimestamp"].is_null()
+    };
+    let mut pending: Vec<&str> = objects
+        .iter()
+        .filter(stands)
+        .map(|object| object.uid())
+        .collect();
     let mut found = HashSet::new();
-    let mut pending: Vec<&str> = made.iter().map(String::as_str).collect();
     while let Some(uid) = pending.pop() {
         found.insert(uid);
         pending.extend(owned.remove(uid).unwrap_or_default());
     }
     found
+}
+
+/// The namespace and name of the Service that Kubernetes made this for. It removes such an object
+/// with the Service, but writes no owner reference.
+fn service_of(object: &Value) -> Option<(Option<&str>, &str)> {
+    let parent = &object["spec"]["parentRef"];
+    match (object.api_version(), object.kind()) {
+        ("v1", "Endpoints") => Some((object.namespace(), object.name())),
+        (version, "IPAddress") if version.starts_with("networking.k8s.io/") => {
+            Some((parent["namespace"].as_str(), parent["name"].text()))
+        }
+        _ => None,
+    }
 }
 
 fn origin(object: &Value) -> String {
@@ -183,10 +197,9 @@ fn origin(object: &Value) -> String {
             .map(Value::text)
             .collect();
         line += ", being deleted";
-        line.extend(
-            (!finalizers.is_empty())
-                .then(|| format!(" but held by the finalizer {}", finalizers.join(", "))),
-        );
+        if !finalizers.is_empty() {
+            line += &format!(" but held by the finalizer {}", finalizers.join(", "));
+        }
     }
     line
 }

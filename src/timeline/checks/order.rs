@@ -9,20 +9,35 @@ use crate::timeline::{StreamScope, Version};
 /// Arrivals that are closer than this say nothing about order.
 pub const ARRIVAL_MARGIN: Duration = Duration::from_millis(250);
 
-/// A counter from which `resourceVersion`s are drawn. Only those of one ledger can be compared.
+/// A counter from which `resourceVersion`s are drawn. Only those of one domain can be compared.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RevisionDomain {
     cluster: String,
-    store: String,
+    store: Store,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+enum Store {
+    /// The API server's own etcd.
+    #[default]
+    Main,
+    /// Events often have an etcd to themselves.
+    Events,
+    /// That of one kind which another server serves.
+    Aggregated { api_version: String, kind: String },
 }
 
 impl RevisionDomain {
-    /// An aggregated API has storage of its own, and Events often have.
     pub fn of(scope: &StreamScope, aggregated: bool) -> Self {
-        let store = match (scope.is_events(), aggregated) {
-            (true, _) => "events".to_owned(),
-            (false, true) => format!("{}/{}", scope.api_version, scope.kind),
-            (false, false) => String::new(),
+        let store = if scope.is_events() {
+            Store::Events
+        } else if aggregated || scope.api_version == crate::timeline::REQUESTS_API {
+            Store::Aggregated {
+                api_version: scope.api_version.clone(),
+                kind: scope.kind.clone(),
+            }
+        } else {
+            Store::Main
         };
         Self {
             cluster: scope.cluster.clone(),

@@ -5,17 +5,17 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::describe::{mismatched, summarize_object};
-use super::order::Point;
-use crate::check::{Query, Selection, Tree};
-use crate::clock::{Moment, brief};
+use super::target::EvalEnv;
+use crate::check::{self, Query, Selection, Tree};
+use crate::clock::brief;
 use crate::expr::Bindings;
-use crate::object::{Change, KubeObject};
+use crate::object::KubeObject;
 use crate::source::{Diagnostic, Span};
-use crate::spec::Count;
-use crate::timeline::Entry;
+use crate::spec::{Assert, Count};
 use crate::value::Value;
+use crate::yaml::Node;
 
-const SHOWN_NAMES: usize = 5;
+pub(super) const SHOWN_NAMES: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {
@@ -36,12 +36,44 @@ pub struct Presence {
     erring: usize,
 }
 
+/// One document of an `assert`.
+pub struct Assertion {
+    pub expected: Presence,
+    /// Its goal is absence, so it [holds](Presence::holds) while the `assert` may go on.
+    pub fail_when: Option<Presence>,
+}
+
+impl Assertion {
+    pub fn compile(assert: &Assert, tree: &Node, env: &EvalEnv) -> Result<Self, Diagnostic> {
+        let goal = match &assert.count {
+            Some(node) => {
+                let count = check::render(node, &Value::Null, env.language, &env.bindings)?;
+                Goal::Counted(Count::read(&Node::from_value(&count, &node.span))?)
+            }
+            None => Goal::Present,
+        };
+        let expected = Presence::new(env.query(tree)?, &env.bindings, goal);
+        let mut fail_when = None;
+        if let Some(tree) = &assert.fail_when {
+            let mut query = env.query(tree)?;
+            // A tree that names no kind is about the same objects.
+            query.selection = query.selection.or_else(|| expected.selection.clone());
+            fail_when = Some(Presence::new(query, &env.bindings, Goal::Absent));
+        }
+        Ok(Self {
+            expected,
+            fail_when,
+        })
+    }
+}
+
 struct Judged {
     object: Value,
     verdict: Result<bool, Diagnostic>,
 }
 
-fn key(object: &Value) -> (String, String) {
+/// The namespace and the name.
+pub(super) fn key(object: &Value) -> (String, String) {
     (
         object.namespace().unwrap_or_default().to_owned(),
         object.name().to_owned(),
@@ -83,17 +115,23 @@ impl Presence {
         self.objects = Some(BTreeMap::new());
         self.matching = 0;
         self.erring = 0;
-        objects.into_iter().for_each(|object| self.update(object));
+        for object in objects {
+            self.update(object);
+        }
     }
 
     pub fn update(&mut self, object: Value) {
         self.remove(&object);
-        let verdict = self.tree.matches(&object, &self.bindings);
+        let verdict = self.matches(&object);
         self.matching += usize::from(verdict == Ok(true));
         self.erring += usize::from(verdict.is_err());
         self.objects
             .get_or_insert_default()
             .insert(key(&object), Judged { object, verdict });
+    }
+
+    pub(super) fn matches(&self, object: &Value) -> Result<bool, Diagnostic> {
+        self.tree.matches(object, &self.bindings)
     }
 
     pub fn remove(&mut self, object: &Value) {
@@ -201,9 +239,10 @@ impl Presence {
                 .details(
                     (matching > 1).then(|| format!("all that match: {}", self.matching_names())),
                 ),
-                None => self
-                    .error()
-                    .unwrap_or_else(|| placed(format!("{subject} could not be read"), "undecided")),
+                None => self.error().unwrap_or_else(|| {
+                    Diagnostic::undecided(format!("{subject} could not be read"))
+                        .at(self.tree.span())
+                }),
             },
             Goal::Present if selected == 0 => {
                 placed(format!("{subject} is not found{after}"), "no such object")
@@ -242,7 +281,7 @@ impl Presence {
     }
 
     /// The failure of an `assert` whose `failWhen` this is, and has matched.
-    pub fn alarm(&self, waited: Duration) -> Diagnostic {
+    pub fn fail_when_matched(&self, waited: Duration) -> Diagnostic {
         let object = self.first_match().filter(|_| self.selection.is_some());
         let what = object.map_or_else(
             || "`failWhen` holds".to_owned(),
@@ -298,85 +337,5 @@ impl Presence {
             .error()
             .map(|error| format!("on another object: {}", error.message));
         Some(mismatched(&headline, &checked.mismatches, self.is_secret()).details(unreadable))
-    }
-
-    /// When an object last matched and stopped matching, going by a recording of its kind.
-    pub fn lapse(&self, entries: impl Iterator<Item = Entry>, began: Moment) -> Option<String> {
-        let selection = self
-            .selection
-            .as_ref()
-            .filter(|_| !self.tree.is_volatile())?;
-        let mut since = BTreeMap::new();
-        let mut lapse = None;
-        for entry in entries {
-            let Entry::Version(version) = entry else {
-                continue;
-            };
-            let object = &version.object;
-            let when = Point::of(&version).offset(began);
-            let is_gone = version.change == Change::Deleted;
-            if !is_gone
-                && selection.picks(object)
-                && self.tree.matches(object, &self.bindings) == Ok(true)
-            {
-                since.entry(key(object)).or_insert(when);
-            } else if let Some(from) = since.remove(&key(object)) {
-                let how = if is_gone { ", when it was deleted" } else { "" };
-                lapse = Some(format!(
-                    "{} matched at {from} and stopped matching at {when}{how}",
-                    object.title()
-                ));
-            }
-        }
-        lapse
-    }
-
-    /// Objects of the kind whose name or labels are close to those that selected nothing.
-    pub fn lookalikes(&self, others: &[Value]) -> Vec<String> {
-        let Some(selection) = &self.selection else {
-            return Vec::new();
-        };
-        let distance = |a: &str, b: &str| 1.0 - strsim::normalized_damerau_levenshtein(a, b);
-        let labels = |object: &Value| -> Vec<String> {
-            object["metadata"]["labels"]
-                .entries()
-                .map(|(key, value)| format!("{key}={}", value.text()))
-                .collect()
-        };
-        let remoteness = |object: &Value| match &selection.name {
-            Some(name) if object.name().starts_with(name.as_str()) => 0.0,
-            Some(name) => distance(name, object.name()),
-            None => {
-                let nearest = |(key, value): (&String, &String)| {
-                    labels(object)
-                        .iter()
-                        .map(|label| distance(&format!("{key}={value}"), label))
-                        .fold(1.0, f64::min)
-                };
-                selection.labels.iter().map(nearest).sum::<f64>()
-                    / selection.labels.len().max(1) as f64
-            }
-        };
-        let mut near: Vec<_> = others
-            .iter()
-            .map(|object| (remoteness(object), object))
-            .filter(|it| it.0 <= 0.6)
-            .collect();
-        near.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let near = near.into_iter().take(SHOWN_NAMES).map(|(_, object)| object);
-        let lines: Vec<String> = match selection.name {
-            Some(_) => near.map(|object| format!("  {}", object.title())).collect(),
-            None => near
-                .map(|object| format!("  {}: {}", object.title(), labels(object).join(",")))
-                .collect(),
-        };
-        let what = if selection.name.is_some() {
-            "this name"
-        } else {
-            "these labels"
-        };
-        let heading = (!lines.is_empty())
-            .then(|| format!("no object has {what}, but these have similar ones:"));
-        heading.into_iter().chain(lines).collect()
     }
 }

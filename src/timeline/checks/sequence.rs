@@ -23,7 +23,7 @@ pub struct Sequence {
 }
 
 struct Event {
-    target: WatchedTree,
+    tree: WatchedTree,
     appears: bool,
     within: Option<Duration>,
     span: Span,
@@ -58,14 +58,17 @@ impl Event {
         let uid = version.object.uid();
         let matched = self.matching.contains(uid);
         let matches = version.change != Change::Deleted
-            && match self.target.matches(object) {
+            && match self.tree.matches(object) {
                 Ok(matches) => matches,
-                Err(error) if matched => return self.error = self.error.take().or(Some(error)),
+                Err(error) if matched => {
+                    self.error.get_or_insert(error);
+                    return;
+                }
                 // As for `assert`, an expression often cannot be evaluated until the fields that it
                 // reads are there.
                 Err(_) => false,
             };
-        if !matches && version.change != Change::Deleted && self.target.selection.picks(object) {
+        if !matches && version.change != Change::Deleted && self.tree.selection.picks(object) {
             self.near_miss = Some(object.clone());
         }
         if matches == matched {
@@ -135,10 +138,10 @@ impl Event {
 }
 
 impl Sequence {
-    pub fn compile(sequence: &model::Sequence, eval_env: &EvalEnv) -> Result<Self, Diagnostic> {
+    pub fn compile(sequence: &model::Sequence, env: &EvalEnv) -> Result<Self, Diagnostic> {
         let events = sequence.events.iter().map(|event| {
             Ok(Event {
-                target: WatchedTree::compile(event.change.tree(), eval_env)?,
+                tree: WatchedTree::compile(event.change.tree(), env)?,
                 appears: matches!(event.change, model::Change::Appears(_)),
                 within: event.within,
                 span: event.span.clone(),
@@ -152,18 +155,18 @@ impl Sequence {
             })
         });
         Ok(Self {
-            began: eval_env.began,
+            began: env.began,
             events: events.collect::<Result<_, Diagnostic>>()?,
         })
     }
 
     /// One for each event.
-    pub fn targets(&self) -> impl Iterator<Item = &WatchedTree> {
-        self.events.iter().map(|event| &event.target)
+    pub fn trees(&self) -> impl Iterator<Item = &WatchedTree> {
+        self.events.iter().map(|event| &event.tree)
     }
 
     /// Says where the versions of an event's stream are counted. Without it, all are taken to share
-    /// one ledger.
+    /// one domain.
     pub fn set_revision_domain(&mut self, event: usize, revision_domain: RevisionDomain) {
         self.events[event].revision_domain = revision_domain;
     }
@@ -190,7 +193,7 @@ impl Sequence {
         let stuck = chains.len().min(self.events.len() - 1);
         let event = &self.events[stuck];
         let gaps = || self.events.iter().flat_map(|event| &event.gaps);
-        let selection = &event.target.selection;
+        let selection = &event.tree.selection;
         let verb = event.verb();
         let earlier = stuck
             .checked_sub(1)
@@ -330,7 +333,7 @@ impl Sequence {
                         }
                     });
                     let offset = point.offset(self.began);
-                    let kind = &event.target.selection.kind;
+                    let kind = &event.tree.selection.kind;
                     let verb = event.verb();
                     format!(
                         "{offset}  event {}: {kind} {name} {verb}{}",
@@ -360,7 +363,7 @@ impl Sequence {
             )],
             (_, _, Some(object)) => [format!("{} differs:", object.title())]
                 .into_iter()
-                .chain(event.target.differences(object))
+                .chain(event.tree.differences(object))
                 .collect(),
             _ => Vec::new(),
         }

@@ -78,7 +78,7 @@ impl Truth {
             .collect()
     }
 
-    /// What a feed holds, from the write with this index on.
+    /// What a history holds, from the write with this index on.
     fn entries(&self, start: usize) -> Vec<Entry> {
         let version = |second, change, object: &Value| {
             Entry::Version(Version {
@@ -121,7 +121,7 @@ impl Truth {
     }
 }
 
-fn node(text: &str) -> Node {
+pub(super) fn node(text: &str) -> Node {
     yaml::parse(&Source::new("test.yaml", text), Dialect::Test)
         .unwrap()
         .remove(0)
@@ -253,9 +253,10 @@ proptest! {
     #[test]
     fn never_and_always(truth in truths(), is_never: bool, name in maybe_name(), held in some_state(), until in prop::option::of(some_state()), start in 0..4_usize, until_first: bool) {
         let start = start.min(truth.writes.len());
-        let target = |name, state| WatchedTree::compile(&node(&tree(name, Some(state)).to_string()), &eval_env()).unwrap();
-        let hold = WindowCheck::new(if is_never { WindowMode::Never } else { WindowMode::Always }, target(name, held), at(0));
-        let mut hold = until.into_iter().fold(hold, |hold, until| hold.until(target(Some("y"), until)));
+        let mode = if is_never { WindowMode::Never } else { WindowMode::Always };
+        let written = |name, state| node(&tree(name, Some(state)).to_string());
+        let until_tree = until.map(|until| written(Some("y"), until));
+        let mut hold = WindowCheck::compile(mode, &written(name, held), until_tree.as_ref(), &eval_env()).unwrap();
         hold.set_revision_domains(&RevisionDomain::default(), &RevisionDomain::default());
         for side in if until_first { [Side::Until, Side::Held] } else { [Side::Held, Side::Until] } {
             hold.begin(side, &truth.standing(start), at(start));
@@ -264,7 +265,13 @@ proptest! {
         let has = |count, name: Option<&str>, wanted| truth.standing(count).iter().any(|it| state(it) == wanted && name.is_none_or(|name| it.name() == name));
         let mut window = (start..=truth.writes.len()).take_while(|count| until.is_none_or(|until| !has(*count, Some("y"), until)));
         let reference = window.all(|count| has(count, name, held) != is_never);
-        prop_assert!(truth.agrees(hold.verdict().is_ok(), reference));
+        // With `until` met at the outset, nothing says whether a breach at that moment came before it.
+        let is_doubtful = hold.was_met_at_outset() && has(start, name, held) == is_never;
+        if is_doubtful {
+            prop_assert!(hold.verdict().is_err());
+        } else {
+            prop_assert!(truth.agrees(hold.verdict().is_ok(), reference));
+        }
         prop_assert!(!reference || hold.verdict().err().is_none_or(|failure| failure.is_undecided()));
     }
 
@@ -298,7 +305,7 @@ proptest! {
         });
         let all: Vec<Value> = all.collect();
         let made: HashSet<String> = (0..objects.len()).filter(|uid| objects[*uid].1).map(|uid| uid.to_string()).collect();
-        let left = Leftovers::compile(&written, &eval_env(), "test").unwrap().among(all.iter(), &made);
+        let left = Leftovers::compile(&written, &eval_env(), vec!["test".into()]).unwrap().among(all.iter(), &made);
         let is_excused = |uid: usize| std::iter::successors(Some(uid), |uid| objects.get(*uid)?.0).take(8).any(|uid| made.contains(&uid.to_string()));
         let reference = (0..objects.len()).filter(|uid| objects[*uid].2 != "A" && !is_excused(*uid)).map(|uid| uid.to_string());
         prop_assert_eq!(left.iter().map(|object| object.uid().to_owned()).collect::<Vec<_>>(), reference.collect::<Vec<_>>());

@@ -1,0 +1,275 @@
+//! `wait`, as `kubectl wait` means it: each of the objects that it finds first has to get there.
+//!
+//! From then on it follows those objects by name. One that is deleted or loses its labels is still
+//! owed, and no other object can take its place.
+
+use std::collections::BTreeMap;
+
+use super::presence::key;
+use super::target::EvalEnv;
+use crate::check;
+use crate::expr::JsonPath;
+use crate::object::KubeObject;
+use crate::source::Diagnostic;
+use crate::spec::WaitGoal;
+use crate::value::Value;
+use crate::yaml::Node;
+
+const SHOWN_OBJECTS: usize = 10;
+
+enum Goal {
+    Deletion,
+    Creation,
+    Condition {
+        name: String,
+        status: String,
+    },
+    Field {
+        path: JsonPath,
+        written: String,
+        value: Option<String>,
+    },
+}
+
+pub struct WaitCheck {
+    goal: Goal,
+    /// By namespace and name. Empty until a read has found something.
+    awaited: BTreeMap<(String, String), Awaited>,
+    has_read: bool,
+}
+
+struct Awaited {
+    /// As it was last seen. One that has got there is not looked at again.
+    object: Value,
+    /// What it still lacks.
+    shortfall: Option<String>,
+}
+
+impl WaitCheck {
+    pub fn compile(goal: &WaitGoal, env: &EvalEnv) -> Result<Self, Diagnostic> {
+        Ok(Self {
+            goal: Goal::compile(goal, env)?,
+            awaited: BTreeMap::new(),
+            has_read: false,
+        })
+    }
+
+    pub fn is_for_creation(&self) -> bool {
+        matches!(self.goal, Goal::Creation)
+    }
+
+    fn is_for_deletion(&self) -> bool {
+        matches!(self.goal, Goal::Deletion)
+    }
+
+    /// Whether it knows which objects it is about.
+    pub fn has_chosen(&self) -> bool {
+        !self.awaited.is_empty() || (self.has_read && self.is_for_deletion())
+    }
+
+    /// Takes the selected objects, until it [has chosen](Self::has_chosen).
+    pub fn choose<'a>(&mut self, selected: impl IntoIterator<Item = &'a Value>) {
+        self.has_read = true;
+        for object in selected {
+            let awaited = Awaited {
+                object: object.clone(),
+                shortfall: self.goal.shortfall(object),
+            };
+            self.awaited.insert(key(object), awaited);
+        }
+    }
+
+    /// Whether this object, or one of its name, has yet to get there.
+    pub fn awaits(&self, object: &Value) -> bool {
+        self.awaited
+            .get(&key(object))
+            .is_some_and(|awaited| awaited.shortfall.is_some())
+    }
+
+    /// Takes a version of any object of the kind.
+    pub fn observe(&mut self, object: &Value) {
+        let is_for_deletion = self.is_for_deletion();
+        let Some(awaited) = self
+            .awaited
+            .get_mut(&key(object))
+            .filter(|awaited| awaited.shortfall.is_some())
+        else {
+            return;
+        };
+        if is_for_deletion && awaited.object.uid() != object.uid() {
+            // Another object has its name, so it has gone.
+            awaited.shortfall = None;
+        } else {
+            awaited.shortfall = self.goal.shortfall(object);
+            awaited.object = object.clone();
+        }
+    }
+
+    /// Takes the proof that no object of this one's name exists.
+    pub fn observe_deletion(&mut self, object: &Value) {
+        let shortfall = if self.is_for_deletion() {
+            None
+        } else {
+            Some("it was deleted".to_owned())
+        };
+        if let Some(awaited) = self
+            .awaited
+            .get_mut(&key(object))
+            .filter(|awaited| awaited.shortfall.is_some())
+        {
+            awaited.shortfall = shortfall;
+        }
+    }
+
+    pub fn has_passed(&self) -> bool {
+        self.has_chosen()
+            && self
+                .awaited
+                .values()
+                .all(|awaited| awaited.shortfall.is_none())
+    }
+
+    /// The objects that got there and still exist, for `format`.
+    pub fn objects(&self) -> Vec<Value> {
+        if self.is_for_deletion() {
+            return Vec::new();
+        }
+        self.awaited
+            .values()
+            .map(|awaited| awaited.object.clone())
+            .collect()
+    }
+
+    /// Why it has not passed. `subject` is such as `Pod with app=web`, and `after` such as ` after 5s`.
+    pub fn failure(&self, subject: &str, after: &str) -> Diagnostic {
+        let mut lacking = self.awaited.values().filter_map(|awaited| {
+            let shortfall = awaited.shortfall.as_ref()?.trim_end_matches(['.', ' ']);
+            Some((awaited.object.title(), shortfall))
+        });
+        match lacking.next() {
+            Some((title, shortfall)) => {
+                Diagnostic::error(format!("{title} did not get there{after}: {shortfall}")).details(
+                    lacking
+                        .take(SHOWN_OBJECTS)
+                        .map(|(title, shortfall)| format!("{title}: {shortfall}")),
+                )
+            }
+            None if self.is_for_creation() => {
+                Diagnostic::error(format!("{subject} is not found{after}"))
+            }
+            None => Diagnostic::error(format!("{subject} is not found"))
+                .help("wait for its `creation` first, or use `assert`, which waits for both"),
+        }
+    }
+
+    /// The values in an object that the goal reads.
+    pub fn read_parts<'a>(&self, object: &'a Value) -> Vec<&'a Value> {
+        match &self.goal {
+            Goal::Deletion | Goal::Creation => Vec::new(),
+            Goal::Condition { .. } => {
+                let conditions = object["status"]["conditions"].items().iter();
+                conditions
+                    .flat_map(|condition| [&condition["type"], &condition["status"]])
+                    .collect()
+            }
+            Goal::Field { path, .. } => path.find(object),
+        }
+    }
+}
+
+impl Goal {
+    fn compile(goal: &WaitGoal, env: &EvalEnv) -> Result<Self, Diagnostic> {
+        let text = |node: &Node| check::render_text(node, env.language, &env.bindings);
+        let optional = |node: &Option<Node>| -> Result<Option<String>, Diagnostic> {
+            Ok(node
+                .as_ref()
+                .map(text)
+                .transpose()?
+                .filter(|text| !text.is_empty()))
+        };
+        Ok(match goal {
+            WaitGoal::Deletion => Self::Deletion,
+            WaitGoal::Creation => Self::Creation,
+            WaitGoal::Condition(condition) => Self::Condition {
+                name: text(&condition.name)?,
+                status: optional(&condition.value)?.unwrap_or_else(|| "True".to_owned()),
+            },
+            WaitGoal::JsonPath(field) => {
+                let written = text(&field.path)?;
+                let path = JsonPath::parse(&written)
+                    .map_err(|error| error.diagnostic("invalid JSONPath", &field.path.span))?;
+                Self::Field {
+                    path,
+                    written,
+                    value: optional(&field.value)?,
+                }
+            }
+        })
+    }
+
+    /// What the object still lacks.
+    fn shortfall(&self, object: &Value) -> Option<String> {
+        match self {
+            Self::Deletion => Some("it is still there".to_owned()),
+            Self::Creation => None,
+            Self::Condition { name, status } => condition_shortfall(object, name, status),
+            Self::Field {
+                path,
+                written,
+                value,
+            } => field_shortfall(object, path, written, value.as_deref()),
+        }
+    }
+}
+
+fn condition_shortfall(object: &Value, name: &str, status: &str) -> Option<String> {
+    let is_named = |condition: &&Value| condition["type"].text().eq_ignore_ascii_case(name);
+    let Some(found) = object["status"]["conditions"].items().iter().find(is_named) else {
+        return Some(format!("it has no condition {name}"));
+    };
+    let observed = found["observedGeneration"]
+        .as_i64()
+        .or(object["status"]["observedGeneration"].as_i64());
+    if observed.is_some() && observed < object["metadata"]["generation"].as_i64() {
+        return Some(format!(
+            "its condition {name} is from an earlier generation"
+        ));
+    }
+    let actual = found["status"].text();
+    if actual.eq_ignore_ascii_case(status) {
+        return None;
+    }
+    Some(format!(
+        "its condition {name} is {actual}, not {status}. {}",
+        found["message"].text()
+    ))
+}
+
+fn field_shortfall(
+    object: &Value,
+    path: &JsonPath,
+    written: &str,
+    value: Option<&str>,
+) -> Option<String> {
+    let found = path.find(object);
+    if found.is_empty() {
+        return Some(format!("it has no {written}"));
+    }
+    let value = value?;
+    let [found] = &found[..] else {
+        return Some(format!(
+            "{written} gives {} values, and only one can be compared",
+            found.len()
+        ));
+    };
+    let actual = found
+        .as_str()
+        .map_or_else(|| found.to_string(), str::to_owned);
+    if actual.trim() == value.trim() {
+        None
+    } else if object.kind() == "Secret" {
+        Some(format!("{written} has another value"))
+    } else {
+        Some(format!("{written} is {actual}, not {value}"))
+    }
+}

@@ -1,0 +1,8 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: it}
+spec:
+  timeouts: {apply: 30s, exec: 30s}
+  steps:
+  - try:
+    - transition: {timeout: 1s, resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: job}}, through: [Done]}

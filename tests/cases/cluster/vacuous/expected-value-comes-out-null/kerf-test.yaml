@@ -1,0 +1,9 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: it}
+spec:
+  timeouts: {apply: 30s, exec: 30s}
+  steps:
+  - try:
+    - apply: {resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: door}, data: {state: Jammed}}}
+    - never: {for: 1ms, resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: door}, data: {state: ($values.stat)}}}

@@ -1,0 +1,11 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: it}
+spec:
+  timeouts: {apply: 30s, exec: 30s}
+  steps:
+  - try:
+    - apply: {resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}}
+    - sequence:
+        events:
+        - appears: {apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: ($values.misspelt)}}
