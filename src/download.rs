@@ -90,14 +90,17 @@ pub fn open(url: &str, timeout: Duration) -> Result<Body, DownloadError> {
     }
 }
 
-/// TLS settings with the one cryptography provider that kerf is built with.
+/// The one cryptography provider that kerf is built with.
 #[expect(
     deprecated,
     reason = "ring has no post-quantum key exchange, but it builds with no CMake"
 )]
+pub fn crypto_provider() -> Arc<rustls::crypto::CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
 fn tls() -> TlsConfigBuilder {
-    TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+    TlsConfig::builder().unversioned_rustls_crypto_provider(crypto_provider())
 }
 
 /// A proxy cannot reach this machine's loopback, so kubectl and other Go programs never use one for

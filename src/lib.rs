@@ -14,6 +14,7 @@ mod expr;
 mod home;
 mod mask;
 mod object;
+mod operator;
 mod ownership;
 mod process;
 mod provision;

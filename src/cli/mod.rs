@@ -18,6 +18,7 @@ mod record;
 mod renovate;
 mod replay;
 mod report;
+mod rights;
 mod signals;
 mod sweep;
 mod test;

@@ -1,5 +1,7 @@
 //! `kerf test`: loads the suite, gets a cluster, runs the tests and reports on them.
 
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::exit::{Exit, Problems};
@@ -69,6 +71,10 @@ struct RunFlags {
     /// At a failure, wait for Enter before anything is cleaned up. Tests run one at a time
     #[arg(long, switch = ())]
     pause_on_failure: Option<bool>,
+    /// Write the smallest ClusterRole that covers what each operator asked, and print the rights
+    /// that it did not use
+    #[arg(long, value_name = "FILE")]
+    rights: Option<PathBuf>,
 }
 
 fn factor(text: &str) -> Result<f64, &'static str> {
@@ -154,6 +160,7 @@ async fn execute(
 ) -> bool {
     let (sender, mut events) = tokio::sync::mpsc::unbounded_channel();
     let journal = signals.journal();
+    let usages = options.usages.clone();
     let running = tokio::spawn(runner::run(
         suite,
         options,
@@ -184,8 +191,14 @@ async fn execute(
         return false;
     };
     summary.signal = signals.received();
-    let has_passed =
+    let mut has_passed =
         summary.failed == 0 && !(summary.flaky > 0 && args.running.fail_on_flaky == Some(true));
+    if let Some(path) = &args.running.rights
+        && let Err(problem) = super::rights::write(path, &usages)
+    {
+        output::tell(&problem);
+        has_passed = false;
+    }
     reporters.handle(&Event {
         at: Moment::now(),
         kind: EventKind::RunFinished { summary },
@@ -276,6 +289,8 @@ impl Args {
             fail_early: flags.fail_early == Some(true),
             strict: flags.strict == Some(true),
             pause_on_failure: (flags.pause_on_failure == Some(true)).then_some(await_enter),
+            usages: Arc::default(),
+            reads_grants: flags.rights.is_some(),
         })
     }
 }

@@ -30,10 +30,8 @@ pub use access::{Access, Overrides};
 pub use deadline::{Deadline, LAST_READ, Margins, one_read_from_now};
 pub use discovery::{Age, Resource};
 pub use error::ApiError;
-#[allow(unused_imports)]
 pub use overlay::{Overlay, WriteGuard};
 pub use read::{Detail, Listing};
-#[allow(unused_imports)]
 pub use relay::Relay;
 pub use request::Request;
 pub use retry::Backoff;

@@ -1,6 +1,5 @@
 //! One test's view of a cluster, in which kerf serves an API group of its own, and is told of the
 //! test's writes.
-#![allow(dead_code)]
 
 use std::sync::Arc;
 
@@ -39,6 +38,14 @@ impl Cluster {
     pub fn overlaid(&self, overlay: Arc<dyn Overlay>) -> Arc<Self> {
         Arc::new(Self {
             overlay: Some(overlay),
+            ..self.clone()
+        })
+    }
+
+    /// For writes that are not the test's.
+    pub fn without_overlay(&self) -> Arc<Self> {
+        Arc::new(Self {
+            overlay: None,
             ..self.clone()
         })
     }

@@ -1,6 +1,5 @@
 //! Passes another program's requests on to the API server as they are: sent once, with no
 //! deadline, and over HTTP/1.1 so that a connection can be upgraded.
-#![allow(dead_code)]
 
 use std::sync::Arc;
 use std::time::Duration;

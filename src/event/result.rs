@@ -1,6 +1,7 @@
 //! What became of a test, of its steps and of their operations.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -222,6 +223,44 @@ pub struct Summary {
     pub skipped: usize,
     /// The signal that cut the run short.
     pub signal: Option<i32>,
+    /// One for each operator that ran behind kerf's proxy.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub operators: Vec<OperatorTally>,
+}
+
+/// What an operator asked of the API server over a whole run.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct OperatorTally {
+    pub name: String,
+    pub requests: usize,
+    pub writes: usize,
+    /// The writes that succeeded and left the stored object as it was.
+    pub unchanged: usize,
+    /// By RBAC.
+    pub refused: usize,
+}
+
+impl fmt::Display for OperatorTally {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            name,
+            requests,
+            writes,
+            unchanged,
+            refused,
+        } = self;
+        let plural = |count: &usize| if *count == 1 { "" } else { "s" };
+        write!(
+            formatter,
+            "operator {name}: {requests} request{}, ",
+            plural(requests)
+        )?;
+        write!(formatter, "{writes} write{}, ", plural(writes))?;
+        write!(
+            formatter,
+            "{unchanged} that changed nothing, {refused} refused by RBAC"
+        )
+    }
 }
 
 impl Summary {

@@ -1,11 +1,27 @@
-//! The objects that one attempt has created, in order, for its cleanup.
+//! The objects that one attempt has created and the fixtures that it has started, in order, for its
+//! cleanup.
 
 use std::collections::{BTreeMap, HashSet};
+
+use futures::future::BoxFuture;
 
 use super::CreatedObject;
 use crate::cluster::Target;
 use crate::object::KubeObject;
+use crate::scope::Limit;
+use crate::source::Diagnostic;
 use crate::value::Value;
+
+/// Something that an operation starts and that lasts beyond it, such as an operator. It is stopped
+/// after the objects that were created later have gone, and before those that were created earlier.
+pub trait Fixture: Send + Sync {
+    fn stop(&self, limit: Limit) -> BoxFuture<'_, Result<(), Diagnostic>>;
+}
+
+pub enum Owned {
+    Object(CreatedObject),
+    Fixture(Box<dyn Fixture>),
+}
 
 /// Names an entry for as long as the answer to its create is awaited.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
@@ -22,30 +38,42 @@ pub struct Inventory {
 
 struct Entry {
     step: usize,
-    object: CreatedObject,
+    owned: Owned,
 }
 
 impl Inventory {
     /// Takes on the duty to delete an object when this step is cleaned up.
     pub fn add(&mut self, step: usize, object: CreatedObject) -> Ticket {
+        self.push(step, Owned::Object(object))
+    }
+
+    /// The same for stopping a fixture.
+    pub fn add_fixture(&mut self, step: usize, fixture: Box<dyn Fixture>) {
+        self.push(step, Owned::Fixture(fixture));
+    }
+
+    fn push(&mut self, step: usize, owned: Owned) -> Ticket {
         self.last_ticket.0 += 1;
-        self.entries
-            .insert(self.last_ticket, Entry { step, object });
+        self.entries.insert(self.last_ticket, Entry { step, owned });
         self.last_ticket
     }
 
     /// Takes the server's answer to a create. An object that is to stay has no ticket.
     pub fn confirm(&mut self, ticket: Option<Ticket>, created: &Value) {
-        if let Some(entry) = ticket.and_then(|ticket| self.entries.get_mut(&ticket)) {
-            entry.object.confirm(created);
+        if let Some(entry) = ticket.and_then(|ticket| self.entries.get_mut(&ticket))
+            && let Owned::Object(object) = &mut entry.owned
+        {
+            object.confirm(created);
         }
         self.uids.insert(created.uid().to_owned());
     }
 
     /// The create was refused, so there is nothing to delete.
     pub fn cancel(&mut self, ticket: Ticket) {
-        if let Some(entry) = self.entries.remove(&ticket) {
-            entry.object.release();
+        if let Some(entry) = self.entries.remove(&ticket)
+            && let Owned::Object(object) = entry.owned
+        {
+            object.release();
         }
     }
 
@@ -53,8 +81,11 @@ impl Inventory {
     pub fn forget(&mut self, target: &Target) {
         let path = target.path();
         // The names are compared first, since that is far cheaper.
-        self.entries.retain(|_, entry| {
-            entry.object.target.name != target.name || entry.object.target.path() != path
+        self.entries.retain(|_, entry| match &entry.owned {
+            Owned::Object(object) => {
+                object.target.name != target.name || object.target.path() != path
+            }
+            Owned::Fixture(_) => true,
         });
     }
 
@@ -67,19 +98,19 @@ impl Inventory {
     }
 
     /// What a step created, the latest first.
-    pub fn take_step(&mut self, step: usize) -> Vec<CreatedObject> {
+    pub fn take_step(&mut self, step: usize) -> Vec<Owned> {
         let taken = self.entries.extract_if(.., |_, entry| entry.step == step);
-        let mut objects: Vec<CreatedObject> = taken.map(|(_, entry)| entry.object).collect();
-        objects.reverse();
-        objects
+        let mut owned: Vec<Owned> = taken.map(|(_, entry)| entry.owned).collect();
+        owned.reverse();
+        owned
     }
 
     /// Everything, the latest first.
-    pub fn take_all(&mut self) -> Vec<CreatedObject> {
+    pub fn take_all(&mut self) -> Vec<Owned> {
         std::mem::take(&mut self.entries)
             .into_values()
             .rev()
-            .map(|entry| entry.object)
+            .map(|entry| entry.owned)
             .collect()
     }
 }

@@ -6,6 +6,6 @@ pub mod journal;
 mod removal;
 
 pub use created::{Cleaner, CreatedObject};
-pub use inventory::{Inventory, Ticket};
+pub use inventory::{Fixture, Inventory, Owned, Ticket};
 pub use journal::Journal;
 pub use removal::{Stuck, await_gone};

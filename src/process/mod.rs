@@ -27,7 +27,6 @@ pub use group::{Group, end_all};
 pub use launch::{Launch, find, is_program, spawn_detached};
 #[allow(unused_imports)]
 pub use log::{Line, Log};
-#[allow(unused_imports)]
 pub use service::{Exit, Service};
 use tag::Tag;
 pub use watchdog::kill_all;

@@ -298,7 +298,11 @@ impl Narrator {
                 .command(failed)
                 .map(|command| self.look.field("rerun", &command)),
         );
-        failure::join([rates.collect(), recap, closing])
+        let operators = summary
+            .operators
+            .iter()
+            .map(|tally| one_line(&tally.to_string()));
+        failure::join([rates.collect(), operators.collect(), recap, closing])
     }
 }
 

@@ -28,6 +28,7 @@ use crate::cluster::{Cluster, Target};
 use crate::event::{Event, EventKind, Summary};
 use crate::evidence::{Policy, Store, When};
 use crate::mask::Masker;
+use crate::operator::{Operator, Usages};
 use crate::ownership::{CreatedObject, Journal};
 use crate::scope::{DefaultCluster, Pool, Scope};
 use crate::source::Diagnostic;
@@ -51,6 +52,10 @@ pub struct Options {
     pub strict: bool,
     /// It is called at a failure, and returns when the user wants to go on.
     pub pause_on_failure: Option<fn()>,
+    /// Gets what the operators ask of the API server.
+    pub usages: Arc<Usages>,
+    /// Whether `usages` also gets what their ServiceAccounts are granted.
+    pub reads_grants: bool,
 }
 
 impl Options {
@@ -70,6 +75,8 @@ impl Options {
             fail_early: false,
             strict: false,
             pause_on_failure: None,
+            usages: Arc::default(),
+            reads_grants: false,
         }
     }
 }
@@ -88,6 +95,8 @@ struct Run {
     stop: CancellationToken,
     /// The outputs of `setup` that every test sees.
     setup_outputs: OnceLock<Vec<Output>>,
+    /// Those of `setup`.
+    shared_operators: OnceLock<Vec<Operator>>,
     /// A test has failed for good.
     has_failed: AtomicBool,
     /// A new namespace has gone without its ServiceAccount, so no controller makes them.
@@ -116,6 +125,7 @@ impl Run {
             events,
             stop,
             setup_outputs: OnceLock::new(),
+            shared_operators: OnceLock::new(),
             has_failed: AtomicBool::new(false),
             lacks_accounts: AtomicBool::new(false),
         })

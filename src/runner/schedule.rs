@@ -109,6 +109,7 @@ pub(super) async fn run(run: Arc<Run>) -> Summary {
     }
     Summary {
         ended: Moment::now(),
+        operators: run.options.usages.tallies(),
         ..locked(&schedule.summary).clone()
     }
 }

@@ -10,7 +10,7 @@ use crate::event::{Kept, Phase, TestId, TestInfo, TestResult};
 use crate::object::KubeObject;
 use crate::scope::Scope;
 use crate::source::Diagnostic;
-use crate::spec::TimeoutKind;
+use crate::spec::{Action, Operation, TimeoutKind};
 use crate::walk::{Block, Performer};
 
 /// The run's own part, which is reported like a test, but only if it fails.
@@ -37,9 +37,14 @@ impl SuiteFixture {
         };
         let mut runner = AttemptRunner::new(AttemptState::new(run, Arc::new(info), None));
         let setup_step = runner.begin_step("setup".into());
+        let mut scope = run.scope();
+        let is_operator = |operation: &Operation| matches!(operation.action, Action::Operator(_));
+        runner
+            .state
+            .serve_requests(&mut scope, settings.setup.iter().any(is_operator));
         Self {
             runner,
-            scope: run.scope(),
+            scope,
             setup_step,
         }
     }
@@ -86,6 +91,8 @@ impl SuiteFixture {
             self.runner.state.recording.stop_diagnosing();
         }
         run.setup_outputs.get_or_init(|| end.lasting);
+        run.shared_operators
+            .get_or_init(|| self.runner.state.operators.operators());
     }
 
     async fn share_namespace(&mut self, run: &Run) -> Result<(), Diagnostic> {
@@ -125,6 +132,12 @@ impl SuiteFixture {
     pub async fn tear_down(mut self, run: &Arc<Run>) -> Option<TestResult> {
         let has_setup_failed = self.has_failed();
         let step = self.runner.begin_step("teardown".into());
+        self.runner.report_crash(Phase::Finally).await;
+        if !self.has_failed()
+            && let Err(failure) = self.runner.revive_operators(&self.scope).await
+        {
+            self.runner.fail(Phase::Finally, None, failure).await;
+        }
         let block = Block {
             phase: Phase::Finally,
             step,

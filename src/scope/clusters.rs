@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use crate::cluster::{Access, Cluster, Overrides};
+use crate::cluster::{Access, Cluster, Overlay, Overrides};
 use crate::mask::Masker;
 use crate::source::{Diagnostic, Span};
 use crate::spec::{self, Text};
@@ -71,6 +71,7 @@ pub struct Clusters {
     registered: Arc<BTreeMap<String, Arc<Registration>>>,
     /// `None` for the default cluster.
     chosen: Option<Text>,
+    overlay: Option<Arc<dyn Overlay>>,
 }
 
 impl Clusters {
@@ -79,6 +80,7 @@ impl Clusters {
             pool,
             registered: Arc::default(),
             chosen: None,
+            overlay: None,
         }
     }
 
@@ -112,8 +114,24 @@ impl Clusters {
         self.chosen.as_deref().unwrap_or_default()
     }
 
+    /// Puts the overlay in front of every cluster.
+    pub fn set_overlay(&mut self, overlay: Arc<dyn Overlay>) {
+        self.overlay = Some(overlay);
+    }
+
+    pub fn has_overlay(&self) -> bool {
+        self.overlay.is_some()
+    }
+
     /// `None` for the default cluster under `--no-cluster`.
     pub fn connect_if_any(&self) -> Result<Option<Arc<Cluster>>, Diagnostic> {
+        match (self.take_from_pool()?, &self.overlay) {
+            (Some(cluster), Some(overlay)) => Ok(Some(cluster.overlaid(overlay.clone()))),
+            (cluster, _) => Ok(cluster),
+        }
+    }
+
+    fn take_from_pool(&self) -> Result<Option<Arc<Cluster>>, Diagnostic> {
         let Some(name) = &self.chosen else {
             return self.pool.default.clone();
         };

@@ -91,7 +91,9 @@ impl Case {
     pub fn is_concurrent(&self) -> bool {
         let spec = &self.test.spec;
         let is_exclusive = |operation: &Operation| operation.action.traits().is_exclusive;
-        spec.concurrent != Some(false) && !spec.operations().any(is_exclusive)
+        spec.concurrent != Some(false)
+            && !spec.operations().any(is_exclusive)
+            && !spec.disturbs_shared_operator()
     }
 }
 

@@ -8,6 +8,7 @@ use crate::cluster::Cluster;
 use crate::event::{Attempt, Kept, Phase, TestInfo};
 use crate::evidence::When;
 use crate::object::KubeObject;
+use crate::ownership::Owned;
 use crate::runner::namespace::{self, Lease, Sharing};
 use crate::runner::schedule::Worker;
 use crate::runner::{Run, collect, prepare, requires, unwinding};
@@ -48,6 +49,9 @@ pub(in crate::runner) async fn run_attempt(
     runner.state.earlier = earlier;
     let mut scope = run.scope();
     scope.enter_case(case);
+    runner
+        .state
+        .serve_requests(&mut scope, spec.declares_operator());
 
     // The lease outlives a start that fails, since the namespace may have been created by then.
     let mut lease = None;
@@ -60,6 +64,7 @@ pub(in crate::runner) async fn run_attempt(
             if let Err(bug) = unwinding(walk.run_steps(&mut runner)).await {
                 runner.fail(Phase::Try, None, bug).await;
             }
+            runner.judge_faults().await;
         }
         Ok(Start::Skipped(_)) => {}
         Err(problem) => {
@@ -131,6 +136,10 @@ impl AttemptRunner {
         if let Some(reason) = scope.enter(&spec.level, Place::Test)? {
             return Ok(Start::Skipped(reason));
         }
+        self.state
+            .unless_stopped(self.revive_operators(scope))
+            .await?;
+        self.arm_faults(spec, scope)?;
         run.stop
             .run_until_cancelled(prepare::for_test(&self.state, spec, scope))
             .await;
@@ -215,8 +224,12 @@ impl AttemptRunner {
         if !records_cleanup {
             self.end_recording().await;
         }
+        // An operator may have finalizers to remove, and the next test needs it too.
+        if let Err(failure) = self.revive_operators(scope).await {
+            self.fail(Phase::Cleanup, None, failure).await;
+        }
         if run.options.keep_failed && self.has_failed() && !run.stop.is_cancelled() {
-            return self.keep_everything(lease).await;
+            return self.keep_everything(scope, lease).await;
         }
         let delay = case
             .test
@@ -230,6 +243,9 @@ impl AttemptRunner {
                 .await;
         }
         walk.clean_up(self).await;
+        if !self.has_failed() {
+            self.report_crash(Phase::Cleanup).await;
+        }
         if records_cleanup {
             self.end_recording().await;
         }
@@ -254,10 +270,21 @@ impl AttemptRunner {
     }
 
     /// For `--keep-failed`: leaves all in the cluster, with the commands to look at it and remove it.
-    async fn keep_everything(&mut self, lease: Option<Lease>) {
+    async fn keep_everything(&mut self, scope: &Scope, lease: Option<Lease>) {
         let mut kept = Kept::default();
         let created = self.state.inventory().take_all();
-        for object in created {
+        for owned in created {
+            let object = match owned {
+                Owned::Object(object) => object,
+                Owned::Fixture(fixture) => {
+                    if let Err(failure) =
+                        fixture.stop(scope.limit(TimeoutKind::Cleanup, None)).await
+                    {
+                        self.fail(Phase::Cleanup, None, failure).await;
+                    }
+                    continue;
+                }
+            };
             if !self
                 .state
                 .is_in_own_namespace(&object.cluster, &object.target)

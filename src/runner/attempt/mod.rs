@@ -3,6 +3,7 @@
 
 mod earlier;
 mod lifecycle;
+mod operators;
 mod state;
 
 use std::sync::Arc;
@@ -16,13 +17,14 @@ use super::ops::{self, OperationReport};
 use crate::clock::Moment;
 use crate::event::{Attempt, EventKind, Failure, OperationResult, Outcome, Phase, StepResult};
 use crate::evidence::{Fingerprints, Inputs, Outputs, When};
-use crate::ownership::Cleaner;
+use crate::ownership::{Cleaner, Owned};
 use crate::scope::{Limit, Place, Scope};
 use crate::source::Diagnostic;
 use crate::spec::{Operation, Test, TimeoutKind};
 use crate::walk::{Performed, Performer, Position};
 pub(super) use earlier::EarlierAttempts;
 pub(super) use lifecycle::{Ended, run_attempt};
+use operators::RequestsNeeded;
 pub(super) use state::{AttemptState, TransitionReader};
 
 pub(super) struct AttemptRunner {
@@ -32,6 +34,8 @@ pub(super) struct AttemptRunner {
     pub result: Attempt,
     pub cleaner: Cleaner,
     invariants: Invariants,
+    /// By invariants and faults, which are declared before a step's own operator is.
+    requests_needed: Vec<RequestsNeeded>,
     gathered: Option<Gathered>,
     /// Every operation's outputs, for the evidence.
     outputs: Vec<Outputs>,
@@ -48,6 +52,7 @@ impl AttemptRunner {
             result,
             cleaner: Cleaner::default(),
             invariants: Invariants::default(),
+            requests_needed: Vec::new(),
             gathered: None,
             outputs: Vec::new(),
         }
@@ -62,7 +67,8 @@ impl AttemptRunner {
         });
     }
 
-    /// Runs an operation. Under `try`, the breach of an invariant stops it and takes its place.
+    /// Runs an operation. Under `try`, the breach of an invariant or the exit of an operator stops
+    /// it and takes its place.
     async fn run_guarded(
         &mut self,
         at: Position,
@@ -84,6 +90,13 @@ impl AttemptRunner {
                 let mut report = running.await;
                 let interrupted = format!("this invariant interrupted `{}`", report.title);
                 report.failures = vec![breach.detail(interrupted)];
+                report
+            }
+            crash = self.state.operators.crashed(), if at.phase == Phase::Try => {
+                stop.cancel();
+                let mut report = running.await;
+                let interrupted = format!("this interrupted `{}`", report.title);
+                report.failures = vec![crash.detail(interrupted)];
                 report
             }
             report = &mut running => {
@@ -265,6 +278,13 @@ impl Performer for AttemptRunner {
         invariants: &[Operation],
         scope: &Scope,
     ) -> Result<(), Diagnostic> {
+        for (invariant, id) in invariants.iter().zip(1..) {
+            let mut scope = scope.clone();
+            if let Ok(None) = scope.enter_operation(invariant, id) {
+                self.requests_needed
+                    .extend(self.state.requests_needed(invariant, &scope));
+            }
+        }
         let declaring = self
             .invariants
             .declare(&self.state, invariants, scope, place);
@@ -290,7 +310,16 @@ impl Performer for AttemptRunner {
     async fn delete_created(&mut self, step: usize, scope: &Scope) {
         let limit = scope.limit(TimeoutKind::Cleanup, None);
         let created = self.state.inventory().take_step(step);
-        for object in created {
+        for owned in created {
+            let object = match owned {
+                Owned::Object(object) => object,
+                Owned::Fixture(fixture) => {
+                    if let Err(failure) = fixture.stop(limit).await {
+                        self.fail(Phase::Cleanup, Some(step), failure).await;
+                    }
+                    continue;
+                }
+            };
             let cluster = object.cluster.clone();
             let target = object.target.clone();
             self.announce(format!("clean up {target}"), limit);

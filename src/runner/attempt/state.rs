@@ -13,8 +13,9 @@ use tokio_util::sync::CancellationToken;
 use super::EarlierAttempts;
 use crate::clock::Moment;
 use crate::cluster::{Cluster, Target};
-use crate::event::{EventKind, TestInfo};
+use crate::event::{EventKind, TestId, TestInfo};
 use crate::mask::Masker;
+use crate::operator::{Role, View};
 use crate::ownership::Inventory;
 use crate::process::{self, Group};
 use crate::runner::namespace::TestNamespace;
@@ -38,6 +39,8 @@ pub struct AttemptState {
     pub began: Moment,
     pub recording: Recording,
     pub earlier: EarlierAttempts,
+    /// Those of `setup`, and its own.
+    pub operators: Arc<View>,
     /// `forceTerminationGracePeriod`.
     pub termination_grace: Option<Duration>,
     /// `None` with no cluster, and in `setup` and `teardown`.
@@ -65,7 +68,17 @@ impl AttemptState {
         termination_grace: Option<Duration>,
     ) -> Self {
         let began = Moment::now();
+        let role = if info.id == TestId::SETUP {
+            Role::Suite
+        } else {
+            Role::Test
+        };
+        let operators = View::new(role);
+        for operator in run.shared_operators.get().into_iter().flatten() {
+            operators.add(operator.clone());
+        }
         Self {
+            operators,
             run: run.clone(),
             info,
             began,

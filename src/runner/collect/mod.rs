@@ -18,9 +18,7 @@ use crate::event::{Attempt, Failure, Outcome};
 use crate::evidence::{About, Evidence, Inputs, trim};
 use crate::source::Diagnostic;
 use crate::spec::ActionKind;
-use crate::timeline::Stream;
 use crate::timeline::diagnosis::{Lives, Scene, diagnose};
-pub(super) use operators::DeclaredOperator;
 use pods::Pods;
 
 /// How long each of the two rounds of requests may take.
@@ -52,8 +50,7 @@ pub(super) async fn gather(state: &AttemptState) -> Gathered {
     about.until = Moment::now();
     let mut streams = sift::join(parts, &mut about.narrowed);
     sift::drop_strangers(&mut streams, &mut about, own_namespace.as_deref());
-    let requests: Option<Stream> = None;
-    if let Some(requests) = requests {
+    if let Some(requests) = operators::requests(state) {
         streams.retain(|stream| !stream.scope.is_requests());
         streams.push(requests);
     }
@@ -64,8 +61,7 @@ pub(super) async fn gather(state: &AttemptState) -> Gathered {
     clusters.extend(state.namespace().map(|namespace| &*namespace.cluster));
     let lives = Lives::of(&streams);
     let pods = Pods::of(&lives, &about.subjects, own_namespace.as_deref(), &clusters);
-    let declared: Vec<DeclaredOperator> = Vec::new();
-    let completing = declared
+    let completing = operators::declared(state)
         .into_iter()
         .map(|operator| operators::complete(operator, state.began, deadline));
     let kept_logs = state.recording.kept_logs(deadline);

@@ -1,11 +1,13 @@
-//! Completes what is known of the declared operators.
+//! Collects what is known of the declared operators.
 
 use std::sync::Arc;
 
 use crate::clock::Moment;
 use crate::cluster::{Cluster, Deadline, Target};
 use crate::object::KubeObject;
-use crate::timeline::{LogLine, OperatorPods, OperatorRecord};
+use crate::operator::{API_VERSION, Operator};
+use crate::runner::attempt::AttemptState;
+use crate::timeline::{Entry, LogLine, OperatorPods, OperatorRecord, Stream, StreamScope};
 use crate::value::Value;
 use crate::watch::read_dated_logs;
 
@@ -18,6 +20,58 @@ pub struct DeclaredOperator {
     pub record: OperatorRecord,
     /// Selects the Pods of one that runs in a cluster.
     pub pods: Option<(Arc<Cluster>, Target)>,
+}
+
+pub fn declared(state: &AttemptState) -> Vec<DeclaredOperator> {
+    let describe = |operator: Operator| {
+        let mut record = OperatorRecord {
+            name: operator.name().to_owned(),
+            states: operator.states().since(state.began),
+            faults: state.operators.faults.fired(operator.name()),
+            ..OperatorRecord::default()
+        };
+        let mut pods = None;
+        match operator {
+            Operator::Deployed(deployed) => {
+                pods = Some((deployed.cluster.clone(), deployed.pods.clone()))
+            }
+            Operator::Process(process) => {
+                record.log = process.log();
+                let refusals = process.usage.refusals().into_iter();
+                let earlier = refusals.filter(|request| request.ended < state.began);
+                record.earlier_refusals = earlier.map(|request| request.to_value()).collect();
+            }
+        }
+        DeclaredOperator { record, pods }
+    };
+    state
+        .operators
+        .operators()
+        .into_iter()
+        .map(describe)
+        .collect()
+}
+
+/// The requests that the attempt sees, each with its exact time. `None` if no operator is behind
+/// the proxy.
+pub fn requests(state: &AttemptState) -> Option<Stream> {
+    let process = state.operators.processes().into_iter().next()?;
+    let home = state.namespace();
+    let namespace = home.map(|home| home.name.clone());
+    let versions = state.operators.versions(namespace.as_deref());
+    let scope = StreamScope {
+        cluster: home
+            .map_or(&process.cluster, |home| &home.cluster)
+            .name()
+            .to_owned(),
+        api_version: API_VERSION.to_owned(),
+        kind: "Request".to_owned(),
+        namespace,
+    };
+    Some(Stream {
+        scope,
+        entries: versions.into_iter().map(Entry::Version).collect(),
+    })
 }
 
 /// Gives the operator's record, and what could not be collected of it.

@@ -14,6 +14,7 @@ mod http;
 mod leftovers;
 mod logs;
 mod op;
+mod operator;
 mod pod_logs;
 mod pods;
 mod present;
@@ -137,10 +138,11 @@ async fn enter(op: &mut OperationRun<'_>) -> Checked {
     }
     op.report.skipped = op.scope.enter_operation(op.operation, op.position.id)?;
     if op.report.skipped.is_some() {
-        Ok(())
-    } else {
-        dispatch(op).await
+        return Ok(());
     }
+    let needs = op.attempt.requests_needed(op.operation, &op.scope);
+    op.attempt.require_requests(&needs)?;
+    dispatch(op).await
 }
 
 fn dispatch<'a>(op: &'a mut OperationRun<'_>) -> BoxFuture<'a, Checked> {
@@ -181,6 +183,9 @@ fn dispatch<'a>(op: &'a mut OperationRun<'_>) -> BoxFuture<'a, Checked> {
         Action::Logs(logs) => logs::run(op, logs).boxed(),
         Action::Exec(exec) => exec::run(op, exec).boxed(),
         Action::Http(http) => http::run(op, http).boxed(),
+        Action::Operator(declared) => operator::declare(op, declared).boxed(),
+        Action::Stop(stop) => operator::stop(op, stop).boxed(),
+        Action::Start(start) => operator::start(op, start).boxed(),
     }
 }
 

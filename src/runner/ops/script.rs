@@ -13,7 +13,7 @@ use crate::cluster::{Resource, Target};
 use crate::process::{self, Ending, Launch};
 use crate::scope::{Budget, DefaultCluster};
 use crate::source::Diagnostic;
-use crate::spec::{Command, Process, Script, TimeoutKind};
+use crate::spec::{Binding, Command, Process, Script, TimeoutKind};
 use crate::value::Value;
 use crate::watch::{StateWatch, Update};
 
@@ -111,8 +111,8 @@ fn expand(text: &str, lookup: impl Fn(&str) -> Option<String>) -> String {
     expanded + rest
 }
 
-/// What every program gets: the cluster's tools, the namespace, and a kubeconfig of its own.
-pub fn surroundings(op: &OperationRun<'_>, own: Environment) -> Result<Environment, Diagnostic> {
+/// What every program gets: the cluster's tools, the namespace, and its own variables.
+pub fn without_kubeconfig(op: &OperationRun<'_>, own: Environment) -> Environment {
     let options = &op.attempt.options();
     let mut env = options.env.clone();
     if !options.tools.is_empty() {
@@ -128,6 +128,12 @@ pub fn surroundings(op: &OperationRun<'_>, own: Environment) -> Result<Environme
     }
     env.push(("NAMESPACE".to_owned(), (*op.scope.namespace).into()));
     env.extend(own);
+    env
+}
+
+/// The same, with a kubeconfig of its own for kerf's credentials.
+pub fn surroundings(op: &OperationRun<'_>, own: Environment) -> Result<Environment, Diagnostic> {
+    let mut env = without_kubeconfig(op, own);
     if let Some(cluster) = op.scope.clusters.connect_if_any()? {
         let unwritable = |error| {
             Diagnostic::error(format!("cannot write a kubeconfig for it: {error}"))
@@ -142,8 +148,12 @@ pub fn surroundings(op: &OperationRun<'_>, own: Environment) -> Result<Environme
 }
 
 fn environment(op: &OperationRun<'_>, process: &Process) -> Result<Environment, Diagnostic> {
+    surroundings(op, variables(op, &process.env)?)
+}
+
+pub fn variables(op: &OperationRun<'_>, written: &[Binding]) -> Result<Environment, Diagnostic> {
     let variables =
-        process.env.iter().map(
+        written.iter().map(
             |variable| match op.scope.evaluate(variable, &Value::Null)? {
                 (name, Value::Text(text)) => Ok((name, (*text).into())),
                 (name, other) => Err(Diagnostic::error(format!(
@@ -154,7 +164,7 @@ fn environment(op: &OperationRun<'_>, process: &Process) -> Result<Environment, 
                 .help("quote it, or convert it with `to_string()`")),
             },
         );
-    surroundings(op, variables.collect::<Result<_, _>>()?)
+    variables.collect()
 }
 
 /// A script that creates a Pod cannot be tried again, so the account must be there before it

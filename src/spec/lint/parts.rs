@@ -15,7 +15,11 @@ fn process(action: &Action) -> Option<&Process> {
 
 pub fn bindings(action: &Action) -> impl Iterator<Item = &Binding> {
     let common = action.common();
-    let env = process(action).into_iter().flat_map(|process| &process.env);
+    let env: &[Binding] = match (action, process(action)) {
+        (Action::Operator(operator), _) => &operator.env,
+        (_, Some(process)) => &process.env,
+        (_, None) => &[],
+    };
     common
         .bindings
         .iter()
@@ -153,6 +157,9 @@ pub fn nodes(action: &Action) -> Vec<(&Node, Role)> {
                 .values(fields.into_iter().flatten())
                 .trees(&it.check)
         }
+        Action::Operator(operator) => found.values(operator.nodes()),
+        Action::Stop(stop) => found.values([&stop.operator]),
+        Action::Start(start) => found.values([&start.operator]),
         Action::Error(_) | Action::Script(_) | Action::Command(_) | Action::Sleep(_) => &mut found,
     };
     found.0

@@ -155,4 +155,10 @@ actions! {
     Exec(Exec) = "exec", added true;
     /// Send a request to a service or a pod through a port-forward.
     Http(Http) = "http", added true;
+    /// Run the operator under test, or name one that runs in the cluster.
+    Operator(DeclareOperator) = "operator", added true;
+    /// Kill an operator, or scale it to 0.
+    Stop(StopOperator) = "stop", added true;
+    /// Start an operator again, and wait until it is ready.
+    Start(StartOperator) = "start", added true;
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::{Binding, Clusters, Operation, Propagation, Timeouts};
+use super::{Action, Binding, Clusters, Fault, Operation, Propagation, Timeouts};
 use crate::expr::Language;
 use crate::source::Diagnostic;
 use crate::spec::field::{Form, Text, Tolerated, inline, key, record, text};
@@ -65,6 +65,8 @@ record! {
         catch: Vec<Operation> = key("catch").form(Form::OutsideTry),
         /// What must hold for as long as the `try` blocks run.
         invariants: Vec<Operation> = key("invariants").form(Form::Invariants).added(),
+        /// What goes wrong between an operator and the API server while the steps run.
+        faults: Vec<Fault> = key("faults").added(),
         /// What the cluster must have. Without it the test is skipped, or fails under `--strict`.
         requires: Option<Requires> = key("requires").added(),
         /// Names of locks. Tests that share one never overlap.
@@ -200,6 +202,29 @@ impl Blocks {
 }
 
 impl TestSpec {
+    pub fn declares_operator(&self) -> bool {
+        self.operations()
+            .any(|operation| matches!(operation.action, Action::Operator(_)))
+    }
+
+    /// Whether it stops, or has a fault for, an operator that other tests need too.
+    pub fn disturbs_shared_operator(&self) -> bool {
+        let mut own = Vec::new();
+        let mut disturbed: Vec<_> = self
+            .faults
+            .iter()
+            .map(|fault| fault.operator.as_str())
+            .collect();
+        for operation in self.operations() {
+            if let Action::Operator(declared) = &operation.action {
+                own.push(declared.name.as_str());
+            } else if let Action::Stop(stop) = &operation.action {
+                disturbed.push(stop.operator.as_str());
+            }
+        }
+        disturbed.iter().any(|name| !own.contains(name))
+    }
+
     /// Every operation and invariant of the test and of its steps.
     pub fn operations(&self) -> impl Iterator<Item = &Operation> {
         self.invariants

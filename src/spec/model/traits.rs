@@ -72,7 +72,11 @@ impl ActionKind {
                 is_only_for_try: true,
                 ..plain(Runs)
             },
-            Self::Exec | Self::Http => plain(Runs),
+            Self::Exec | Self::Http | Self::Stop | Self::Start => plain(Runs),
+            Self::Operator => Traits {
+                is_only_for_try: true,
+                ..plain(Runs)
+            },
             Self::Assert | Self::Error => Traits {
                 is_only_for_try: true,
                 ..plain(Checks)
@@ -126,6 +130,9 @@ impl Action {
             | Self::Leftovers(_)
             | Self::Logs(_)
             | Self::Exec(_)
+            | Self::Operator(_)
+            | Self::Stop(_)
+            | Self::Start(_)
             | Self::Http(_) => None,
         }
     }
@@ -159,6 +166,9 @@ impl Action {
             | Self::Leftovers(_)
             | Self::Logs(_)
             | Self::Exec(_)
+            | Self::Operator(_)
+            | Self::Stop(_)
+            | Self::Start(_)
             | Self::Http(_) => Vec::new(),
         }
     }

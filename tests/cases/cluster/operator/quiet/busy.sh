@@ -1,0 +1,3 @@
+export KUBECACHEDIR="$PWD/cache"
+echo started
+while :; do kubectl create configmap a; done
