@@ -13,6 +13,7 @@ mod evidence;
 mod expr;
 mod home;
 mod mask;
+mod node;
 mod object;
 mod operator;
 mod ownership;

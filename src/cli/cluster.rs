@@ -1,13 +1,16 @@
 //! `kerf cluster`: starts, lists and takes down the clusters that kerf keeps between runs.
 
 use std::ffi::OsStr;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
 use super::exit::{Exit, Problems};
-use super::flags::provision::{KindFlags, On};
+use super::flags::provision::{On, ShapeFlags};
 use super::output;
+use crate::cluster::{Access, Cluster, Overrides};
+use crate::node;
 use crate::provision::{self, ClusterState, Provider, Stored};
 use crate::source::Diagnostic;
 
@@ -20,7 +23,7 @@ pub enum Args {
         #[arg(long, value_enum, default_value_t = Made::Local, value_name = "CLUSTER")]
         on: Made,
         #[command(flatten)]
-        kind: KindFlags,
+        shape: ShapeFlags,
     },
     /// List the clusters that kerf has made
     List,
@@ -32,6 +35,9 @@ pub enum Args {
         #[arg(long, value_enum, value_name = "CLUSTER", conflicts_with = "names")]
         on: Option<Made>,
     },
+    /// Play the node of a local cluster. kerf starts this itself, beside the control plane
+    #[command(hide = true)]
+    SimulateNode { kubeconfig: PathBuf },
 }
 
 #[derive(clap::ValueEnum, Clone, Copy)]
@@ -45,40 +51,40 @@ pub enum Made {
 pub fn run(args: Args) -> Result<Exit, Problems> {
     super::block_on(async {
         match args {
-            Args::Up { on, kind } => up(on, &kind).await,
+            Args::Up { on, shape } => up(on, &shape).await,
             Args::List => list().await,
             Args::Down { names, on } => down(&names, on).await,
+            Args::SimulateNode { kubeconfig } => {
+                let access = Access::read(&[kubeconfig], &Overrides::default())?;
+                let Err(problem) = node::serve(Cluster::new("", access)).await;
+                Err(problem.into())
+            }
         }
     })
 }
 
 /// If a signal ends this early, the cluster's guard takes down what there is of it.
-async fn up(made: Made, kind: &KindFlags) -> Result<Exit, Problems> {
+async fn up(made: Made, shape: &ShapeFlags) -> Result<Exit, Problems> {
     let on = match made {
         Made::Kind => On::Kind,
         Made::Local => On::Local,
     };
-    let provided = provision::provide(&kind.request(on, true)?, &CancellationToken::new()).await?;
+    let provided = provision::provide(&shape.request(on, true)?, &CancellationToken::new()).await?;
     provided.notes.iter().for_each(output::tell);
     let quoted = |value: &OsStr| {
         shlex::try_quote(&value.to_string_lossy())
             .unwrap_or_default()
             .into_owned()
     };
-    let kubeconfig = provided
-        .kubeconfig
-        .iter()
-        .map(|path| ("KUBECONFIG", quoted(path.as_os_str())));
-    let tools = provided
-        .tools
-        .iter()
-        .map(|folder| ("PATH", quoted(folder.as_os_str()) + ":\"$PATH\""));
-    let others = provided
-        .env
-        .iter()
-        .map(|(name, value)| (name.as_str(), quoted(value)));
-    for (name, value) in kubeconfig.chain(tools).chain(others) {
-        output::print(&format!("export {name}={value}\n"));
+    let export = |name: &str, value: String| output::print(&format!("export {name}={value}\n"));
+    if let Some(path) = &provided.kubeconfig {
+        export("KUBECONFIG", quoted(path.as_os_str()));
+    }
+    for folder in &provided.tools {
+        export("PATH", quoted(folder.as_os_str()) + ":\"$PATH\"");
+    }
+    for (name, value) in &provided.env {
+        export(name, quoted(value));
     }
     provided.release().await?;
     Ok(Exit::Success)

@@ -105,7 +105,7 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
         let request = if suite.cases.is_empty() && watched.is_none() {
             Request::Current
         } else {
-            request
+            request.with_configured(suite.settings.nodes)
         };
         let provided = match provision::provide(&request, &signals.stop).await {
             Ok(provided) => provided,

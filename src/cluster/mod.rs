@@ -15,6 +15,7 @@ mod read;
 mod relay;
 mod request;
 mod retry;
+mod system;
 mod target;
 mod transport;
 mod tunnel;

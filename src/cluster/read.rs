@@ -22,7 +22,6 @@ pub struct Listing {
 #[derive(Clone, Copy)]
 pub enum Detail {
     Whole,
-    #[allow(dead_code)]
     Metadata,
 }
 
@@ -93,6 +92,15 @@ impl Cluster {
         deadline: Deadline,
     ) -> Result<Listing, ApiError> {
         self.list_with(target, "", Detail::Whole, deadline).await
+    }
+
+    /// The objects with their metadata alone.
+    pub async fn list_metadata(
+        &self,
+        target: &Target,
+        deadline: Deadline,
+    ) -> Result<Listing, ApiError> {
+        self.list_with(target, "", Detail::Metadata, deadline).await
     }
 
     /// The objects as they were at a revision, which etcd keeps for some minutes.

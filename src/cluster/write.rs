@@ -242,15 +242,6 @@ impl Cluster {
         }
     }
 
-    /// Deletes every selected object with no grace period, and gives how many there were.
-    pub async fn delete_all(&self, target: &Target, deadline: Deadline) -> Result<usize, ApiError> {
-        let request = Request::new(
-            Method::DELETE,
-            target.query() + "gracePeriodSeconds=0&propagationPolicy=Background",
-        );
-        Ok(self.json(&request, deadline).await?["items"].items().len())
-    }
-
     /// Deletes the named object, and with a `uid` only if it is that one. `propagation` is as the
     /// API spells it. Where its API version has been retired, another is used.
     pub async fn delete(

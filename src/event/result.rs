@@ -97,6 +97,10 @@ impl TestResult {
         }
     }
 
+    pub fn was_simulated(&self) -> bool {
+        self.attempts.iter().any(|attempt| attempt.was_simulated())
+    }
+
     /// The time that all its attempts took.
     pub fn duration(&self) -> Duration {
         self.attempts
@@ -127,6 +131,41 @@ pub struct Attempt {
     pub evidence: Option<PathBuf>,
     /// What `--keep-failed` left in the cluster.
     pub kept: Option<Kept>,
+    /// Always known for a simulated node, and otherwise only if the test read `$nodes`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nodes: Option<Nodes>,
+}
+
+impl Attempt {
+    pub fn was_simulated(&self) -> bool {
+        self.nodes == Some(Nodes::Simulated)
+    }
+}
+
+/// What a cluster has to run Pods on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Nodes {
+    Real,
+    Simulated,
+    None,
+}
+
+impl Nodes {
+    /// As `$nodes` gives it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Real => "real",
+            Self::Simulated => "simulated",
+            Self::None => "none",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::Real, Self::Simulated, Self::None]
+            .into_iter()
+            .find(|nodes| nodes.name() == name)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -223,6 +262,9 @@ pub struct Summary {
     pub skipped: usize,
     /// The signal that cut the run short.
     pub signal: Option<i32>,
+    /// Whether any test ran on a simulated node.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub simulated: bool,
     /// One for each operator that ran behind kerf's proxy.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub operators: Vec<OperatorTally>,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::error::{ExprError, Result, shortened};
 use crate::value::Value;
@@ -57,6 +57,11 @@ struct Link {
 enum Bound {
     Value(Value),
     Unusable(String),
+    /// A value that costs a request, and so is read only once something uses it.
+    OnDemand {
+        read: Box<dyn Fn() -> std::result::Result<Value, ReadError> + Send + Sync>,
+        known: OnceLock<Value>,
+    },
     Cluster {
         marker: Value,
         reader: Arc<dyn ClusterReader>,
@@ -74,6 +79,19 @@ impl Bindings {
         self.link(name, Bound::Unusable(reason))
     }
 
+    /// Adds a binding that is read at its first use.
+    pub fn with_on_demand(
+        &self,
+        name: &str,
+        read: impl Fn() -> std::result::Result<Value, ReadError> + Send + Sync + 'static,
+    ) -> Self {
+        let bound = Bound::OnDemand {
+            read: Box::new(read),
+            known: OnceLock::new(),
+        };
+        self.link(name, bound)
+    }
+
     /// Binds `$client` and `$config` to markers that only the `x_k8s_*` functions can use.
     pub fn with_cluster(&self, reader: Arc<dyn ClusterReader>) -> Self {
         let handle = |name: &str| Bound::Cluster {
@@ -86,10 +104,11 @@ impl Bindings {
             .link("config", handle("config"))
     }
 
-    /// `None` also for an unusable binding.
+    /// `None` also for a binding that is unusable, or has not been read yet.
     pub fn get(&self, name: &str) -> Option<&Value> {
         match &self.find(name)?.bound {
             Bound::Value(value) | Bound::Cluster { marker: value, .. } => Some(value),
+            Bound::OnDemand { known, .. } => known.get(),
             Bound::Unusable(_) => None,
         }
     }
@@ -105,6 +124,13 @@ impl Bindings {
     pub(super) fn resolve(&self, name: &str) -> Result<&Value> {
         match self.find(name).map(|link| &link.bound) {
             Some(Bound::Value(value) | Bound::Cluster { marker: value, .. }) => Ok(value),
+            Some(Bound::OnDemand { read, known }) => match known.get() {
+                Some(value) => Ok(value),
+                None => {
+                    let value = read()?;
+                    Ok(known.get_or_init(|| value))
+                }
+            },
             Some(Bound::Unusable(reason)) => Err(ExprError::undecided(format!(
                 "`${name}` cannot be used: {reason}"
             ))),

@@ -58,7 +58,6 @@ impl Launch {
 
 /// Starts a server that is meant to outlive kerf, with its output in `log`. It joins the process
 /// group `group`, or leads a new one.
-#[allow(dead_code)]
 pub fn spawn_detached(mut command: Command, log: File, group: Option<i32>) -> io::Result<Child> {
     // The kerf that starts it may itself be in another's script, which must not end it either.
     command

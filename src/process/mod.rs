@@ -23,7 +23,6 @@ use tokio_util::sync::CancellationToken;
 
 pub use capture::{Capture, Captured};
 pub use group::{Group, end_all};
-#[allow(unused_imports)]
 pub use launch::{Launch, find, is_program, spawn_detached};
 #[allow(unused_imports)]
 pub use log::{Line, Log};

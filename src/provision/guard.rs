@@ -12,7 +12,8 @@ use super::cannot;
 use crate::process::Launch;
 use crate::source::Diagnostic;
 
-/// The second `rm` is for a file that a program wrote as it was being killed.
+/// It reads the process group to kill, or the word that dismisses it, until its input closes. The
+/// second `rm` is for a file that a program wrote as it was being killed.
 const SCRIPT: &str = r#"
 trap '' HUP INT TERM
 folder=$1 group=

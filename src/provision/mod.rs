@@ -6,9 +6,11 @@
 mod guard;
 mod kind;
 mod local;
+mod namespaces;
 mod programs;
 mod progress;
 mod store;
+mod version;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -17,12 +19,17 @@ use std::time::Duration;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
+use crate::cluster::Cluster;
 use crate::process::{self, Ending, Launch};
 use crate::source::Diagnostic;
+use crate::spec::LocalNodes;
 use guard::Guard;
 pub use kind::KindOptions;
+pub use local::LocalOptions;
+pub use namespaces::QuickRemoval;
 pub use store::{ClusterState, Provider, Stored, all};
 use store::{Lease, Setup};
+pub use version::Kubernetes;
 
 #[derive(Clone, Debug, Default)]
 pub enum Request {
@@ -33,8 +40,31 @@ pub enum Request {
         keep: bool,
     },
     Local {
+        options: LocalOptions,
         keep: bool,
     },
+}
+
+impl Request {
+    /// Takes the configuration's `nodes`, which holds for a local cluster unless a flag says
+    /// otherwise.
+    pub fn with_configured(mut self, nodes: Option<LocalNodes>) -> Self {
+        if let Self::Local { options, .. } = &mut self {
+            options.nodes = options.nodes.or(nodes);
+        }
+        self
+    }
+}
+
+/// Whether kerf started this control plane, for this run or to be kept. Its kubeconfig tells,
+/// wherever that has been copied or merged.
+pub fn is_local(cluster: &Cluster) -> bool {
+    let access = cluster.access();
+    let context = access.context.as_deref().unwrap_or_default();
+    let has_own_name = context
+        .strip_prefix(&Provider::Local.prefix())
+        .is_some_and(|id| id.len() == 8 && id.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    has_own_name && access.server().starts_with("https://127.0.0.1:")
 }
 
 /// A cluster to run on. One that is dropped without `release` is taken down in the background.
@@ -66,7 +96,7 @@ pub async fn provide(request: &Request, stop: &CancellationToken) -> Result<Prov
     let (setup, keep) = match request {
         Request::Current => return Ok(Provided::default()),
         Request::Kind { options, keep } => (kind::setup(options)?, *keep),
-        Request::Local { keep } => (local::setup(), *keep),
+        Request::Local { options, keep } => (local::setup(options), *keep),
     };
     let mut provided = Provided::default();
     let prepared = tokio::select! {
@@ -75,9 +105,10 @@ pub async fn provide(request: &Request, stop: &CancellationToken) -> Result<Prov
     };
     match prepared {
         Ok(()) => Ok(provided),
-        Err(problem) => {
-            Err(problem.details(provided.release().await.err().map(|also| also.to_string())))
-        }
+        Err(problem) => match provided.release().await {
+            Ok(()) => Err(problem),
+            Err(also) => Err(problem.detail(also.to_string())),
+        },
     }
 }
 
@@ -114,58 +145,56 @@ impl Provided {
         } else {
             None
         };
-        let held = match reusable(&setup, &mut self.notes).await? {
-            Some(held) => self.held.insert(held),
-            None => {
-                let (cluster, lease) = Stored::create(setup)?;
-                let held = self.held.insert(Held {
-                    cluster,
-                    _lease: lease,
-                    guard: None,
-                });
-                let Held { cluster, guard, .. } = &mut *held;
-                match cluster.record.setup.provider() {
-                    Provider::Kind => {
-                        *guard = Some(Guard::post(
-                            &cluster.folder,
-                            Some(&kind::deletion(cluster)),
-                        )?);
-                        kind::create(cluster).await?;
-                    }
-                    Provider::Local => {
-                        let guard = guard.insert(Guard::post(&cluster.folder, None)?);
-                        local::start(cluster, guard, &mut self.notes).await?;
-                    }
-                }
-                if keep {
-                    cluster.record.kept = true;
-                    cluster.save()?;
-                    guard.take().into_iter().for_each(Guard::dismiss);
-                    self.notes.push(kept_note("keeping", cluster));
-                }
-                held
-            }
+        let cluster = match reusable(&setup, &mut self.notes).await? {
+            Some(held) => self.held.insert(held).cluster.clone(),
+            None => self.create(request, setup, keep).await?,
         };
-        let cluster = &held.cluster;
         self.kubeconfig = Some(cluster.kubeconfig());
-        match request {
-            Request::Kind { options, .. } => {
-                kind::load(cluster, &options.load).await?;
-                self.env.push((
-                    "KIND_CLUSTER_NAME".into(),
-                    cluster.record.name.clone().into(),
-                ));
-            }
-            _ => {
-                self.tools.push(local::tools(cluster));
-                if !local::has_controllers(cluster) {
-                    self.notes.push(local::namespaces::limits());
-                    self.chores
-                        .spawn(local::namespaces::finish_deletions(cluster.connect()?));
-                }
-            }
+        if let Request::Kind { options, .. } = request {
+            kind::load(&cluster, &options.load).await?;
+            let name = cluster.record.name;
+            self.env.push(("KIND_CLUSTER_NAME".into(), name.into()));
+            return Ok(());
+        }
+        self.tools.push(local::tools(&cluster));
+        if !local::has_controllers(&cluster) {
+            self.notes.push(local::without_controllers());
+            let chore = namespaces::stand_in_for_controller(cluster.connect()?);
+            self.chores.spawn(chore);
         }
         Ok(())
+    }
+
+    /// The cluster is held from the start, so that `release` takes down what there is of it.
+    async fn create(
+        &mut self,
+        request: &Request,
+        setup: Setup,
+        keep: bool,
+    ) -> Result<Stored, Diagnostic> {
+        let (cluster, lease) = Stored::create(setup)?;
+        let Held { cluster, guard, .. } = self.held.insert(Held {
+            cluster,
+            _lease: lease,
+            guard: None,
+        });
+        if let Request::Local { options, .. } = request {
+            let guard = guard.insert(Guard::post(&cluster.folder, None)?);
+            local::start(cluster, options, guard, &mut self.notes).await?;
+        } else {
+            let deletion = kind::deletion(cluster);
+            *guard = Some(Guard::post(&cluster.folder, Some(&deletion))?);
+            kind::create(cluster, &mut self.notes).await?;
+        }
+        if keep {
+            cluster.record.kept = true;
+            cluster.save()?;
+            if let Some(guard) = guard.take() {
+                guard.dismiss();
+            }
+            self.notes.push(kept_note("keeping", cluster));
+        }
+        Ok(cluster.clone())
     }
 }
 
@@ -193,14 +222,10 @@ async fn reusable(setup: &Setup, notes: &mut Vec<Diagnostic>) -> Result<Option<H
         let note = Diagnostic::note(format!(
             "the kept cluster {name} has stopped, so a new one takes its place"
         ));
-        notes.push(
-            note.details(
-                remove(&cluster)
-                    .await
-                    .err()
-                    .map(|problem| problem.to_string()),
-            ),
-        );
+        notes.push(match remove(&cluster).await {
+            Ok(()) => note,
+            Err(problem) => note.detail(problem.to_string()),
+        });
     }
     for other in others
         .iter()
@@ -224,7 +249,7 @@ fn kept_note(doing: &str, cluster: &Stored) -> Diagnostic {
 
 /// Takes down a cluster that no run is using.
 pub async fn remove(cluster: &Stored) -> Result<(), Diagnostic> {
-    let _sole = cluster.seize()?.ok_or_else(|| {
+    let _exclusive = cluster.seize()?.ok_or_else(|| {
         Diagnostic::error(format!(
             "the cluster {} is in use by a running kerf",
             cluster.record.name

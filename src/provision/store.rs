@@ -18,6 +18,7 @@ use super::{cannot, local};
 use crate::cluster::{Access, Cluster, Overrides};
 use crate::home;
 use crate::source::Diagnostic;
+use crate::spec::LocalNodes;
 
 /// The version of `cluster.json`. `docs/clusters.md` describes it, and `samples/` holds one of
 /// each.
@@ -38,6 +39,11 @@ impl Provider {
             Self::Local => "local",
         }
     }
+
+    /// How the names of its clusters begin. Eight hexadecimal digits follow.
+    pub fn prefix(self) -> String {
+        format!("kerf-{}-", self.name())
+    }
 }
 
 /// What a cluster was made from. A kept cluster serves only runs that ask for the same.
@@ -54,7 +60,16 @@ pub enum Setup {
     Local {
         /// `KUBEBUILDER_ASSETS`.
         assets: Option<String>,
+        /// `--kubernetes`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        kubernetes: Option<String>,
+        #[serde(default, skip_serializing_if = "has_no_nodes")]
+        nodes: LocalNodes,
     },
+}
+
+fn has_no_nodes(nodes: &LocalNodes) -> bool {
+    *nodes == LocalNodes::None
 }
 
 impl Setup {
@@ -170,7 +185,7 @@ fn try_lock(path: &Path, locker: Locker) -> io::Result<Option<Lease>> {
 impl Stored {
     /// Records a cluster that is about to be made, under a name that no cluster of the user's has.
     pub fn create(setup: Setup) -> Result<(Self, Lease), Diagnostic> {
-        let name = format!("kerf-{}-{:08x}", setup.provider().name(), fastrand::u32(..));
+        let name = format!("{}{:08x}", setup.provider().prefix(), fastrand::u32(..));
         let folder = root()?.join(&name);
         let lease = home::make_private(&folder)
             .and_then(|()| try_lock(&folder.join(IN_USE), File::try_lock_shared))
@@ -311,6 +326,7 @@ mod tests {
 
     const KIND: &str = include_str!("samples/v1-kind.json");
     const LOCAL: &str = include_str!("samples/v1-local.json");
+    const SIMULATED: &str = include_str!("samples/v1-simulated.json");
 
     #[test]
     fn records_of_version_1_are_read_and_written_unchanged() {
@@ -324,7 +340,8 @@ mod tests {
             local.processes.as_ref().map(|processes| processes.group),
             Some(48211)
         );
-        for (record, text) in [(kind, KIND), (local, LOCAL)] {
+        let simulated = Record::parse(SIMULATED).unwrap();
+        for (record, text) in [(kind, KIND), (local, LOCAL), (simulated, SIMULATED)] {
             assert_eq!(
                 serde_json::to_string_pretty(&record).unwrap(),
                 text.trim_end()

@@ -119,6 +119,9 @@ impl Replay<'_> {
         for (name, value) in about.inputs.setup_outputs.entries() {
             scope.bind(name, value.clone());
         }
+        if let Some(nodes) = about.attempt.nodes {
+            scope.bind("nodes", nodes.name().into());
+        }
         scope.enter_case(case);
         scope.set_namespace(about.attempt.namespace.as_deref().unwrap_or_default());
         scope.enter_scenario(case)?;

@@ -269,6 +269,9 @@ impl Narrator {
             tally(summary),
             brief(summary.ended.since(summary.started))
         );
+        if summary.simulated {
+            verdict.push_str(", on a simulated node");
+        }
         let flaky_fails = self.policy.fail_on_flaky && summary.flaky > 0;
         if flaky_fails {
             verdict.push_str("; --fail-on-flaky fails the run");

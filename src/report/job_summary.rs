@@ -27,6 +27,7 @@ pub struct Row {
     pub duration: Duration,
     /// Why it failed, or empty.
     pub failure: String,
+    pub was_simulated: bool,
 }
 
 #[derive(Default)]
@@ -47,6 +48,7 @@ impl JobSummary {
         };
         self.held += row.failure.len();
         self.counts.count(row.verdict);
+        self.counts.simulated |= row.was_simulated;
         self.rows.push(row);
     }
 
@@ -73,7 +75,15 @@ impl JobSummary {
                 one_line(first.unwrap_or_default())
             ))
         });
-        lines.chain([tally(&self.counts) + "\n"]).collect()
+        lines.chain([self.headline() + "\n"]).collect()
+    }
+
+    fn headline(&self) -> String {
+        if self.counts.simulated {
+            tally(&self.counts) + ", on a simulated node"
+        } else {
+            tally(&self.counts)
+        }
     }
 
     /// Adds to the file, which other commands of the same step may have written to.
@@ -90,7 +100,7 @@ impl JobSummary {
     }
 
     pub(super) fn markdown(&self, room: usize) -> String {
-        let mut page = format!("## kerf: {}\n\n", tally(&self.counts));
+        let mut page = format!("## kerf: {}\n\n", self.headline());
         page.extend(self.remarks.iter().flat_map(|remark| [remark, "\n\n"]));
         let slowest = self.slowest();
         let mut left_out = 0;
@@ -189,6 +199,7 @@ impl Writer {
             label,
             verdict: result.verdict,
             duration: result.duration(),
+            was_simulated: result.was_simulated(),
             failure,
         });
     }

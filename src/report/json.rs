@@ -11,7 +11,7 @@ use super::files::Document;
 use super::outline::{self, outline};
 use super::text::bound;
 use crate::clock::Moment;
-use crate::event::{TestId, TestResult, Verdict};
+use crate::event::{Nodes, TestId, TestResult, Verdict};
 use crate::source::Diagnostic;
 
 const LONGEST_ERROR: usize = 16 << 10;
@@ -48,6 +48,8 @@ struct Test {
     attempts: usize,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     flaky: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    nodes: Option<Nodes>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     causes: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -189,6 +191,7 @@ impl Document for Json {
             line: test.line,
             attempts: result.attempts.len(),
             flaky: result.verdict == Verdict::Flaky,
+            nodes: result.was_simulated().then_some(Nodes::Simulated),
             causes: failed
                 .iter()
                 .flat_map(|attempt| &attempt.causes)

@@ -150,6 +150,11 @@ impl Document for Junit {
         if cases.is_empty() {
             cases.push(self.test_case(result));
         }
+        if result.was_simulated() {
+            for case in &mut cases {
+                case.add_property((xml("nodes"), xml("simulated")));
+            }
+        }
         self.entries.push(Entry {
             test: result.test.clone(),
             started: result.attempts.first().map_or(at, |first| first.started),
@@ -202,6 +207,12 @@ impl Document for Junit {
             .add_test_suites(suites.into_values());
         write(report, out)
     }
+}
+
+/// Whether the case's test ran on a simulated node.
+pub fn was_simulated(case: &TestCase) -> bool {
+    let mut properties = case.properties.iter();
+    properties.any(|it| it.name.as_str() == "nodes" && it.value.as_str() == "simulated")
 }
 
 /// Writes a report in which no two cases of a suite have the same name.

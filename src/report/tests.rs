@@ -372,6 +372,7 @@ fn a_job_summary_stays_within_its_room_and_keeps_text_as_text() {
         let label = "<b>|*x*".to_owned();
         let failure = "```\n<img src=x>\n".repeat(1_000);
         summary.add(Row {
+            was_simulated: false,
             label,
             verdict: Verdict::Failed,
             duration: Duration::ZERO,

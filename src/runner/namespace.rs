@@ -16,6 +16,7 @@ use crate::event::Kept;
 use crate::expr::Language;
 use crate::object::KubeObject;
 use crate::ownership::{CreatedObject, Stuck, await_gone};
+use crate::provision::QuickRemoval;
 use crate::scope::{Limit, Scope};
 use crate::source::Diagnostic;
 use crate::spec::TimeoutKind;
@@ -36,6 +37,7 @@ pub struct Namespaces {
     /// Kubernetes empties only a few at a time, so a namespace's timeout starts when it is among
     /// the oldest.
     terminating: OnceLock<Semaphore>,
+    pub quick_removal: QuickRemoval,
 }
 
 #[derive(Default)]
@@ -307,6 +309,12 @@ impl Terminating {
             .peek(&pods, one_read_from_now())
             .await
             .is_ok_and(|pods| pods.items.is_empty())
+    }
+
+    /// On a control plane that kerf started, empties it without Kubernetes' pause.
+    pub(super) fn hasten(&self, run: &Run) {
+        let removal = &run.namespaces.quick_removal;
+        removal.begin(&self.made.cluster, &self.object);
     }
 
     pub fn abandon(self) {

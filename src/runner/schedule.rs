@@ -267,6 +267,7 @@ impl Schedule {
             self.run.has_failed.store(true, Ordering::Relaxed);
         }
         locked(&self.summary).count(result.verdict);
+        locked(&self.summary).simulated |= result.was_simulated();
         self.run.emit(EventKind::TestFinished {
             result: Arc::new(result),
         });

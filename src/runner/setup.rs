@@ -159,6 +159,8 @@ impl SuiteFixture {
                 self.runner.fail(Phase::Cleanup, None, failure).await;
             }
         }
+        self.runner.state.fates.withdraw().await;
+        run.namespaces.quick_removal.finish().await;
         if !self.has_failed() {
             return None;
         }
@@ -184,7 +186,10 @@ impl SuiteFixture {
         let limit = self.scope.limit(TimeoutKind::Cleanup, None);
         match lease.end(self.runner.cleaner.deadline(limit)).await? {
             Some(terminating) if settings.fast_namespace_deletion => terminating.abandon(),
-            Some(terminating) => terminating.finish(run, limit).await?,
+            Some(terminating) => {
+                terminating.hasten(run);
+                terminating.finish(run, limit).await?;
+            }
             None => {}
         }
         Ok(())

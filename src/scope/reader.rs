@@ -9,7 +9,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::clusters::Clusters;
 use crate::cluster::{ApiError, Cluster, Deadline, LAST_READ, Margins, Target};
+use crate::event::Nodes;
 use crate::expr::{Bindings, ClusterReader, ReadError};
+use crate::node;
 use crate::source::Diagnostic;
 use crate::value::{Value, value};
 
@@ -55,14 +57,22 @@ struct Reader {
     connect: Box<dyn Fn() -> Result<Arc<Cluster>, Diagnostic> + Send + Sync>,
 }
 
-/// Binds `$client` and `$config` to the chosen cluster.
+/// Binds `$client`, `$config` and `$nodes` to the chosen cluster.
 pub fn bind_chosen(bindings: &Bindings, clusters: &Clusters) -> Bindings {
-    let name = clusters.name().to_owned();
+    let chosen = clusters.clone();
+    let reader = Arc::new(Reader {
+        name: clusters.name().to_owned(),
+        connect: Box::new(move || chosen.connect()),
+    });
     let clusters = clusters.clone();
-    bindings.with_cluster(Arc::new(Reader {
-        name,
-        connect: Box::new(move || clusters.connect()),
-    }))
+    let bindings = bindings.with_cluster(reader.clone());
+    bindings.with_on_demand("nodes", move || {
+        let nodes = match clusters.connect_if_any() {
+            Ok(None) => Nodes::None,
+            _ => reader.read(async |cluster, deadline| node::survey(cluster, deadline).await)?,
+        };
+        Ok(nodes.name().into())
+    })
 }
 
 impl Reader {

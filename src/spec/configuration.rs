@@ -130,12 +130,14 @@ fn from_v2(spec: ConfigurationV2) -> Settings {
         setup,
         teardown,
         lifecycles,
+        nodes,
     } = spec.run;
     let mut settings = Settings {
         clusters,
         setup,
         teardown,
         lifecycles,
+        nodes,
         ..Settings::standard()
     };
     settings.timeouts.configuration = timeouts;

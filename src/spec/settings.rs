@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::model::{Clusters, Operation, Propagation, TimeoutKind, Timeouts};
+use super::model::{Clusters, LocalNodes, Operation, Propagation, TimeoutKind, Timeouts};
 use crate::expr::Language;
 use crate::yaml::Node;
 
@@ -36,6 +36,7 @@ pub struct Settings {
     pub teardown: Vec<Operation>,
     /// Files or globs.
     pub lifecycles: Vec<super::Text>,
+    pub nodes: Option<LocalNodes>,
     /// The document that the configuration was read from.
     pub document: Option<Node>,
     pub test_file: Option<String>,

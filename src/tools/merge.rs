@@ -184,6 +184,7 @@ pub fn rows(report: &Report) -> impl Iterator<Item = Row> {
             verdict,
             duration: case.time.unwrap_or_default(),
             failure,
+            was_simulated: crate::report::junit::was_simulated(case),
         }
     })
 }

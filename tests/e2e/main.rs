@@ -12,6 +12,8 @@ mod kubeconfig;
 mod layers;
 mod lint;
 mod loading;
+mod namespaces;
+mod node;
 mod operations;
 mod pods;
 mod reports;

@@ -89,6 +89,9 @@ fn facts(
     let facts = [
         (!test.file.is_empty()).then(|| format!("{}:{}", test.file, test.line)),
         test.round.map(|round| format!("round {round}")),
+        attempt
+            .was_simulated()
+            .then(|| "on a simulated node".to_owned()),
         (*number > 1).then(|| format!("attempt {number}")),
         attempt
             .namespace

@@ -3,7 +3,8 @@
 
 use semver::Version;
 
-use crate::provision::programs::Programs;
+use crate::provision::programs::{Programs, WATCH_LIST_LOCKED, reports_progress};
+use crate::spec::LocalNodes;
 
 /// All on 127.0.0.1.
 #[derive(Clone, Copy, Debug)]
@@ -94,15 +95,16 @@ pub fn api_server(programs: &Programs, ports: Ports) -> Vec<String> {
             "--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection".to_owned(),
         );
     }
-    if programs.api_server.version.minor >= 32 && !reports_progress(&programs.etcd.version) {
+    let has_gate = (32..WATCH_LIST_LOCKED).contains(&programs.api_server.version.minor);
+    if has_gate && !reports_progress(&programs.etcd.version) {
         // With the feature on, every watch that names no resourceVersion is answered with an error.
         flags.push("--feature-gates=WatchList=false".to_owned());
     }
     flags
 }
 
-pub fn controller_manager() -> Vec<String> {
-    owned(&[
+pub fn controller_manager(nodes: LocalNodes) -> Vec<String> {
+    let mut flags = owned(&[
         "--kubeconfig=controllers.kubeconfig",
         "--secure-port=0",
         "--leader-elect=false",
@@ -116,13 +118,17 @@ pub fn controller_manager() -> Vec<String> {
         // controllers.
         "--kube-api-qps=500",
         "--kube-api-burst=1000",
-    ])
+    ]);
+    if nodes == LocalNodes::Simulated {
+        // It would take a node without heartbeats for dead, as it would after a laptop's sleep.
+        flags.push("--controllers=*,-nodelifecycle".to_owned());
+    }
+    flags
 }
 
-/// Whether Kubernetes trusts this etcd to say, when asked, how far a watch has got.
-fn reports_progress(etcd: &Version) -> bool {
-    (Version::new(3, 4, 31)..Version::new(3, 5, 0)).contains(etcd)
-        || *etcd >= Version::new(3, 5, 13)
+/// kerf's own command that plays the node.
+pub fn simulated_node() -> Vec<String> {
+    owned(&["cluster", "simulate-node", "kubeconfig"])
 }
 
 #[cfg(test)]
@@ -153,6 +159,7 @@ mod tests {
             ("3.4.31", "1.34.3", false, false),
             ("3.5.12", "1.32.0", true, true),
             ("3.6.4", "1.34.1", false, false),
+            ("3.4.16", "1.38.0", true, false),
         ] {
             let etcd_program = versioned(etcd_version);
             let api = versioned(kubernetes);

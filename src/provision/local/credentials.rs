@@ -112,9 +112,11 @@ impl Authority {
         params
             .extended_key_usages
             .push(ExtendedKeyUsagePurpose::ClientAuth);
-        params
-            .extended_key_usages
-            .extend((!hosts.is_empty()).then_some(ExtendedKeyUsagePurpose::ServerAuth));
+        if !hosts.is_empty() {
+            params
+                .extended_key_usages
+                .push(ExtendedKeyUsagePurpose::ServerAuth);
+        }
         Ok(Identity {
             certificate: params.signed_by(&key, &self.0)?.pem(),
             key: key.serialize_pem(),

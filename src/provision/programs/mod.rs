@@ -1,22 +1,23 @@
 //! Finds the programs of a local control plane, and installs those that are missing into kerf's
 //! cache.
 
+mod cache;
 mod conda;
 mod releases;
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use semver::Version;
 
-use super::{cannot, run, store};
+use super::{Kubernetes, cannot, run};
 use crate::process::{self, Launch};
 use crate::source::Diagnostic;
+use cache::Cache;
 
-/// What is installed where the user has no API server. There must be an envtest release of this
-/// version.
-const KUBERNETES: Version = Version::new(1, 34, 1);
+/// From this minor version on, the feature WatchList cannot be turned off, and it needs an etcd
+/// that [reports progress](reports_progress).
+pub const WATCH_LIST_LOCKED: u64 = 38;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Program {
@@ -42,6 +43,14 @@ impl Program {
             Self::Kubectl => "kubectl",
         }
     }
+
+    /// The user's own, from `KUBEBUILDER_ASSETS` or PATH.
+    fn find(self) -> Option<PathBuf> {
+        assets()
+            .map(|folder| folder.join(self.name()))
+            .filter(|path| process::is_program(path))
+            .or_else(|| process::find(self.name()))
+    }
 }
 
 #[derive(Debug)]
@@ -58,6 +67,14 @@ pub struct Programs {
     pub kubectl: Option<PathBuf>,
 }
 
+/// The programs that have been found so far.
+struct Found {
+    etcd: Option<Versioned>,
+    api_server: Option<Versioned>,
+    controller_manager: Option<PathBuf>,
+    kubectl: Option<PathBuf>,
+}
+
 /// The folder that `KUBEBUILDER_ASSETS` names.
 pub fn assets() -> Option<PathBuf> {
     std::path::absolute(std::env::var_os("KUBEBUILDER_ASSETS")?).ok()
@@ -65,89 +82,153 @@ pub fn assets() -> Option<PathBuf> {
 
 /// Takes each program from `KUBEBUILDER_ASSETS`, PATH or the cache. `notes` gets the reasons for
 /// any that is missing.
-pub async fn obtain(notes: &mut Vec<Diagnostic>) -> Result<Programs, Diagnostic> {
+pub async fn obtain(
+    asked: Option<Kubernetes>,
+    notes: &mut Vec<Diagnostic>,
+) -> Result<Programs, Diagnostic> {
     if let Some(folder) = assets().filter(|folder| !folder.is_dir()) {
-        return Err(Diagnostic::error(format!("KUBEBUILDER_ASSETS is {}, which is not a folder", folder.display()))
-            .help("name the folder that holds etcd and kube-apiserver, or unset it to have kerf install them"));
+        let message = format!(
+            "KUBEBUILDER_ASSETS is {}, which is not a folder",
+            folder.display()
+        );
+        return Err(Diagnostic::error(message).help(
+            "name the folder that holds etcd and kube-apiserver, or unset it to have kerf install them",
+        ));
     }
-    let mut own = Program::ALL.map(|program| {
-        let asset = assets()
-            .map(|folder| folder.join(program.name()))
-            .filter(|path| process::is_program(path));
-        asset.or_else(|| process::find(program.name()))
-    });
-    let own_server = match &own[Program::ApiServer as usize] {
-        Some(path) => Some(Versioned::ask(path).await?),
-        None => None,
+    let (etcd, api_server) = tokio::try_join!(
+        Versioned::of(Program::Etcd.find()),
+        Versioned::of(Program::ApiServer.find()),
+    )?;
+    let api_server = api_server.filter(|own| asked.is_none_or(|asked| asked.allows(&own.version)));
+    let kubernetes = match &api_server {
+        Some(own) => Kubernetes {
+            minor: own.version.minor,
+            patch: None,
+        },
+        None => asked.unwrap_or_else(default_version),
     };
-    let kubernetes = own_server
-        .as_ref()
-        .map_or(KUBERNETES, |server| server.version.clone());
-    let controllers = &mut own[Program::ControllerManager as usize];
-    if let Some(path) = controllers.as_deref()
-        && own_server
-            .as_ref()
-            .is_none_or(|server| server.path.parent() != path.parent())
-        && !Versioned::ask(path)
-            .await
-            .is_ok_and(|controllers| may_control(&controllers.version, &kubernetes))
-    {
-        *controllers = None;
-    }
+    let mut found = Found {
+        etcd: etcd
+            .filter(|own| kubernetes.minor < WATCH_LIST_LOCKED || reports_progress(&own.version)),
+        controller_manager: own_controller_manager(api_server.as_ref(), kubernetes).await,
+        api_server,
+        kubectl: Program::Kubectl.find(),
+    };
 
-    let missing: Vec<Program> = Program::ALL
-        .into_iter()
-        .filter(|&program| own[program as usize].is_none())
-        .collect();
     let mut failures = Vec::new();
+    let missing = found.missing();
     if !missing.is_empty() {
         let cache = Cache::open(kubernetes)?;
         failures = cache.install(&missing).await?;
-        missing
-            .into_iter()
-            .for_each(|program| own[program as usize] = cache.find(program));
+        found.complete_from(&cache).await?;
     }
-    let reasons = || {
-        failures
-            .iter()
-            .flat_map(|failure| std::iter::once(&failure.message).chain(&failure.details))
-            .cloned()
+    found.into_programs(&failures, notes)
+}
+
+/// conda-forge comes first where it can serve, since it alone has every program for macOS.
+fn default_version() -> Kubernetes {
+    let minor = if conda::installer().is_some() && conda::HAS_KUBERNETES {
+        conda::NEWEST_MINOR
+    } else {
+        releases::DEFAULT.minor
     };
-    let lacks =
-        |program: Program| format!("{} was not found, and cannot be installed", program.name());
-    let needed = |program: Program| {
-        own[program as usize].clone().ok_or_else(|| {
+    Kubernetes { minor, patch: None }
+}
+
+/// The user's controller manager, if it fits the API server.
+async fn own_controller_manager(
+    own_server: Option<&Versioned>,
+    kubernetes: Kubernetes,
+) -> Option<PathBuf> {
+    let path = Program::ControllerManager.find()?;
+    if own_server.is_some_and(|server| server.path.parent() == path.parent()) {
+        return Some(path);
+    }
+    let controllers = Versioned::ask(&path).await.ok()?;
+    may_control(controllers.version.minor, kubernetes.minor).then_some(path)
+}
+
+impl Found {
+    fn missing(&self) -> Vec<Program> {
+        let is_missing = |program: &Program| match program {
+            Program::Etcd => self.etcd.is_none(),
+            Program::ApiServer => self.api_server.is_none(),
+            Program::ControllerManager => self.controller_manager.is_none(),
+            Program::Kubectl => self.kubectl.is_none(),
+        };
+        Program::ALL.into_iter().filter(is_missing).collect()
+    }
+
+    async fn complete_from(&mut self, cache: &Cache) -> Result<(), Diagnostic> {
+        let missing = self.missing();
+        let cached = |program| cache.find(program).filter(|_| missing.contains(&program));
+        let (etcd, api_server) = tokio::try_join!(
+            Versioned::of(cached(Program::Etcd)),
+            Versioned::of(cached(Program::ApiServer)),
+        )?;
+        self.etcd = etcd.or(self.etcd.take());
+        self.api_server = api_server.or(self.api_server.take());
+        self.controller_manager =
+            cached(Program::ControllerManager).or(self.controller_manager.take());
+        self.kubectl = cached(Program::Kubectl).or(self.kubectl.take());
+        Ok(())
+    }
+
+    /// `failures` are those of the attempts to install.
+    fn into_programs(
+        self,
+        failures: &[Diagnostic],
+        notes: &mut Vec<Diagnostic>,
+    ) -> Result<Programs, Diagnostic> {
+        let reasons = || {
+            failures
+                .iter()
+                .flat_map(|failure| std::iter::once(&failure.message).chain(&failure.details))
+                .cloned()
+        };
+        let lacks =
+            |program: Program| format!("{} was not found, and cannot be installed", program.name());
+        let is_needed = |program| {
             Diagnostic::error(lacks(program)).details(reasons()).help(
                 "put etcd and kube-apiserver on PATH, or name their folder in KUBEBUILDER_ASSETS",
             )
-        })
-    };
-    let etcd = needed(Program::Etcd)?;
-    let api_server = needed(Program::ApiServer)?;
-    let optional = [Program::ControllerManager, Program::Kubectl].into_iter();
-    for program in optional.filter(|&program| own[program as usize].is_none()) {
-        notes.push(Diagnostic::warning(lacks(program)).details(reasons()));
+        };
+        let missing = self.missing();
+        let programs = Programs {
+            etcd: self.etcd.ok_or_else(|| is_needed(Program::Etcd))?,
+            api_server: self
+                .api_server
+                .ok_or_else(|| is_needed(Program::ApiServer))?,
+            controller_manager: self.controller_manager,
+            kubectl: self.kubectl,
+        };
+        for program in missing {
+            notes.push(Diagnostic::warning(lacks(program)).details(reasons()));
+        }
+        Ok(programs)
     }
-    let api_server = match own_server {
-        Some(server) => server,
-        None => Versioned::ask(&api_server).await?,
-    };
-    let [_, _, controller_manager, kubectl] = own;
-    Ok(Programs {
-        etcd: Versioned::ask(&etcd).await?,
-        api_server,
-        controller_manager,
-        kubectl,
-    })
 }
 
 /// Kubernetes' rule on version skew: controllers are of the API server's minor version, or the one
 /// before.
-fn may_control(controllers: &Version, api_server: &Version) -> bool {
-    matches!(api_server.minor.checked_sub(controllers.minor), Some(0 | 1))
+fn may_control(controllers_minor: u64, api_server_minor: u64) -> bool {
+    matches!(api_server_minor.checked_sub(controllers_minor), Some(0 | 1))
+}
+
+/// Whether Kubernetes trusts this etcd to say, when asked, how far a watch has got.
+pub fn reports_progress(etcd: &Version) -> bool {
+    (Version::new(3, 4, 31)..Version::new(3, 5, 0)).contains(etcd)
+        || *etcd >= Version::new(3, 5, 13)
 }
 
 impl Versioned {
+    async fn of(path: Option<PathBuf>) -> Result<Option<Self>, Diagnostic> {
+        match path {
+            Some(path) => Self::ask(&path).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
     async fn ask(path: &Path) -> Result<Self, Diagnostic> {
         let program = path.display().to_string();
         let what = format!("tell the version of {program}");
@@ -173,69 +254,6 @@ fn first_version(text: &str) -> Option<Version> {
         .find_map(|word| word.parse().ok())
 }
 
-/// The programs that kerf has installed for one minor version of Kubernetes. One that is in `bin`
-/// is complete.
-struct Cache {
-    folder: PathBuf,
-    kubernetes: Version,
-}
-
-impl Cache {
-    fn open(kubernetes: Version) -> Result<Self, Diagnostic> {
-        let opening = || {
-            let name = format!("kubernetes-{}.{}", kubernetes.major, kubernetes.minor);
-            let folder = crate::home::cache()?.canonicalize()?.join(name);
-            std::fs::create_dir_all(folder.join("bin")).map(|()| folder)
-        };
-        let folder = opening().map_err(cannot("use the cache of programs"))?;
-        Ok(Self { folder, kubernetes })
-    }
-
-    fn place(&self, program: Program) -> PathBuf {
-        self.folder.join("bin").join(program.name())
-    }
-
-    fn find(&self, program: Program) -> Option<PathBuf> {
-        Some(self.place(program)).filter(|path| process::is_program(path))
-    }
-
-    /// Installs as many as it can of those that it lacks, and gives what went wrong on the way.
-    async fn install(&self, wanted: &[Program]) -> Result<Vec<Diagnostic>, Diagnostic> {
-        let lacking = || {
-            wanted
-                .iter()
-                .copied()
-                .filter(|&program| self.find(program).is_none())
-                .collect::<Vec<_>>()
-        };
-        let mut failures = Vec::new();
-        if lacking().is_empty() {
-            return Ok(failures);
-        }
-        let _turn = store::lock(&self.folder.join("lock"), File::try_lock)
-            .await
-            .map_err(cannot("lock the cache"))?;
-        if let Some(installer) = conda::installer().filter(|_| !lacking().is_empty()) {
-            failures.extend(conda::install(installer, self, &lacking()).await.err());
-        }
-        if lacking()
-            .iter()
-            .any(|program| releases::IN_ENVTEST.contains(program))
-        {
-            failures.extend(releases::install_envtest(self).await.err());
-        }
-        if !lacking()
-            .iter()
-            .any(|program| releases::IN_ENVTEST.contains(program))
-        {
-            for program in lacking() {
-                failures.extend(releases::install_single(self, program).await.err());
-            }
-        }
-        Ok(failures)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -255,8 +273,7 @@ mod tests {
 
     #[test]
     fn controllers_may_be_one_minor_version_behind_and_never_ahead() {
-        let allowed = [31, 32, 33, 34]
-            .map(|minor| may_control(&Version::new(1, minor, 9), &Version::new(1, 33, 0)));
+        let allowed = [31, 32, 33, 34].map(|minor| may_control(minor, 33));
         assert_eq!(allowed, [false, true, true, false]);
     }
 }

@@ -8,21 +8,51 @@ use std::path::Path;
 use std::time::Duration;
 
 use ring::digest::{Algorithm, Context, SHA256, SHA512};
+use semver::Version;
 
-use super::{Cache, KUBERNETES, Program};
+use super::{Cache, Program};
 use crate::download::{self, DownloadError};
-use crate::provision::{cannot, progress};
+use crate::provision::{Kubernetes, cannot, progress};
 use crate::source::Diagnostic;
 
-/// What only the envtest archive has for every system. It holds kubectl too.
-pub const IN_ENVTEST: [Program; 2] = [Program::Etcd, Program::ApiServer];
-
-const ENVTEST: (&str, &str) = (
-    "KERF_ENVTEST_MIRROR",
-    "https://github.com/kubernetes-sigs/controller-tools/releases/download",
-);
-const SINGLE: (&str, &str) = ("KERF_KUBERNETES_MIRROR", "https://dl.k8s.io/release");
+/// What is installed unless the user asks for another. `checksums.txt` pins its files.
+pub const DEFAULT: Version = Version::new(1, 36, 2);
+/// The newest envtest release of each minor version. It is the only source of etcd, and of an API
+/// server for macOS.
+const ENVTEST_VERSIONS: [Version; 7] = [
+    Version::new(1, 30, 3),
+    Version::new(1, 31, 0),
+    Version::new(1, 32, 0),
+    Version::new(1, 33, 0),
+    Version::new(1, 34, 1),
+    Version::new(1, 35, 0),
+    DEFAULT,
+];
+/// Lines of a digest and a path within its site.
+const PINNED: &str = include_str!("checksums.txt");
 const ATTEMPTS: u32 = 3;
+
+struct Site {
+    /// The variable that names a mirror.
+    variable: &'static str,
+    usual: &'static str,
+    /// What a checksum's URL adds to that of its file.
+    checksum_suffix: &'static str,
+    algorithm: &'static Algorithm,
+}
+
+static ENVTEST: Site = Site {
+    variable: "KERF_ENVTEST_MIRROR",
+    usual: "https://github.com/kubernetes-sigs/controller-tools/releases/download",
+    checksum_suffix: "sha512",
+    algorithm: &SHA512,
+};
+static KUBERNETES: Site = Site {
+    variable: "KERF_KUBERNETES_MIRROR",
+    usual: "https://dl.k8s.io/release",
+    checksum_suffix: "sha256",
+    algorithm: &SHA256,
+};
 
 #[derive(Debug, thiserror::Error)]
 enum InstallError {
@@ -36,15 +66,52 @@ enum InstallError {
     Disk(#[from] io::Error),
 }
 
-fn site((variable, usual): (&str, &str)) -> String {
-    let mirror = std::env::var(variable)
-        .ok()
-        .filter(|mirror| !mirror.is_empty());
-    mirror
-        .as_deref()
-        .unwrap_or(usual)
-        .trim_end_matches('/')
-        .to_owned()
+impl Site {
+    fn url(&self, path: &str) -> String {
+        let mirror = std::env::var(self.variable).unwrap_or_default();
+        let root = if mirror.is_empty() {
+            self.usual
+        } else {
+            &mirror
+        };
+        format!("{}/{path}", root.trim_end_matches('/'))
+    }
+
+    /// The pinned digest of the file, or else the one that is published beside it.
+    fn expected_digest(&self, path: &str) -> Result<String, InstallError> {
+        if let Some(digest) = pinned(path) {
+            return Ok(digest.to_owned());
+        }
+        let url = self.url(&format!("{path}.{}", self.checksum_suffix));
+        let published = retrying(|| download::fetch(&url, Duration::from_secs(15)))
+            .map_err(InstallError::NoChecksum)?;
+        let published = String::from_utf8_lossy(&published).to_lowercase();
+        let digest = published.split_whitespace().next().unwrap_or("empty");
+        Ok(digest.chars().take(128).collect())
+    }
+}
+
+fn pinned(path: &str) -> Option<&'static str> {
+    let mut entries = PINNED.lines().filter_map(|line| line.split_once("  "));
+    entries
+        .find(|(_, listed)| *listed == path)
+        .map(|(digest, _)| digest)
+}
+
+/// The release to download for a version that may leave its patch open.
+fn release(kubernetes: Kubernetes) -> Version {
+    let known = ENVTEST_VERSIONS
+        .into_iter()
+        .find(|version| kubernetes.allows(version));
+    known.unwrap_or(Version::new(
+        1,
+        kubernetes.minor,
+        kubernetes.patch.unwrap_or(0),
+    ))
+}
+
+fn envtest_path(version: &Version, system: &str, architecture: &str) -> String {
+    format!("envtest-v{version}/envtest-v{version}-{system}-{architecture}.tar.gz")
 }
 
 /// This machine's system and architecture, as Go names them.
@@ -62,20 +129,33 @@ fn platform() -> (&'static str, &'static str) {
     }
 }
 
-pub async fn install_envtest(cache: &Cache) -> Result<(), Diagnostic> {
+/// Installs those of the `lacking` programs that an envtest archive is the best source for.
+pub async fn install_envtest(cache: &Cache, lacking: &[Program]) -> Result<(), Diagnostic> {
     let (system, architecture) = platform();
-    let url = format!(
-        "{}/envtest-v{KUBERNETES}/envtest-v{KUBERNETES}-{system}-{architecture}.tar.gz",
-        site(ENVTEST)
-    );
-    // Beside the user's own API server of another version, only etcd is of use.
-    let same_minor = cache.kubernetes.minor == KUBERNETES.minor;
-    let programs = [Program::Etcd, Program::ApiServer, Program::Kubectl].into_iter();
-    let wanted = programs.filter(|&program| {
-        (same_minor || program == Program::Etcd) && cache.find(program).is_none()
-    });
-    let places: Vec<_> = wanted.map(|program| cache.place(program)).collect();
-    install(url, ("sha512", &SHA512), cache, move |archive| {
+    let wanted = release(cache.kubernetes);
+    let has_release = ENVTEST_VERSIONS.contains(&wanted);
+    // Linux has another source for an API server. Elsewhere, a release that is newer than kerf is
+    // worth a try.
+    let needs_release = lacking.contains(&Program::ApiServer) && system != "linux";
+    let (version, offered) = if has_release || needs_release {
+        (
+            wanted,
+            &[Program::Etcd, Program::ApiServer, Program::Kubectl][..],
+        )
+    } else {
+        (DEFAULT, &[Program::Etcd][..])
+    };
+    let places: Vec<_> = offered
+        .iter()
+        .filter(|program| lacking.contains(program))
+        .map(|&program| cache.place(program))
+        .collect();
+    // kubectl alone is not worth the whole archive.
+    if places.is_empty() || places == [cache.place(Program::Kubectl)] {
+        return Ok(());
+    }
+    let path = envtest_path(&version, system, architecture);
+    install(&ENVTEST, path, cache, move |archive| {
         for entry in tar::Archive::new(flate2::read::GzDecoder::new(archive)).entries()? {
             let entry = entry?;
             let name = entry.path()?.file_name().map(ToOwned::to_owned);
@@ -94,49 +174,31 @@ pub async fn install_envtest(cache: &Cache) -> Result<(), Diagnostic> {
 pub async fn install_single(cache: &Cache, program: Program) -> Result<(), Diagnostic> {
     let (system, architecture) = platform();
     let name = program.name();
-    if program == Program::ControllerManager && system != "linux" {
+    if program != Program::Kubectl && system != "linux" {
         return Err(Diagnostic::error(format!(
             "Kubernetes releases {name} for Linux only"
         )));
     }
-    let url = format!(
-        "{}/v{}/bin/{system}/{architecture}/{name}",
-        site(SINGLE),
-        cache.kubernetes
-    );
+    let version = release(cache.kubernetes);
+    let path = format!("v{version}/bin/{system}/{architecture}/{name}");
     let place = cache.place(program);
-    install(url, ("sha256", &SHA256), cache, move |file| {
-        put(file, &place)
-    })
-    .await
+    install(&KUBERNETES, path, cache, move |file| put(file, &place)).await
 }
 
-/// The ending of the checksum's URL, and its algorithm.
-type Checksum = (&'static str, &'static Algorithm);
-
 async fn install(
-    url: String,
-    checksum: Checksum,
+    site: &'static Site,
+    path: String,
     cache: &Cache,
     unpack: impl FnOnce(File) -> io::Result<()> + Send + 'static,
 ) -> Result<(), Diagnostic> {
+    let url = site.url(&path);
     let what = format!("install {url}");
     let folder = cache.folder.clone();
     let installing = move || -> Result<(), InstallError> {
-        let expected =
-            retrying(|| download::fetch(&format!("{url}.{}", checksum.0), Duration::from_secs(15)));
-        let expected =
-            String::from_utf8_lossy(&expected.map_err(InstallError::NoChecksum)?).to_lowercase();
-        let expected: String = expected
-            .split_whitespace()
-            .next()
-            .unwrap_or("empty")
-            .chars()
-            .take(128)
-            .collect();
+        let expected = site.expected_digest(&path)?;
         // It has no name, so an interrupted download leaves nothing.
         let mut file = tempfile::tempfile_in(folder)?;
-        let actual = retrying(|| save(&url, checksum.1, &mut file))?;
+        let actual = retrying(|| save(&url, site.algorithm, &mut file))?;
         if actual != expected {
             return Err(InstallError::Mismatch { expected, actual });
         }
@@ -200,4 +262,30 @@ fn put(mut content: impl Read, place: &Path) -> io::Result<()> {
     io::copy(&mut content, &mut File::create(&partial)?)?;
     std::fs::set_permissions(&partial, Permissions::from_mode(0o755))?;
     std::fs::rename(partial, place)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_archive_is_pinned_for_every_system() {
+        for system in ["linux", "darwin"] {
+            for architecture in ["amd64", "arm64"] {
+                let path = envtest_path(&DEFAULT, system, architecture);
+                assert_eq!(pinned(&path).map(str::len), Some(128), "{path}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_minor_version_stands_for_its_newest_envtest_release() {
+        for (asked, expected) in [
+            ("1.34", "1.34.1"),
+            ("v1.34.3", "1.34.3"),
+            ("1.40", "1.40.0"),
+        ] {
+            assert_eq!(release(asked.parse().unwrap()).to_string(), expected);
+        }
+    }
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{AttemptRunner, AttemptState, EarlierAttempts};
 use crate::clock::Moment;
-use crate::cluster::Cluster;
-use crate::event::{Attempt, Kept, Phase, TestInfo};
+use crate::cluster::{Cluster, Margins};
+use crate::event::{Attempt, Kept, Nodes, Phase, TestInfo};
 use crate::evidence::When;
 use crate::object::KubeObject;
 use crate::ownership::Owned;
@@ -81,6 +81,10 @@ pub(in crate::runner) async fn run_attempt(
         runner.result.namespace.as_deref(),
         runner.state.inventory().uids(),
     );
+    // A replay needs the value to decide `if` as the run did.
+    if let (None, Some(read)) = (runner.result.nodes, scope.bindings.get("nodes")) {
+        runner.result.nodes = Nodes::named(read.text());
+    }
     match start {
         Ok(Start::Skipped(reason)) if !runner.has_failed() => Ended::Skipped(reason),
         _ => Ended::Ran(Box::new(runner.finish(number, Some(&case.test)).await)),
@@ -130,6 +134,10 @@ impl AttemptRunner {
             return Ok(Start::Skipped(reason));
         }
         if let Some(cluster) = cluster {
+            let deadline = scope.limit(TimeoutKind::Apply, None).deadline();
+            if requires::has_simulated_node(&cluster, deadline.allowing_one_read()).await? {
+                self.result.nodes = Some(Nodes::Simulated);
+            }
             self.open_namespace(spec, cluster, &name, scope, lease)
                 .await?;
         }
@@ -249,6 +257,7 @@ impl AttemptRunner {
         if records_cleanup {
             self.end_recording().await;
         }
+        self.state.fates.withdraw().await;
         self.state.end_scripts().await;
         self.result.ended = Moment::now();
         match lease {
@@ -327,6 +336,7 @@ impl AttemptRunner {
             }
             Ok(Some(terminating)) => {
                 self.announce(format!("clean up {target}"), limit);
+                terminating.hasten(&run);
                 // Kubernetes pauses before it empties a namespace. With no Pods in it, the next
                 // test need not wait for that.
                 if may_leave_early && !terminating.has_pods().await {

@@ -15,6 +15,7 @@ use crate::clock::Moment;
 use crate::cluster::{Cluster, Target};
 use crate::event::{EventKind, TestId, TestInfo};
 use crate::mask::Masker;
+use crate::node::Fates;
 use crate::operator::{Role, View};
 use crate::ownership::Inventory;
 use crate::process::{self, Group};
@@ -41,6 +42,8 @@ pub struct AttemptState {
     pub earlier: EarlierAttempts,
     /// Those of `setup`, and its own.
     pub operators: Arc<View>,
+    /// What its `simulate`s have asked for.
+    pub fates: Fates,
     /// `forceTerminationGracePeriod`.
     pub termination_grace: Option<Duration>,
     /// `None` with no cluster, and in `setup` and `teardown`.
@@ -85,6 +88,7 @@ impl AttemptState {
             recording: Recording::new(run.histories.clone(), run.options.evidence.when, began),
             termination_grace: termination_grace
                 .or(run.suite.settings.force_termination_grace_period),
+            fates: Fates::default(),
             namespace: None,
             inventory: Mutex::default(),
             marks: Mutex::default(),

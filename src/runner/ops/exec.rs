@@ -11,6 +11,7 @@ use crate::source::Diagnostic;
 use crate::spec::{Exec, TimeoutKind};
 
 pub async fn run(op: &mut OperationRun<'_>, exec: &Exec) -> Checked {
+    super::simulate::require_containers(op).await?;
     let cluster = op.cluster()?;
     let target = pods::target(op, &cluster, &exec.container)?;
     let named = op.scope.optional(exec.container.name.as_ref())?;

@@ -21,6 +21,7 @@ use crate::value::Value;
 type Request = http::Request<Full<Bytes>>;
 
 pub async fn run(op: &mut OperationRun<'_>, http: &Http) -> Checked {
+    super::simulate::require_containers(op).await?;
     let (kind, name) = match &http.target {
         HttpTarget::Service(name) => ("Service", name),
         HttpTarget::Pod(name) => ("Pod", name),

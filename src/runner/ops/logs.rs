@@ -33,6 +33,7 @@ struct Seen {
 }
 
 pub async fn run(op: &mut OperationRun<'_>, logs: &Logs) -> Checked {
+    super::simulate::require_containers(op).await?;
     let cluster = op.cluster()?;
     let target = pods::target(op, &cluster, &logs.container)?;
     let named = op.scope.optional(logs.container.name.as_ref())?;

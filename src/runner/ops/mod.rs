@@ -22,6 +22,7 @@ mod proxy;
 mod retry;
 mod script;
 mod sequence;
+mod simulate;
 mod transition;
 mod wait;
 mod write;
@@ -186,6 +187,7 @@ fn dispatch<'a>(op: &'a mut OperationRun<'_>) -> BoxFuture<'a, Checked> {
         Action::Operator(declared) => operator::declare(op, declared).boxed(),
         Action::Stop(stop) => operator::stop(op, stop).boxed(),
         Action::Start(start) => operator::start(op, start).boxed(),
+        Action::Simulate(simulate) => simulate::run(op, simulate).boxed(),
     }
 }
 

@@ -24,6 +24,10 @@ pub async fn run(op: &mut OperationRun<'_>, logs: &PodLogs) -> Checked {
     if pods.is_empty() {
         op.print(&none_found(&target));
     }
+    if super::simulate::has_no_containers(op).await? {
+        op.print("Pods on the simulated node have no logs.");
+        return Ok(());
+    }
     let tail = logs
         .tail
         .or(target.name.is_none().then_some(10))

@@ -9,6 +9,7 @@ use crate::source::Diagnostic;
 use crate::spec::{Proxy, Selection, TimeoutKind};
 
 pub async fn run(op: &mut OperationRun<'_>, proxy: &Proxy) -> Checked {
+    super::simulate::require_containers(op).await?;
     let cluster = op.cluster()?;
     let Budget { deadline, .. } = op.begin_asking("", TimeoutKind::Exec);
     let selection = Selection {

@@ -3,7 +3,7 @@
 use super::scalar::string;
 use super::{Decode, Shape, mismatch, word};
 use crate::source::Diagnostic;
-use crate::spec::model::{Action, ActionKind, Count, CountRange};
+use crate::spec::model::{Action, ActionKind, Becomes, Count, CountRange, read_exit_code};
 use crate::value::Value;
 use crate::yaml::{Node, NodeKind};
 
@@ -28,6 +28,9 @@ pub enum Form {
     Objects,
     Port,
     Count,
+    /// What becomes of a simulated Pod, or an expression that gives it.
+    Fate,
+    ExitCode,
     /// Operations, at least one.
     Try,
     /// The operations of `catch`, `finally` and `cleanup`.
@@ -79,6 +82,8 @@ impl Form {
                 Shape::Words(&["all"]),
                 Shape::Expression,
             ]),
+            Self::Fate => computed(Becomes::shape()),
+            Self::ExitCode => computed(Shape::Integer { minimum: Some(1) }),
             Self::Try => list(Shape::Operation {
                 name: "Operation",
                 allows: |_| true,
@@ -167,6 +172,8 @@ impl Form {
                 .collect(),
             Self::Texts | Self::Objects => expect(false, "a list"),
             Self::Headers => expect(false, "a map"),
+            Self::Fate => Becomes::read(node).err().into_iter().collect(),
+            Self::ExitCode => read_exit_code(node).err().into_iter().collect(),
             Self::Port => match node.to_value() {
                 Value::Int(1..=65535) | Value::Text(_) => Vec::new(),
                 _ => error(

@@ -180,7 +180,7 @@ impl<'a> Linter<'a> {
             .chain(of_scenarios());
         self.names = bound
             .filter_map(|binding| binding.name.as_str())
-            .chain(["namespace", "values"])
+            .chain(["namespace", "nodes", "values"])
             .map(str::to_owned)
             .collect();
 

@@ -160,6 +160,10 @@ pub fn nodes(action: &Action) -> Vec<(&Node, Role)> {
         Action::Operator(operator) => found.values(operator.nodes()),
         Action::Stop(stop) => found.values([&stop.operator]),
         Action::Start(start) => found.values([&start.operator]),
+        Action::Simulate(it) => found
+            .selection(&it.pods)
+            .values([&it.becomes])
+            .values(&it.exit_code),
         Action::Error(_) | Action::Script(_) | Action::Command(_) | Action::Sleep(_) => &mut found,
     };
     found.0

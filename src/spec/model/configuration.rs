@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use super::{Clusters, Operation, Propagation, Timeouts};
+use super::{Clusters, LocalNodes, Operation, Propagation, Timeouts};
 use crate::expr::Language;
 use crate::spec::field::{Form, Text, inline, key, record, text, words};
 use crate::yaml::Node;
@@ -74,6 +74,8 @@ record! {
         /// Files or globs of `Lifecycle` documents, from the configuration's folder. They replace
         /// built-in ones.
         lifecycles: Vec<Text> = key("lifecycles").added(),
+        /// What `--on local` has to run Pods on. `--on kind` and `--on current` ignore it.
+        nodes: Option<LocalNodes> = key("nodes").added(),
     }
 
     /// What happens when a test has ended.

@@ -161,4 +161,6 @@ actions! {
     Stop(StopOperator) = "stop", added true;
     /// Start an operator again, and wait until it is ready.
     Start(StartOperator) = "start", added true;
+    /// Say what becomes of Pods on the simulated node. It is skipped on real nodes.
+    Simulate(Simulate) = "simulate", added true;
 }

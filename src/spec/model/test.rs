@@ -89,8 +89,11 @@ record! {
         apis: Vec<String> = key("apis"),
         /// The Kubernetes versions that will do, such as `">=1.31"` or `">=1.30, <1.34"`.
         kubernetes: Option<VersionRange> = key("kubernetes"),
-        /// The cluster must have a node to run pods on.
+        /// The cluster must have a node to run pods on. A simulated one does not count.
         nodes: bool = key("nodes"),
+        /// The cluster must run Kubernetes' controllers, which make a Deployment's Pods and collect
+        /// garbage.
+        controllers: bool = key("controllers"),
     }
 
     /// The blocks of a step or of a step template.

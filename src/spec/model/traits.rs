@@ -72,7 +72,7 @@ impl ActionKind {
                 is_only_for_try: true,
                 ..plain(Runs)
             },
-            Self::Exec | Self::Http | Self::Stop | Self::Start => plain(Runs),
+            Self::Exec | Self::Http | Self::Stop | Self::Start | Self::Simulate => plain(Runs),
             Self::Operator => Traits {
                 is_only_for_try: true,
                 ..plain(Runs)
@@ -119,6 +119,7 @@ impl Action {
             Self::Delete(_)
             | Self::Script(_)
             | Self::Command(_)
+            | Self::Simulate(_)
             | Self::Sleep(_)
             | Self::Wait(_)
             | Self::Get(_)
@@ -155,6 +156,7 @@ impl Action {
             | Self::Error(_)
             | Self::Script(_)
             | Self::Command(_)
+            | Self::Simulate(_)
             | Self::Sleep(_)
             | Self::Wait(_)
             | Self::Get(_)

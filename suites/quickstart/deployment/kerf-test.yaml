@@ -3,6 +3,7 @@ kind: Test
 metadata: {name: deployment}
 spec:
   description: A Deployment makes its Pods through a ReplicaSet, and replaces lost ones.
+  requires: {controllers: true}
   timeouts: {exec: 30s}
   steps:
   - name: makes-pods

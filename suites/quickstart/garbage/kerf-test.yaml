@@ -3,6 +3,7 @@ kind: Test
 metadata: {name: garbage}
 spec:
   description: Deleting a Deployment leaves nothing behind, of any kind.
+  requires: {controllers: true}
   timeouts: {exec: 30s}
   steps:
   - name: create

@@ -3,6 +3,7 @@ kind: Test
 metadata: {name: job}
 spec:
   description: A suspended Job has no Pod. Once resumed it runs, and fails at its deadline.
+  requires: {controllers: true}
   steps:
   # Run with `--set suspend=false` to see this step fail.
   - name: stays-suspended

@@ -132,6 +132,16 @@ impl Kerf {
         }
     }
 
+    /// On a control plane other than the shared one.
+    #[allow(dead_code, reason = "each test program uses a part")]
+    pub fn on_plane(self, plane: &super::Plane) -> Self {
+        let kerf = self.env("KUBECONFIG", &plane.kubeconfig);
+        match &plane.tools {
+            Some(tools) => kerf.path_first(tools),
+            None => kerf,
+        }
+    }
+
     #[track_caller]
     pub fn run(self) -> Outcome {
         self.spawn().wait()

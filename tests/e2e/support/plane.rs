@@ -17,7 +17,8 @@ export KERF_HOME
 trap '"$0" cluster down >/dev/null 2>&1; rm -rf "$KERF_HOME"' EXIT
 trap '' PIPE
 ln -s "$1" "$KERF_HOME/cache"
-lines=$("$0" cluster up --on local 2>"$KERF_HOME/log") || { cat "$KERF_HOME/log"; exit 1; }
+shift
+lines=$("$0" cluster up --on local "$@" 2>"$KERF_HOME/log") || { cat "$KERF_HOME/log"; exit 1; }
 eval "$lines"
 printf 'ready\n%s\n%s\n' "$KUBECONFIG" "${PATH%%:*}"
 read -r _
@@ -67,10 +68,16 @@ impl Plane {
 
     /// A control plane for the caller alone.
     pub fn start() -> Result<Self, StartFailure> {
+        Self::start_with(&[])
+    }
+
+    /// The same, with further flags for `kerf cluster up`.
+    pub fn start_with(flags: &[&str]) -> Result<Self, StartFailure> {
         let mut shell = Command::new("/bin/sh");
         shell
             .args(["-c", KEEPER, BINARY])
             .arg(Self::cache())
+            .args(flags)
             .process_group(0);
         let mut keeper = shell
             .stdin(Stdio::piped())

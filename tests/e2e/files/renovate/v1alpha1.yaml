@@ -33,3 +33,4 @@ spec:
   teardown:
   - sleep: {duration: 8s}
   lifecycles: [j.yaml]
+  nodes: simulated

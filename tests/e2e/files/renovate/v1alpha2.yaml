@@ -35,6 +35,7 @@ spec:
       metadata:
         labels:
           e: f
+  nodes: simulated
   report:
     format: XML
     name: h

@@ -1,9 +1,9 @@
-# Plain Chainsaw syntax: either runner passes this test.
 apiVersion: chainsaw.kyverno.io/v1alpha1
 kind: Test
 metadata: {name: quota}
 spec:
   description: A ResourceQuota counts what is used, and refuses one more.
+  requires: {controllers: true}
   steps:
   - name: fills-up
     try:
