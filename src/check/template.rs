@@ -95,7 +95,8 @@ pub(super) fn not_text(node: &Node, value: &Value) -> Diagnostic {
         (None, _) => ("this is", "quote it"),
         (Some(_), Value::Null) => (
             "this expression gives",
-            "check the names in it, or add a default with `|| 'text'`",
+            "check the names in it and in its bindings: text needs 'single quotes', and a binding \
+             a `$`. For a value that may be missing, add a default with `|| 'text'`",
         ),
         (Some(_), _) => (
             "this expression gives",

@@ -124,32 +124,43 @@ impl Function {
     }
 
     fn check_types(&self, arguments: &[Argument]) -> Result<()> {
-        // The last parameter stands for any arguments beyond it.
-        let parameters = self
-            .parameters
-            .iter()
-            .chain(self.parameters.last().into_iter().cycle());
-        for (index, (argument, wanted)) in arguments.iter().zip(parameters).enumerate() {
-            let found = match (argument, wanted) {
-                (Argument::Reference(_), Type::Reference) => continue,
-                (Argument::Reference(_), _) => "&expression".to_owned(),
-                (Argument::Value(value), _) if wanted.admits(value) => continue,
-                (Argument::Value(value), _) => describe(value),
-            };
-            let message = format!(
-                "invalid type for argument {}: expected {wanted}, found {found}",
-                index + 1
-            );
-            let error = ExprError::new(message).within(self.name);
-            return Err(match wanted {
-                Type::Reference => error.with_help("put `&` before the expression"),
-                _ if matches!(argument, Argument::Value(Value::Null)) => {
-                    error.with_help("a missing field is null: give a default with `||`")
-                }
-                _ => error.with_help(format!("write {self}")),
-            });
-        }
-        Ok(())
+        let Some(index) = self.first_refused(arguments) else {
+            return Ok(());
+        };
+        let argument = &arguments[index];
+        let wanted = self.parameter(index);
+        let found = match argument {
+            Argument::Reference(_) => "&expression".to_owned(),
+            Argument::Value(value) => describe(value),
+        };
+        let help = match (wanted, argument) {
+            (Type::Reference, _) => "put `&` before the expression".to_owned(),
+            (_, Argument::Value(Value::Null)) => {
+                "a missing field is null: give a default with `||`".to_owned()
+            }
+            _ => format!("write {self}"),
+        };
+        let number = index + 1;
+        let message =
+            format!("invalid type for argument {number}: expected {wanted}, found {found}");
+        Err(ExprError::new(message).within(self.name).with_help(help))
+    }
+
+    /// The index of the first argument that has a wrong type.
+    pub fn first_refused(&self, arguments: &[Argument]) -> Option<usize> {
+        (0..arguments.len()).find(|&index| {
+            let wanted = self.parameter(index);
+            match &arguments[index] {
+                Argument::Reference(_) => !matches!(wanted, Type::Reference),
+                Argument::Value(value) => !wanted.admits(value),
+            }
+        })
+    }
+
+    /// The last parameter stands for any arguments beyond it.
+    fn parameter(&self, index: usize) -> Type {
+        let parameter = self.parameters.get(index).or(self.parameters.last());
+        parameter.copied().unwrap_or(Type::Any)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::ast::{Link, Node, Projection, Slice};
 use super::operators::{Arithmetic, is_true};
 use crate::expr::Bindings;
-use crate::expr::error::{ExprError, Result};
+use crate::expr::error::{ExprError, Result, shortened};
 use crate::expr::functions::{Argument, Function};
 use crate::expr::limits::StepBudget;
 use crate::value::Value;
@@ -74,7 +74,36 @@ impl Evaluator<'_> {
                 _ => Argument::Value(self.evaluate(node, current)?),
             });
         }
-        function.call(&arguments, self.bindings, self.budget)
+        function
+            .call(&arguments, self.bindings, self.budget)
+            .map_err(|error| match function.first_refused(&arguments) {
+                Some(index) if arguments[index].value().is_null() => {
+                    self.advise_on_null(error, &nodes[index])
+                }
+                _ => error,
+            })
+    }
+
+    /// A word with no quotes names a field, and is null if there is none. Often text was meant.
+    fn advise_on_null(&self, error: ExprError, argument: &Node) -> ExprError {
+        let Node::Field(word) = argument else {
+            return error;
+        };
+        let word = shortened(word);
+        if self.bindings.get(&word).is_some() {
+            error.with_help(format!(
+                "`{word}` names a field: for the binding, write `${word}`"
+            ))
+        } else if self.root.is_null() {
+            error.with_help(format!(
+                "`{word}` names a field: for text, use single quotes, as in '{word}'"
+            ))
+        } else {
+            error.with_help(format!(
+                "the field `{word}` is missing or null: give a default with `||`, \
+             or write '{word}' in single quotes if text is meant"
+            ))
+        }
     }
 
     fn bind(&self, names: &[(Box<str>, Node)], body: &Node, current: &Value) -> Result<Value> {
