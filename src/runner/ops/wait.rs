@@ -3,7 +3,7 @@
 use tokio::time::timeout_at;
 
 use super::Checked;
-use super::get::formatted;
+use super::get::{formatted, unselected};
 use super::op::{OperationRun, cannot};
 use crate::cluster::one_read_from_now;
 use crate::spec::{TimeoutKind, Wait};
@@ -52,7 +52,10 @@ pub async fn run(op: &mut OperationRun<'_>, wait: &Wait) -> Checked {
                 .map_err(unread)?
         };
     }
-    let failure = check.failure(&target.to_string(), &budget.limit.after());
+    let mut failure = check.failure(&target.to_string(), &budget.limit.after());
+    if !check.has_chosen() {
+        failure = failure.details(unselected::describe(&cluster, &target).await);
+    }
     if check.has_chosen() || check.is_for_creation() {
         return Err(failure.detail(budget.limit.explain()));
     }

@@ -16,6 +16,7 @@ use crate::value::Value;
 use crate::yaml::Node;
 
 const SHOWN_OBJECTS: usize = 10;
+const QUOTES: [char; 2] = ['\'', '"'];
 
 enum Goal {
     Deletion,
@@ -172,7 +173,7 @@ impl WaitCheck {
                     .flat_map(|condition| [&condition["type"], &condition["status"]])
                     .collect()
             }
-            Goal::Field { path, .. } => path.find(object),
+            Goal::Field { path, .. } => path.find(object).unwrap_or_default(),
         }
     }
 }
@@ -180,28 +181,32 @@ impl WaitCheck {
 impl Goal {
     fn compile(goal: &WaitGoal, env: &EvalEnv) -> Result<Self, Diagnostic> {
         let text = |node: &Node| check::render_text(node, env.language, &env.bindings);
-        let optional = |node: &Option<Node>| -> Result<Option<String>, Diagnostic> {
-            Ok(node
-                .as_ref()
-                .map(text)
-                .transpose()?
-                .filter(|text| !text.is_empty()))
-        };
         Ok(match goal {
             WaitGoal::Deletion => Self::Deletion,
             WaitGoal::Creation => Self::Creation,
-            WaitGoal::Condition(condition) => Self::Condition {
-                name: text(&condition.name)?,
-                status: optional(&condition.value)?.unwrap_or_else(|| "True".to_owned()),
-            },
+            WaitGoal::Condition(condition) => {
+                let written = text(&condition.name)?;
+                let (name, joined) = match written.split_once('=') {
+                    Some((name, status)) => (name, Some(status)),
+                    None => (written.as_str(), None),
+                };
+                let status =
+                    expected_value(&condition.name, joined, condition.value.as_ref(), &text)?;
+                Self::Condition {
+                    name: name.to_owned(),
+                    status: status.unwrap_or_else(|| "True".to_owned()),
+                }
+            }
             WaitGoal::JsonPath(field) => {
                 let written = text(&field.path)?;
-                let path = JsonPath::parse(&written)
-                    .map_err(|error| error.diagnostic("invalid JSONPath", &field.path.span))?;
+                let (path, joined) = JsonPath::split_value(&written);
+                let value = expected_value(&field.path, joined, field.value.as_ref(), &text)?;
                 Self::Field {
-                    path,
-                    written,
-                    value: optional(&field.value)?,
+                    path: JsonPath::parse(path)
+                        .map_err(|error| error.diagnostic("invalid JSONPath", &field.path.span))?,
+                    written: path.to_owned(),
+                    // kubectl drops quotes here, but not around the status of a condition.
+                    value: value.map(|value| value.trim_matches(QUOTES).to_owned()),
                 }
             }
         })
@@ -220,6 +225,31 @@ impl Goal {
             } => field_shortfall(object, path, written, value.as_deref()),
         }
     }
+}
+
+/// kubectl gets a goal as one argument, `SUBJECT=VALUE`. So a test may give the value in a field
+/// of its own, or `joined` to the subject.
+fn expected_value(
+    subject: &Node,
+    joined: Option<&str>,
+    separate: Option<&Node>,
+    text: &dyn Fn(&Node) -> Result<String, Diagnostic>,
+) -> Result<Option<String>, Diagnostic> {
+    let (value, node) = match (joined, separate) {
+        (None, None) => return Ok(None),
+        (Some(joined), None) => (joined.to_owned(), subject),
+        (None, Some(node)) => (text(node)?, node),
+        (Some(_), Some(node)) => {
+            let problem = Diagnostic::error("the value is given twice").at(&node.span);
+            return Err(problem.help("remove this one, or the one after the `=`"));
+        }
+    };
+    // To take it as no value would let the wait pass on any.
+    if value.trim_matches(QUOTES).is_empty() {
+        let problem = Diagnostic::error("the value to wait for is empty").at(&node.span);
+        return Err(problem.help("give a value, or leave it out"));
+    }
+    Ok(Some(value))
 }
 
 fn condition_shortfall(object: &Value, name: &str, status: &str) -> Option<String> {
@@ -251,20 +281,25 @@ fn field_shortfall(
     written: &str,
     value: Option<&str>,
 ) -> Option<String> {
-    let found = path.find(object);
-    if found.is_empty() {
-        return Some(format!("it has no {written}"));
-    }
+    let found = match path.find(object).as_deref() {
+        Err(error) => return Some(format!("{written} does not suit it: {error}")),
+        Ok([]) => return Some(format!("it has no {written}")),
+        Ok([found]) => *found,
+        // kubectl refuses several even where it has no value to compare them with.
+        Ok(several) => {
+            return Some(format!(
+                "{written} gives {} values, and must give one",
+                several.len()
+            ));
+        }
+    };
     let value = value?;
-    let [found] = &found[..] else {
+    let Some(actual) = JsonPath::spell(found) else {
         return Some(format!(
-            "{written} gives {} values, and only one can be compared",
-            found.len()
+            "{written} is an {}, which cannot be compared with a value",
+            found.type_name()
         ));
     };
-    let actual = found
-        .as_str()
-        .map_or_else(|| found.to_string(), str::to_owned);
     if actual.trim() == value.trim() {
         None
     } else if object.kind() == "Secret" {

@@ -1,5 +1,7 @@
 //! `get` and `events`: objects as a table, as YAML or as JSON.
 
+pub mod unselected;
+
 use super::Checked;
 use super::op::{OperationRun, cannot};
 use crate::cluster::{ApiError, Cluster, Deadline, Request, Resource, Target};
@@ -97,11 +99,19 @@ pub fn formatted(
     }
 }
 
+/// As kubectl says it.
 pub fn none_found(target: &Target) -> String {
-    target.namespace.as_ref().map_or_else(
-        || "No resources found".to_owned(),
-        |name| format!("No resources found in {name} namespace."),
-    )
+    match &target.namespace {
+        Some(namespace) => format!("No resources found in {namespace} namespace."),
+        None => "No resources found".to_owned(),
+    }
+}
+
+/// The same, with the labels of the objects that a selector has missed.
+pub async fn none_selected(cluster: &Cluster, target: &Target) -> String {
+    let mut lines = vec![none_found(target)];
+    lines.extend(unselected::describe(cluster, target).await);
+    lines.join("\n")
 }
 
 /// The server chooses the columns, as it does for kubectl.
@@ -118,74 +128,75 @@ pub async fn table(
     let answer = cluster
         .json(&Request::get(path).accept(TABLE), deadline)
         .await?;
-    let is_spread = target.resource.namespaced && target.namespace.is_none();
-    let columns = answer["columnDefinitions"].items().iter().enumerate();
-    let columns: Vec<_> = columns
-        .filter(|(_, column)| column["priority"].as_i64().unwrap_or(0) == 0)
-        .collect();
-    let heading = columns
-        .iter()
-        .map(|(_, column)| column["name"].text().to_uppercase());
-    let mut rows: Vec<Vec<String>> = vec![
-        is_spread
-            .then(|| "NAMESPACE".to_owned())
-            .into_iter()
-            .chain(heading)
-            .collect(),
-    ];
-    for row in answer["rows"].items() {
-        let cell = |cell: &Value| {
-            cell.as_str().map_or_else(
-                || {
-                    if cell.is_null() {
-                        String::new()
-                    } else {
-                        cell.to_string()
-                    }
-                },
-                str::to_owned,
-            )
-        };
-        let namespace = row["object"]
-            .namespace()
-            .filter(|_| is_spread)
-            .map(str::to_owned);
-        rows.push(
-            namespace
-                .into_iter()
-                .chain(columns.iter().map(|(index, _)| cell(&row["cells"][*index])))
-                .collect(),
-        );
-    }
     // An aggregated API may offer no table.
-    if answer.kind() != "Table" {
-        let objects = answer["items"]
-            .as_list()
-            .unwrap_or(std::slice::from_ref(&answer));
-        rows = ["NAME"]
-            .into_iter()
-            .chain(objects.iter().map(KubeObject::name))
-            .map(|name| vec![name.to_owned()])
-            .collect();
+    let rows = if answer.kind() == "Table" {
+        let spans_namespaces = target.resource.namespaced && target.namespace.is_none();
+        rows_of_table(&answer, spans_namespaces)
+    } else {
+        rows_of_names(&answer)
+    };
+    if let [_heading] = &rows[..] {
+        return Ok(none_selected(cluster, target).await);
     }
-    if rows.len() == 1 {
-        return Ok(none_found(target));
+    Ok(aligned(&rows))
+}
+
+/// The heading, and a row for each object.
+fn rows_of_table(table: &Value, with_namespace: bool) -> Vec<Vec<String>> {
+    let mut heading = Vec::new();
+    if with_namespace {
+        heading.push("NAMESPACE".to_owned());
     }
+    let mut shown = Vec::new();
+    for (index, column) in table["columnDefinitions"].items().iter().enumerate() {
+        // kubectl shows the others only with `-o wide`.
+        if column["priority"].as_i64().unwrap_or(0) == 0 {
+            heading.push(column["name"].text().to_uppercase());
+            shown.push(index);
+        }
+    }
+    let mut rows = vec![heading];
+    for row in table["rows"].items() {
+        let mut cells = Vec::new();
+        if with_namespace {
+            cells.push(row["object"].namespace().unwrap_or_default().to_owned());
+        }
+        cells.extend(shown.iter().map(|index| match &row["cells"][*index] {
+            Value::Null => String::new(),
+            Value::Text(text) => text.to_string(),
+            other => other.to_string(),
+        }));
+        rows.push(cells);
+    }
+    rows
+}
+
+/// The same for one object or a list, with names alone.
+fn rows_of_names(answer: &Value) -> Vec<Vec<String>> {
+    let objects = answer["items"]
+        .as_list()
+        .unwrap_or(std::slice::from_ref(answer));
+    let mut rows = vec![vec!["NAME".to_owned()]];
+    rows.extend(objects.iter().map(|object| vec![object.name().to_owned()]));
+    rows
+}
+
+fn aligned(rows: &[Vec<String>]) -> String {
     let width = |column: usize| {
         rows.iter()
-            .filter_map(|row| row.get(column))
-            .map(|cell| cell.chars().count())
+            .map(|row| row[column].chars().count())
             .max()
             .unwrap_or(0)
     };
     let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells: Vec<String> = row
-            .iter()
-            .zip(&widths)
-            .map(|(cell, width)| cell.clone() + &" ".repeat(width - cell.chars().count()))
-            .collect();
-        cells.join("   ").trim_end().to_owned()
-    };
-    Ok(rows.iter().map(line).collect::<Vec<_>>().join("\n"))
+    let mut lines = Vec::new();
+    for row in rows {
+        let mut line = String::new();
+        for (cell, width) in row.iter().zip(&widths) {
+            line += cell;
+            line += &" ".repeat(width - cell.chars().count() + 3);
+        }
+        lines.push(line.trim_end().to_owned());
+    }
+    lines.join("\n")
 }

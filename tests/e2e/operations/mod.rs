@@ -1,6 +1,8 @@
 //! Operations whose tests need a server of their own, or act while kerf runs. The rest are tested
 //! in `tests/cases`.
 
+mod kubectl;
+
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 

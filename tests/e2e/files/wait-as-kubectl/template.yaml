@@ -1,0 +1,12 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: goal-__NUMBER__}
+spec:
+  steps:
+  - try:
+    - wait:
+        apiVersion: __GROUP__/v1
+        kind: Thing
+        name: it
+        timeout: 100ms
+        for: __GOAL__
