@@ -49,6 +49,13 @@ fn locate(
     Some(xdg_home.or(usual)?.join("kerf"))
 }
 
+/// A short name for any content, which is the same in every release.
+pub fn stable_name(content: &[u8]) -> String {
+    let digest = ring::digest::digest(&ring::digest::SHA256, content);
+    let bytes = digest.as_ref().iter().take(16);
+    bytes.map(|byte| format!("{byte:02x}")).collect()
+}
+
 /// Creates a folder if it is missing, and closes it to other users.
 pub fn make_private(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)?;

@@ -4,6 +4,7 @@ mod assert;
 mod build;
 mod cluster;
 mod create;
+mod execute;
 mod exit;
 mod export;
 mod flags;

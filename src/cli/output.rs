@@ -25,10 +25,10 @@ pub fn choose_colour(is_refused: bool) {
 
 fn rendered(diagnostic: &Diagnostic, coloured: bool) -> String {
     let text = diagnostic.render(coloured) + "\n\n";
-    Actions::detect().map_or_else(
-        || text.clone(),
-        |actions| github::defuse(&text) + &actions.annotate(diagnostic),
-    )
+    match Actions::detect() {
+        Some(actions) => github::defuse(&text) + &actions.annotate(diagnostic),
+        None => text,
+    }
 }
 
 /// Writes a problem or a note to standard error, and carries on if that has closed.
@@ -45,11 +45,12 @@ pub fn show(diagnostic: &Diagnostic) {
 
 /// Saves the text and says so, or with no path prints it.
 pub fn deliver(text: &str, path: Option<PathBuf>, existing: Existing) -> Result<(), Diagnostic> {
-    path.iter()
-        .try_for_each(|path| files::write(path, text, existing))?;
-    print(&path.map_or_else(
-        || text.to_owned(),
-        |path| format!("Wrote {}\n", path.display()),
-    ));
+    match path {
+        Some(path) => {
+            files::write(&path, text, existing)?;
+            print(&format!("Wrote {}\n", path.display()));
+        }
+        None => print(text),
+    }
     Ok(())
 }

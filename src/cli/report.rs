@@ -28,7 +28,7 @@ pub struct MergeArgs {
     /// summary
     #[arg(long, value_name = "FILE")]
     summary: Option<PathBuf>,
-    /// Fail unless there are this many reports, so that a job that wrote none is noticed
+    /// Fail unless there are reports of this many runs, none is stale and no shard is missing
     #[arg(long, value_name = "COUNT")]
     expect: Option<usize>,
 }
@@ -39,13 +39,17 @@ pub fn run(ReportCommand::Merge(args): ReportCommand) -> Result<Exit, Problems> 
         mut problems,
     } = merge::merge(&args.paths, &args.output, args.expect);
     let mut summary = JobSummary::default();
-    merge::rows(&report).for_each(|row| summary.add(row));
-    let mut note =
-        |path: &Path, written: io::Result<()>| {
-            problems.extend(written.err().map(|error| {
-                Diagnostic::error(format!("cannot write {}: {error}", path.display()))
-            }));
-        };
+    for row in merge::rows(&report) {
+        summary.add(row);
+    }
+    let mut note = |path: &Path, written: io::Result<()>| {
+        if let Err(error) = written {
+            problems.push(Diagnostic::error(format!(
+                "cannot write {}: {error}",
+                path.display()
+            )));
+        }
+    };
     let written = create(&args.output)
         .map(BufWriter::new)
         .and_then(|mut file| {
@@ -60,9 +64,11 @@ pub fn run(ReportCommand::Merge(args): ReportCommand) -> Result<Exit, Problems> 
         note(&path, summary.append_to(&path));
     }
     output::print(&github::guard(summary.plain()));
-    match summary.has_failures() {
-        _ if !problems.is_empty() => Err(problems.into()),
-        true => Ok(Exit::Failure),
-        false => Ok(Exit::Success),
+    if !problems.is_empty() {
+        Err(problems.into())
+    } else if summary.has_failures() {
+        Ok(Exit::Failure)
+    } else {
+        Ok(Exit::Success)
     }
 }

@@ -8,6 +8,7 @@ use super::output;
 use crate::clock::parse_duration;
 use crate::ownership::journal;
 use crate::provision::{self, ClusterState};
+use crate::report::one_line;
 use crate::tools::sweep::{Sweeper, Swept};
 
 #[derive(clap::Args)]
@@ -23,32 +24,11 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Problems> {
-    let journal::Journals { abandoned, in_use } = journal::survey()?;
-    let current = args.kube.access(None).ok();
-    let dry_run = args.dry_run;
-    let timeout = args.timeout;
-    let mut sweeper = Sweeper {
-        current,
-        in_use,
-        dry_run,
-        timeout,
-        clusters: Default::default(),
-    };
+    let journals = journal::abandoned()?;
+    let mut sweeper = Sweeper::new(args.kube.access(None).ok(), args.dry_run, args.timeout);
     super::block_on(async {
-        let mut swept = Vec::new();
-        for cluster in super::cluster::stored()? {
-            if cluster.state().await == ClusterState::Abandoned {
-                let removed = if dry_run {
-                    Ok(())
-                } else {
-                    provision::remove(&cluster).await
-                };
-                swept.push(removed.map_or_else(Swept::Failed, |()| {
-                    Swept::Removed(format!("the cluster {}", cluster.record.name))
-                }));
-            }
-        }
-        for journal in abandoned {
+        let mut swept = sweep_clusters(args.dry_run).await?;
+        for journal in journals {
             match journal {
                 Ok(journal) => swept.extend(sweeper.sweep(journal).await),
                 Err(problem) => swept.push(Swept::Failed(problem)),
@@ -57,15 +37,16 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
         if swept.is_empty() {
             output::print("Nothing was left behind\n");
         }
+        let removed = if args.dry_run {
+            "Would remove"
+        } else {
+            "Removed"
+        };
         let mut problems = Vec::new();
         for swept in swept {
             match swept {
-                Swept::Removed(what) => output::print(&format!(
-                    "{} {}\n",
-                    if dry_run { "Would remove" } else { "Removed" },
-                    crate::report::one_line(&what)
-                )),
-                Swept::Spared(what) => output::print(&format!("Left {what}\n")),
+                Swept::Removed(what) => output::print(&format!("{removed} {}\n", one_line(&what))),
+                Swept::Spared(what) => output::print(&format!("Left {}\n", one_line(&what))),
                 Swept::Failed(problem) => problems.push(problem),
             }
         }
@@ -75,4 +56,23 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
             Err(problems.into())
         }
     })
+}
+
+/// Removes the clusters that dead runs created.
+async fn sweep_clusters(dry_run: bool) -> Result<Vec<Swept>, Problems> {
+    let mut swept = Vec::new();
+    for cluster in super::cluster::stored()? {
+        if cluster.state().await != ClusterState::Abandoned {
+            continue;
+        }
+        if !dry_run && let Err(problem) = provision::remove(&cluster).await {
+            swept.push(Swept::Failed(problem));
+        } else {
+            swept.push(Swept::Removed(format!(
+                "the cluster {}",
+                cluster.record.name
+            )));
+        }
+    }
+    Ok(swept)
 }

@@ -9,18 +9,19 @@ use super::flags::evidence::EvidenceFlags;
 use super::flags::kube::KubeFlags;
 use super::flags::provision::ProvisionFlags;
 use super::flags::report::{ReportFlags, Run};
-use super::flags::selection::SelectionFlags;
+use super::flags::selection::{Selected, SelectionFlags, keys};
 use super::flags::settings::{SettingsFlags, Switch};
 use super::signals::Signals;
-use super::{output, watch};
-use crate::clock::{Moment, parse_duration};
-use crate::event::{Event, EventKind};
+use super::{execute, output, watch};
+use crate::clock::parse_duration;
+use crate::mask::Masker;
 use crate::provision::{self, Provided, Request};
-use crate::report::Reporters;
-use crate::runner::{self, Options};
+use crate::report::outstanding::every_test_in;
+use crate::report::{Destination, Reporters, ShardOrigin, TestKey};
+use crate::runner::Options;
 use crate::scope::DefaultCluster;
 use crate::source::Diagnostic;
-use crate::spec::Suite;
+use crate::spec::{Settings, Suite};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -86,19 +87,18 @@ fn factor(text: &str) -> Result<f64, &'static str> {
 
 pub fn run(args: &Args) -> Result<Exit, Problems> {
     args.report.set_colour();
-    let request = args.provision.request()?;
-    if args.running.no_cluster == Some(true) && !matches!(request, Request::Current) {
-        return Err(
-            Diagnostic::error("--no-cluster and --on exclude each other")
-                .help("leave one of them out")
-                .into(),
-        );
+    let Selected { suite, shard } = args.load()?;
+    let masker = Masker::default();
+    let mut reporters = args.reporters(&suite, shard, &masker)?;
+    let request = match args.request() {
+        Ok(request) => request,
+        Err(problem) => return Ok(give_up(reporters, &problem, &Signals::default())),
+    };
+    if let Some(warning) = args.kube.warning() {
+        output::tell(&warning);
     }
-    let suite = args.load()?;
-    args.kube.warning().iter().for_each(output::tell);
     super::block_on(async {
         let signals = Signals::listen()?;
-        let mut reporters = args.reporters(&suite)?;
         let watched = (args.running.watch == Some(true))
             .then(|| watch::Files::watch(args, &suite))
             .transpose()?;
@@ -112,10 +112,10 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
             Err(problem) => return Ok(give_up(reporters, &problem, &signals)),
         };
         provided.notes.iter().for_each(output::tell);
-        let mut exit = match args.options(&suite, &provided) {
+        let mut exit = match args.options(&suite, &provided, masker) {
             Ok(options) => {
-                let has_passed = execute(args, suite, options, &mut reporters, &signals).await;
-                let exit = finish(reporters, has_passed, &signals);
+                args.execute(suite, options, &mut reporters, &signals).await;
+                let exit = finish(reporters, &signals);
                 match watched {
                     Some(files) => files
                         .rerun(args, &provided, &signals)
@@ -128,11 +128,9 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
         };
         if let Err(problem) = provided.release().await {
             output::tell(&problem);
-            exit = if exit == Exit::Success {
-                Exit::Failure
-            } else {
-                exit
-            };
+            if exit == Exit::Success {
+                exit = Exit::Failure;
+            }
         }
         Ok(exit)
     })
@@ -141,69 +139,15 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
 /// One more run on a cluster that is there.
 pub(super) async fn run_again(
     args: &Args,
-    suite: Suite,
+    Selected { suite, shard }: Selected,
     provided: &Provided,
     signals: &Signals,
 ) -> Result<Exit, Diagnostic> {
-    let mut reporters = args.reporters(&suite)?;
-    let options = args.options(&suite, provided)?;
-    let has_passed = execute(args, suite, options, &mut reporters, signals).await;
-    Ok(finish(reporters, has_passed, signals))
-}
-
-async fn execute(
-    args: &Args,
-    suite: Suite,
-    options: Options,
-    reporters: &mut Reporters,
-    signals: &Signals,
-) -> bool {
-    let (sender, mut events) = tokio::sync::mpsc::unbounded_channel();
-    let journal = signals.journal();
-    let usages = options.usages.clone();
-    let running = tokio::spawn(runner::run(
-        suite,
-        options,
-        journal.clone(),
-        sender,
-        signals.stop.clone(),
-    ));
-    let mut running = std::pin::pin!(running);
-    let mut is_told = false;
-    let summary = loop {
-        tokio::select! {
-            biased;
-            () = signals.stop.cancelled(), if !is_told => {
-                is_told = true;
-                let signal = signals.received().unwrap_or_default();
-                reporters.handle(&Event { at: Moment::now(), kind: EventKind::Interrupted { signal } });
-            }
-            Some(event) = events.recv() => reporters.handle(&event),
-            summary = &mut running => break summary,
-        }
-    };
-    while let Ok(event) = events.try_recv() {
-        reporters.handle(&event);
-    }
-    journal.close().iter().for_each(output::tell);
-    let Ok(mut summary) = summary else {
-        output::tell(&Diagnostic::error("a bug in kerf stopped the run"));
-        return false;
-    };
-    summary.signal = signals.received();
-    let mut has_passed =
-        summary.failed == 0 && !(summary.flaky > 0 && args.running.fail_on_flaky == Some(true));
-    if let Some(path) = &args.running.rights
-        && let Err(problem) = super::rights::write(path, &usages)
-    {
-        output::tell(&problem);
-        has_passed = false;
-    }
-    reporters.handle(&Event {
-        at: Moment::now(),
-        kind: EventKind::RunFinished { summary },
-    });
-    has_passed
+    let masker = Masker::default();
+    let mut reporters = args.reporters(&suite, shard, &masker)?;
+    let options = args.options(&suite, provided, masker)?;
+    args.execute(suite, options, &mut reporters, signals).await;
+    Ok(finish(reporters, signals))
 }
 
 fn await_enter() {
@@ -214,43 +158,109 @@ fn await_enter() {
 fn give_up(mut reporters: Reporters, problem: &Diagnostic, signals: &Signals) -> Exit {
     output::tell(problem);
     reporters.broken(problem);
-    finish(reporters, false, signals)
+    finish(reporters, signals)
 }
 
-fn finish(reporters: Reporters, has_passed: bool, signals: &Signals) -> Exit {
+fn finish(reporters: Reporters, signals: &Signals) -> Exit {
+    let has_passed = reporters.has_passed();
     let lost = reporters.finish();
     lost.iter().for_each(output::tell);
-    signals.received().map_or(
-        if has_passed && lost.is_empty() {
-            Exit::Success
-        } else {
-            Exit::Failure
-        },
-        Exit::Signal,
-    )
+    match signals.received() {
+        Some(signal) => Exit::Signal(signal),
+        None if has_passed && lost.is_empty() => Exit::Success,
+        None => Exit::Failure,
+    }
 }
 
 impl Args {
-    pub(super) fn load(&self) -> Result<Suite, Problems> {
-        let suite = self.selection.load(&self.settings)?;
-        suite.warnings.iter().for_each(output::tell);
-        Ok(suite)
+    async fn execute(
+        &self,
+        suite: Suite,
+        options: Options,
+        reporters: &mut Reporters,
+        signals: &Signals,
+    ) {
+        let usages = options.usages.clone();
+        execute::execute(suite, options, reporters, signals).await;
+        if let Some(path) = &self.running.rights
+            && let Err(problem) = super::rights::write(path, &usages)
+        {
+            output::tell(&problem);
+            reporters.ensure_failure(&problem);
+        }
     }
 
-    fn reporters(&self, suite: &Suite) -> Result<Reporters, Diagnostic> {
-        let fail_on_flaky = self.running.fail_on_flaky == Some(true);
-        let pauses = self.running.pause_on_failure == Some(true);
-        self.report.reporters(
-            &suite.settings,
-            Run {
-                tests: super::flags::selection::keys(suite),
-                fail_on_flaky,
-                pauses,
-            },
-        )
+    fn request(&self) -> Result<Request, Diagnostic> {
+        let request = self.provision.request()?;
+        if self.running.no_cluster == Some(true) && !matches!(request, Request::Current) {
+            let problem = Diagnostic::error("--no-cluster and --on exclude each other");
+            return Err(problem.help("leave one of them out"));
+        }
+        Ok(request)
     }
 
-    fn options(&self, suite: &Suite, provided: &Provided) -> Result<Options, Diagnostic> {
+    pub(super) fn load(&self) -> Result<Selected, Problems> {
+        let mut files = self.report.files(&Settings::standard());
+        let observe = |settings: &Settings| files = self.report.files(settings);
+        match self.selection.select(&self.settings, observe) {
+            Ok(selected) => {
+                selected.suite.warnings.iter().for_each(output::tell);
+                Ok(selected)
+            }
+            Err(problems) => {
+                self.supersede_last_run(files.unwrap_or_default(), &problems);
+                Err(problems.into())
+            }
+        }
+    }
+
+    /// After the tests have failed to load, neither the last run's reports nor its list for
+    /// `--rerun-failed` may pass for this one's.
+    fn supersede_last_run(&self, mut files: Vec<Destination>, problems: &[Diagnostic]) {
+        files.retain(Destination::exists);
+        let roots = self.selection.roots();
+        let tests = roots.iter().map(|root| every_test_in(root)).collect();
+        let run = self.describe_run(tests, None, &Masker::default());
+        let mut reporters = self.report.reporters(files, run);
+        for problem in problems {
+            reporters.broken(problem);
+        }
+        reporters.finish().iter().for_each(output::tell);
+    }
+
+    fn reporters(
+        &self,
+        suite: &Suite,
+        shard: Option<ShardOrigin>,
+        masker: &Masker,
+    ) -> Result<Reporters, Diagnostic> {
+        let files = self.report.files(&suite.settings)?;
+        let run = self.describe_run(keys(suite), shard, masker);
+        Ok(self.report.reporters(files, run))
+    }
+
+    fn describe_run(
+        &self,
+        tests: Vec<TestKey>,
+        shard: Option<ShardOrigin>,
+        masker: &Masker,
+    ) -> Run {
+        Run {
+            tests,
+            roots: self.selection.roots(),
+            shard,
+            masker: masker.clone(),
+            fail_on_flaky: self.running.fail_on_flaky == Some(true),
+            pauses: self.running.pause_on_failure == Some(true),
+        }
+    }
+
+    fn options(
+        &self,
+        suite: &Suite,
+        provided: &Provided,
+        masker: Masker,
+    ) -> Result<Options, Diagnostic> {
         let flags = &self.running;
         let is_needed = suite.cases.iter().map(|case| &case.test.spec).any(|spec| {
             !spec.skip
@@ -283,6 +293,8 @@ impl Args {
             tools: provided.tools.clone(),
             env: provided.env.clone(),
             evidence: self.evidence.policy(),
+            masker,
+            shows_output: self.report.shows_output(&suite.settings),
             pace: flags.pace.unwrap_or_default(),
             timeout_scale: flags.timeout_scale,
             keep_failed: flags.keep_failed == Some(true),

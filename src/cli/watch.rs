@@ -16,7 +16,7 @@ use crate::source::Diagnostic;
 use crate::spec::{Documents, Suite, Test};
 
 /// An editor saves a file in several steps.
-const SETTLING: Duration = Duration::from_millis(150);
+const QUIET: Duration = Duration::from_millis(150);
 
 pub struct Files {
     watcher: RecommendedWatcher,
@@ -71,13 +71,14 @@ impl Files {
     pub fn watch(args: &Args, suite: &Suite) -> Result<Self, Diagnostic> {
         let (sender, changes) = unbounded_channel();
         let forward = move |event: notify::Result<notify::Event>| {
-            let written = event
-                .ok()
-                .filter(|event| !matches!(event.kind, EventKind::Access(_)));
-            written
-                .into_iter()
-                .flat_map(|event| event.paths)
-                .for_each(|path| drop(sender.send(path)));
+            if let Ok(event) = event
+                && !matches!(event.kind, EventKind::Access(_))
+            {
+                for path in event.paths {
+                    // Nobody listens once kerf is ending.
+                    let _ = sender.send(path);
+                }
+            }
         };
         let mut watcher = notify::recommended_watcher(forward).map_err(cannot)?;
         let paths = Some(args.selection.all_paths())
@@ -99,7 +100,8 @@ impl Files {
             named: BTreeSet::new(),
             common: BTreeSet::new(),
         };
-        files.follow(args, suite).map(|()| files)
+        files.follow(args, suite)?;
+        Ok(files)
     }
 
     fn follow(&mut self, args: &Args, suite: &Suite) -> Result<(), Diagnostic> {
@@ -129,13 +131,16 @@ impl Files {
         Ok(())
     }
 
+    /// Collects changed paths until the files have been quiet for a moment.
     async fn take(
         &mut self,
         changed: &mut BTreeSet<PathBuf>,
         keeps: impl Fn(&Self, &Path) -> bool,
     ) {
-        while let Ok(Some(path)) = tokio::time::timeout(SETTLING, self.changes.recv()).await {
-            changed.extend(keeps(self, &path).then_some(path));
+        while let Ok(Some(path)) = tokio::time::timeout(QUIET, self.changes.recv()).await {
+            if keeps(self, &path) {
+                changed.insert(path);
+            }
         }
     }
 
@@ -150,7 +155,8 @@ impl Files {
         let mut has_run = true;
         while signals.received().is_none() {
             let mut changed = BTreeSet::new();
-            if std::mem::take(&mut has_run) {
+            if has_run {
+                has_run = false;
                 self.take(&mut changed, |files, path| files.named.contains(path))
                     .await;
                 output::tell(&Diagnostic::note("watching for changes; Ctrl-C stops"));
@@ -159,15 +165,14 @@ impl Files {
                 self.take(&mut changed, |_, path| is_a_source(path)).await;
             }
             owed.extend(changed);
-            let Some(mut suite) = signals
-                .received()
-                .is_none()
-                .then(|| args.load().map_err(Problems::report).ok())
-                .flatten()
-            else {
+            if signals.received().is_some() {
+                break;
+            }
+            let Ok(mut selected) = args.load().map_err(Problems::report) else {
                 continue;
             };
-            self.follow(args, &suite)?;
+            let suite = &mut selected.suite;
+            self.follow(args, suite)?;
             let is_due = |test: &Test| {
                 inputs(test).any(|file| owed.contains(&file))
                     || owed.iter().any(|file| file.starts_with(real(&test.folder)))
@@ -177,9 +182,8 @@ impl Files {
                 .retain(|case| !self.common.is_disjoint(&owed) || is_due(&case.test));
             owed.clear();
             if !suite.cases.is_empty() {
-                has_run = run_again(args, suite, provided, signals)
-                    .await
-                    .map(|_| true)?;
+                run_again(args, selected, provided, signals).await?;
+                has_run = true;
             }
         }
         Ok(signals.received().map_or(Exit::Success, Exit::Signal))

@@ -70,7 +70,7 @@ impl Cluster {
         Arc::new(Self {
             name: name.to_owned(),
             access,
-            field_manager: Self::manager().to_owned(),
+            field_manager: format!("kerf-{:08x}", fastrand::u32(..)),
             login: Arc::default(),
             in_flight: Arc::new(Semaphore::new(IN_FLIGHT)),
             discovery: Arc::default(),

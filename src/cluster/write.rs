@@ -1,6 +1,6 @@
 //! Creating, changing and deleting objects, also when an answer is lost on the way back.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use http::Method;
 
@@ -85,13 +85,6 @@ impl Write<'_> {
 }
 
 impl Cluster {
-    /// The field manager of a cluster that has not been given another.
-    pub fn manager() -> &'static str {
-        static MANAGER: LazyLock<String> =
-            LazyLock::new(|| format!("kerf-{:08x}", fastrand::u32(..)));
-        &MANAGER
-    }
-
     /// The field manager under which it writes. It tells a run's objects from others' with no label
     /// on them.
     pub fn field_manager(&self) -> &str {
@@ -99,7 +92,6 @@ impl Cluster {
     }
 
     /// The same server through the same connections, with writes under this field manager.
-    #[allow(dead_code)]
     pub fn as_manager(&self, manager: &str) -> Arc<Self> {
         Arc::new(Self {
             field_manager: manager.to_owned(),
@@ -258,7 +250,6 @@ impl Cluster {
 
     /// Deletes whichever object has the name when the request first arrives. A repeat of the
     /// request spares one that was made anew in answer to the deletion.
-    #[allow(dead_code)]
     pub async fn delete_by_name(
         &self,
         target: &Target,

@@ -22,6 +22,8 @@ pub struct TestId(pub usize);
 impl TestId {
     /// That of the run's own `setup` and `teardown`. Tests count from 1.
     pub const SETUP: Self = Self(0);
+    /// That of a failure outside any test, which reports list last.
+    pub const RUN: Self = Self(usize::MAX);
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -99,6 +101,12 @@ impl TestResult {
 
     pub fn was_simulated(&self) -> bool {
         self.attempts.iter().any(|attempt| attempt.was_simulated())
+    }
+
+    /// Whether it failed only because kerf could not tell.
+    pub fn is_undecided(&self) -> bool {
+        let mut failures = self.attempts.iter().flat_map(|attempt| &attempt.failures);
+        self.verdict == Verdict::Failed && failures.all(|failure| failure.diagnostic.is_undecided())
     }
 
     /// The time that all its attempts took.
@@ -232,6 +240,16 @@ pub struct OperationResult {
     /// What a script printed, or what `get`, `describe` and their like found. Bounded, with any cut
     /// stated.
     pub output: String,
+    /// What became of each document, where its file had several.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub documents: Vec<DocumentResult>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DocumentResult {
+    pub started: Moment,
+    pub ended: Moment,
+    pub failure: Option<Diagnostic>,
 }
 
 impl OperationResult {
@@ -259,7 +277,13 @@ pub struct Summary {
     pub passed: usize,
     pub flaky: usize,
     pub failed: usize,
+    /// How many of the failed tests are undecided.
+    #[serde(default)]
+    pub undecided: usize,
     pub skipped: usize,
+    /// How many objects the run made and could not remove.
+    #[serde(default)]
+    pub objects_left: usize,
     /// The signal that cut the run short.
     pub signal: Option<i32>,
     /// Whether any test ran on a simulated node.
@@ -306,6 +330,12 @@ impl fmt::Display for OperatorTally {
 }
 
 impl Summary {
+    pub fn add(&mut self, result: &TestResult) {
+        self.count(result.verdict);
+        self.simulated |= result.was_simulated();
+        self.undecided += usize::from(result.is_undecided());
+    }
+
     pub fn count(&mut self, verdict: Verdict) {
         *match verdict {
             Verdict::Passed => &mut self.passed,

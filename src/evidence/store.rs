@@ -1,32 +1,42 @@
 //! The evidence directory: which folder an attempt gets, and which folders of earlier runs go.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use super::{Evidence, format, page};
 use crate::event::TestInfo;
 use crate::source::Diagnostic;
 use crate::spec::{EVIDENCE_MARKER as MARKER, Lifecycles};
+use crate::sync::locked;
 
 const PAGE: &str = "index.html";
 const GITIGNORE: &str = ".gitignore";
+/// It is in a folder for as long as that is being written.
+const UNFINISHED: &str = ".unfinished";
 const LONGEST_SLUG: usize = 100;
 
 /// Where evidence goes. Nothing is created until there is some.
 #[derive(Clone, Debug)]
 pub struct Store {
     directory: PathBuf,
+    /// For each stem, how many folders have been tried, so that none is tried twice.
+    tried: Arc<Mutex<HashMap<String, usize>>>,
 }
 
 impl Store {
     pub fn new(directory: PathBuf) -> Self {
-        Self { directory }
+        Self {
+            directory,
+            tried: Arc::default(),
+        }
     }
 
     /// Removes what earlier runs saved of these tests, lest an old failure be taken for a new one.
     pub fn retire(&self, tests: impl IntoIterator<Item = TestInfo>) -> Result<(), Diagnostic> {
+        locked(&self.tried).clear();
         let Ok(children) = fs::read_dir(&self.directory) else {
             return Ok(());
         };
@@ -52,8 +62,11 @@ impl Store {
     ) -> Result<PathBuf, Diagnostic> {
         let write = || -> io::Result<PathBuf> {
             let folder = self.new_folder(&evidence.about.test, evidence.about.number)?;
-            format::write(&folder, evidence)?;
-            fs::write(folder.join(PAGE), page::render(evidence, lifecycles)?)?;
+            if let Err(error) = fill(&folder, evidence, lifecycles) {
+                // Nothing can open a part of it, and it may be what filled the disk.
+                let _ = fs::remove_dir_all(&folder);
+                return Err(error);
+            }
             Ok(folder)
         };
         write().map_err(|error| {
@@ -74,27 +87,48 @@ impl Store {
             mark(&self.directory, "")?;
         }
         let mut stem = slug(&test.title());
-        stem.extend(test.round.map(|round| format!("-round-{round}")));
-        stem.extend((attempt > 1).then(|| format!("-attempt-{attempt}")));
-        let mut folder = self.directory.join(&stem);
-        let mut number = 1;
+        if let Some(round) = test.round {
+            stem.push_str(&format!("-round-{round}"));
+        }
+        if attempt > 1 {
+            stem.push_str(&format!("-attempt-{attempt}"));
+        }
         // Creating is the claim, so tests of one name cannot collide, even in runs side by side.
         loop {
+            let folder = self.directory.join(self.next_name(&stem));
             match fs::create_dir(&folder) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
-                created => {
-                    return created
-                        .and_then(|()| mark(&folder, &owner(test)))
-                        .map(|()| folder);
-                }
+                Ok(()) => return Ok(folder),
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                Err(error) => return Err(error),
             }
-            folder = self.directory.join(format!("{stem}-{number}"));
+        }
+    }
+
+    fn next_name(&self, stem: &str) -> String {
+        let mut tried = locked(&self.tried);
+        let number = tried.entry(stem.to_owned()).or_default();
+        *number += 1;
+        match *number {
+            1 => stem.to_owned(),
+            number => format!("{stem}-{number}"),
         }
     }
 }
 
+fn fill(folder: &Path, evidence: &Evidence, lifecycles: &Lifecycles) -> io::Result<()> {
+    fs::write(folder.join(UNFINISHED), "")?;
+    mark(folder, &owner(&evidence.about.test))?;
+    format::write(folder, evidence)?;
+    fs::write(folder.join(PAGE), page::render(evidence, lifecycles)?)?;
+    fs::remove_file(folder.join(UNFINISHED))
+}
+
 /// Removes the files that kerf wrote. A folder in which someone has put others stays, as theirs.
 fn remove(folder: &Path) -> io::Result<()> {
+    // A run that was killed as it wrote has left no list of its files.
+    if folder.join(UNFINISHED).exists() {
+        return fs::remove_dir_all(folder);
+    }
     for file in format::files(folder)
         .iter()
         .map(String::as_str)

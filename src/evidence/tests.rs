@@ -91,6 +91,7 @@ pub fn sample() -> Evidence {
     let started = at(0);
     let ended = at(3_000);
     let operation = Arc::new(OperationResult {
+        documents: Vec::new(),
         phase: Phase::Try,
         kind: "assert".into(),
         title: "assert Pod web".into(),

@@ -1,43 +1,103 @@
 //! Keeps Secret values and credentials out of everything that kerf shows or stores.
+//!
+//! A [`Masker`] learns secrets from every answer of a cluster. What leaves kerf passes through it:
+//! events, evidence, drafts and the rerun command.
 
+mod events;
 mod known;
+mod names;
+mod objects;
 mod spellings;
 #[cfg(test)]
 mod tests;
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
-use crate::event::{Attempt, OperationResult, Outcome};
 use crate::object::KubeObject;
-use crate::source::Diagnostic;
-use crate::value::{Map, Value};
+use crate::sync::locked;
+use crate::value::Value;
 use known::Known;
+pub use names::{names_a_credential, without_credentials};
 
 /// What stands in place of a secret.
 pub const MASK: &str = "[masked]";
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
+/// A credential plugin's variable is taken for a secret from this length, whatever its name.
+const SHORTEST_UNNAMED_CREDENTIAL: usize = 12;
+
 /// The secrets that a run has seen. Clones share what they know.
 #[derive(Clone, Default)]
-pub struct Masker(Arc<Known>);
+pub struct Masker {
+    known: Arc<RwLock<Known>>,
+    /// The UID and `resourceVersion` of each listed Secret, which need not be learnt twice.
+    listed: Arc<Mutex<HashSet<(String, String)>>>,
+}
 
 impl Masker {
     /// Learns the values of a Secret, or of each Secret in a list. Anything else is ignored.
     pub fn learn(&self, object: &Value) {
+        let items = object.as_list().unwrap_or(object["items"].items());
         match object.kind() {
             "Secret" => self.learn_secret(object),
-            "SecretList" => object["items"]
-                .items()
-                .iter()
-                .for_each(|secret| self.learn_secret(secret)),
-            _ => object
-                .as_list()
-                .unwrap_or(object["items"].items())
-                .iter()
-                .for_each(|item| self.learn(item)),
+            "SecretList" => {
+                for secret in items {
+                    self.learn_listed(secret);
+                }
+            }
+            _ => {
+                for item in items {
+                    self.learn(item);
+                }
+            }
+        }
+    }
+
+    fn learn_listed(&self, secret: &Value) {
+        let version = (
+            secret.uid().to_owned(),
+            secret.resource_version().to_owned(),
+        );
+        if secret.uid().is_empty() || !locked(&self.listed).contains(&version) {
+            self.learn_secret(secret);
+            locked(&self.listed).insert(version);
+        }
+    }
+
+    /// Learns what a kubeconfig gives to a credential plugin and to a proxy. Every script gets a
+    /// copy of it, and may print that.
+    pub fn learn_kubeconfig(&self, kubeconfig: &Value) {
+        for cluster in kubeconfig["clusters"].items() {
+            self.learn_url(cluster["cluster"]["proxy-url"].text());
+            self.learn_url(cluster["cluster"]["server"].text());
+        }
+        for user in kubeconfig["users"].items() {
+            let plugin = &user["user"]["exec"];
+            for variable in plugin["env"].items() {
+                let value = variable["value"].text();
+                let could_be_one =
+                    value.len() >= SHORTEST_UNNAMED_CREDENTIAL && !value.starts_with('/');
+                if could_be_one || names_a_credential(variable["name"].text()) {
+                    self.learn_text(value);
+                }
+            }
+            let arguments: Vec<&str> = plugin["args"].items().iter().map(Value::text).collect();
+            for (argument, credentials) in arguments.iter().zip(in_command_line(&arguments)) {
+                for credential in credentials {
+                    self.learn_text(&argument[credential]);
+                }
+            }
+        }
+    }
+
+    /// Learns the password in a URL, if it has one.
+    pub fn learn_url(&self, url: &str) {
+        if let Some(password) = spellings::password_in_url(url) {
+            self.learn_text(&password);
         }
     }
 
@@ -58,159 +118,57 @@ impl Masker {
 
     /// Learns a credential.
     pub fn learn_text(&self, secret: &str) {
-        self.0.add(spellings::of_plain(secret));
+        self.add(spellings::of_plain(secret));
     }
 
     fn learn_secret(&self, secret: &Value) {
         let mut found = Vec::new();
         for version in [secret, &last_applied(secret).unwrap_or_default()] {
-            found.extend(
-                version["data"]
-                    .entries()
-                    .flat_map(|(_, value)| spellings::of_encoded(&scalar(value))),
-            );
-            found.extend(
-                version["stringData"]
-                    .entries()
-                    .flat_map(|(_, value)| spellings::of_plain(&scalar(value))),
-            );
+            for (_, value) in version["data"].entries() {
+                found.extend(spellings::of_encoded(&scalar(value)));
+            }
+            for (_, value) in version["stringData"].entries() {
+                found.extend(spellings::of_plain(&scalar(value)));
+            }
         }
         // A service account's token holds its namespace, which every other line names.
         found.retain(|spelling| {
             spelling != secret.name() && Some(spelling.as_str()) != secret.namespace()
         });
-        self.0.add(found);
+        self.add(found);
+    }
+
+    fn add(&self, secrets: Vec<String>) {
+        let mut known = self.known.write().unwrap_or_else(PoisonError::into_inner);
+        for secret in secrets {
+            known.add(secret);
+        }
+    }
+
+    fn find(&self, text: &str) -> Vec<Range<usize>> {
+        let known = self.known.read().unwrap_or_else(PoisonError::into_inner);
+        known.find(text)
+    }
+
+    /// kerf's own messages quote URLs, whose credentials it may not know from anywhere else.
+    fn find_in_message(&self, text: &str) -> Vec<Range<usize>> {
+        joined([self.find(text), names::in_urls(text)].concat())
     }
 
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        replace(text, &self.0.find(text))
+        replace(text, &joined(self.find(text)), MASK)
     }
 
-    /// A copy in which a Secret keeps only the keys of its data, and every string but the object's
-    /// identity is masked.
-    pub fn object(&self, object: &Value) -> Value {
-        let Some(masked) = self.changed(object) else {
-            return object.clone();
-        };
-        let identity: [&[&str]; 4] = [
-            &["apiVersion"],
-            &["kind"],
-            &["metadata", "name"],
-            &["metadata", "namespace"],
-        ];
-        identity.into_iter().fold(masked, |masked, path| {
-            match path.iter().fold(object, |value, key| &value[*key]) {
-                text @ Value::Text(_) if !object.kind().is_empty() => {
-                    masked.with(path, text.clone())
-                }
-                _ => masked,
-            }
-        })
-    }
-
-    /// `None` where there is nothing to mask, so that the original's memory stays shared.
-    fn changed(&self, value: &Value) -> Option<Value> {
-        match value {
-            Value::Text(text) => match self.text(text) {
-                Cow::Owned(masked) => Some(masked.into()),
-                Cow::Borrowed(_) => None,
-            },
-            Value::List(items) => {
-                let changes: Vec<_> = items.iter().map(|item| self.changed(item)).collect();
-                changes.iter().any(Option::is_some).then(|| {
-                    changes
-                        .into_iter()
-                        .zip(items.iter())
-                        .map(|(new, old)| new.unwrap_or_else(|| old.clone()))
-                        .collect()
-                })
-            }
-            Value::Map(map) => {
-                let blanked = match value.kind() {
-                    "Secret" => Some(blank(value)),
-                    "SecretList" => Some(value.with(
-                        &["items"],
-                        Value::from_iter(value["items"].items().iter().map(blank)),
-                    )),
-                    _ => None,
-                };
-                let map = blanked.as_ref().and_then(Value::as_map).unwrap_or(map);
-                let changes: Vec<_> = map
-                    .iter()
-                    .filter_map(|(key, value)| Some((key, self.changed(value)?)))
-                    .collect();
-                if changes.is_empty() {
-                    return blanked;
-                }
-                Some(Value::Map(
-                    map.iter()
-                        .map(|(key, value)| (key, value.clone()))
-                        .chain(changes)
-                        .collect(),
-                ))
-            }
-            _ => None,
-        }
-    }
-
-    pub fn diagnostic(&self, diagnostic: &Diagnostic) -> Diagnostic {
-        let mut masked = diagnostic.clone();
-        let parts = &mut *masked;
-        for text in [&mut parts.message]
-            .into_iter()
-            .chain(&mut parts.label)
-            .chain(&mut parts.details)
-            .chain(&mut parts.help)
-        {
-            *text = self.text(text).into_owned();
-        }
-        if let Some(excerpt) = &mut parts.excerpt {
-            let secrets = self.0.find(&excerpt.text);
-            excerpt.marked = moved(excerpt.marked.start, &secrets, 0)
-                ..moved(excerpt.marked.end, &secrets, MASK.len());
-            excerpt.text = replace(&excerpt.text, &secrets).into_owned();
-        }
-        masked
-    }
-}
-
-impl Masker {
-    pub fn operation(&self, operation: &OperationResult) -> OperationResult {
-        let outcome = match &operation.outcome {
-            Outcome::Failed(failure) => Outcome::Failed(self.diagnostic(failure)),
-            other => other.clone(),
-        };
-        let [title, output] =
-            [&operation.title, &operation.output].map(|text| self.text(text).into_owned());
-        OperationResult {
-            kind: operation.kind.clone(),
-            title,
-            output,
-            outcome,
-            ..*operation
-        }
-    }
-
-    /// Masks it again, for the secrets that were first seen after its texts were made.
-    pub fn attempt(&self, attempt: &mut Attempt) {
-        for operation in attempt
-            .steps
-            .iter_mut()
-            .flat_map(|step| &mut step.operations)
-        {
-            *operation = Arc::new(self.operation(operation));
-        }
-        for failure in &mut attempt.failures {
-            failure.diagnostic = self.diagnostic(&failure.diagnostic);
-        }
-        for text in attempt
-            .causes
-            .iter_mut()
-            .chain(&mut attempt.notes)
-            .flat_map(|cause| cause.details.iter_mut().chain([&mut cause.summary]))
-        {
-            *text = self.text(text).into_owned();
-        }
+    /// The words of a command, with `stand_in` for each known secret and for whatever has the name
+    /// of a credential.
+    pub fn command_line(&self, words: &[&str], stand_in: &str) -> Vec<String> {
+        let pairs = words.iter().zip(in_command_line(words));
+        pairs
+            .map(|(word, named)| {
+                let secrets = joined([named, self.find(word)].concat());
+                replace(word, &secrets, stand_in).into_owned()
+            })
+            .collect()
     }
 }
 
@@ -220,35 +178,20 @@ impl std::fmt::Debug for Masker {
     }
 }
 
-/// Whether a flag or a key of `$values` is, by its name, for a credential.
-pub fn names_a_credential(name: &str) -> bool {
-    let name = name.to_lowercase();
-    [
-        "password",
-        "passwd",
-        "token",
-        "secret",
-        "credential",
-        "apikey",
-    ]
-    .iter()
-    .any(|word| name.contains(word))
-}
-
-/// `$values` without what it holds under such names, since kerf may never see those in a Secret.
-pub fn without_credentials(values: &Value) -> Value {
-    let entry = |(key, value): (&str, &Value)| {
-        if names_a_credential(key) {
-            MASK.into()
-        } else {
-            without_credentials(value)
+/// For each word, the parts that its own text or the flag before it marks as credentials.
+fn in_command_line(words: &[&str]) -> Vec<Vec<Range<usize>>> {
+    let mut found = Vec::new();
+    let mut follows_credential_flag = false;
+    for word in words {
+        let is_flag = word.starts_with("--");
+        let mut credentials = names::in_argument(word);
+        if follows_credential_flag && !is_flag {
+            credentials.push(0..word.len());
         }
-    };
-    match values {
-        Value::Map(map) => Value::Map(map.iter().map(|pair| (pair.0, entry(pair))).collect()),
-        Value::List(items) => items.iter().map(without_credentials).collect(),
-        other => other.clone(),
+        found.push(credentials);
+        follows_credential_flag = is_flag && !word.contains('=') && names_a_credential(word);
     }
+    found
 }
 
 /// A value that the API server would refuse, such as an unquoted number, is a secret all the same.
@@ -262,38 +205,28 @@ fn last_applied(secret: &Value) -> Option<Value> {
     serde_json::from_str(secret["metadata"]["annotations"][LAST_APPLIED].as_str()?).ok()
 }
 
-/// The Secret with none of its values, however short.
-fn blank(secret: &Value) -> Value {
-    let mut blanked = secret.clone();
-    for field in ["data", "stringData"] {
-        if let Some(map) = secret[field].as_map() {
-            blanked = blanked.with(
-                &[field],
-                map.iter()
-                    .map(|(key, _)| (key, MASK.into()))
-                    .collect::<Map>(),
-            );
+/// In order, with those that overlap joined.
+fn joined(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    ranges.sort_by_key(|range| range.start);
+    let mut joined: Vec<Range<usize>> = Vec::with_capacity(ranges.len());
+    for range in ranges {
+        match joined.last_mut() {
+            Some(last) if range.start < last.end => last.end = last.end.max(range.end),
+            _ => joined.push(range),
         }
     }
-    if secret["metadata"]["annotations"]
-        .get(LAST_APPLIED)
-        .is_some()
-    {
-        let applied = last_applied(secret)
-            .map_or_else(|| MASK.to_owned(), |applied| blank(&applied).to_string());
-        blanked = blanked.with(&["metadata", "annotations", LAST_APPLIED], applied);
-    }
-    blanked
+    joined
 }
 
-fn replace<'a>(text: &'a str, secrets: &[Range<usize>]) -> Cow<'a, str> {
+/// `secrets` are [`joined`].
+fn replace<'a>(text: &'a str, secrets: &[Range<usize>], stand_in: &str) -> Cow<'a, str> {
     if secrets.is_empty() {
         return text.into();
     }
     let mut masked = String::with_capacity(text.len());
     let mut from = 0;
     for secret in secrets {
-        masked.extend([&text[from..secret.start], MASK]);
+        masked.extend([&text[from..secret.start], stand_in]);
         from = secret.end;
     }
     (masked + &text[from..]).into()

@@ -1,5 +1,9 @@
+//! What the masker hides, and what it leaves alone.
+
+use proptest::prelude::*;
+
 use super::*;
-use crate::source::{Source, Span};
+use crate::source::{Diagnostic, Source, Span};
 use crate::value::value;
 
 fn knowing(string_data: Value) -> Masker {
@@ -118,4 +122,140 @@ fn a_json_patch_teaches_its_values_however_long_its_paths_are() {
         value!({"op": "add", "path": "/data/key", "value": "aHVudGVyMjI="}),
     ]);
     assert_eq!(masker.text("harmless hunter22"), "harmless [masked]");
+}
+
+#[test]
+fn quoted_forms_are_masked() {
+    let masker = knowing(value!({"a": "it's \"a\" b,c"}));
+    for spelt in [
+        r#"it''s "a" b,c"#,
+        r#"it'\''s "a" b,c"#,
+        r#"it's \\\"a\\\" b,c"#,
+        r#"it's "a" b\,c"#,
+        "it's &quot;a&quot; b,c",
+        "it%27s+%22a%22+b%2Cc",
+        "it's \"a\"\n    b,c",
+    ] {
+        assert_eq!(masker.text(&format!("is {spelt}.")), "is [masked].");
+    }
+}
+
+#[test]
+fn a_password_is_masked_within_a_basic_authorization() {
+    use base64::Engine;
+    let masker = knowing(value!({"a": "correct-horse"}));
+    for user in ["a", "ab", "abc"] {
+        let header = base64::prelude::BASE64_STANDARD.encode(format!("{user}:correct-horse"));
+        assert!(masker.text(&header).contains(MASK), "{user}");
+    }
+}
+
+#[test]
+fn numbers_and_keys_are_masked_and_no_entry_is_lost() {
+    let masker = knowing(value!({"a": "482913", "b": "first-key", "c": "other-key", "d": "spec"}));
+    let object = value!({"spec": {"pin": 482913, "first-key": 1, "other-key": 2, "size": 4829}});
+    assert_eq!(
+        masker.object(&object),
+        value!({"spec": {"pin": MASK, MASK: 1, "[masked]#1": 2, "size": 4829}})
+    );
+}
+
+#[test]
+fn names_of_credentials_are_told_from_other_names() {
+    for name in [
+        "db.pass",
+        "api_key",
+        "privateKey",
+        "auth",
+        "DB_PWD",
+        "DBPASS",
+        "client-key-data",
+        "secrets.db",
+    ] {
+        assert!(names_a_credential(name), "{name}");
+    }
+    for name in [
+        "author",
+        "keycloak.image",
+        "auth.enabled",
+        "secretName",
+        "topologyKey",
+    ] {
+        assert!(!names_a_credential(name), "{name}");
+    }
+}
+
+#[test]
+fn a_command_line_loses_its_credentials() {
+    let masker = knowing(value!({"a": "from-a-secret"}));
+    for (words, expected) in [
+        ("--kube-token abc --size 3", "--kube-token ... --size 3"),
+        ("db.Password=a,b\\,c=d,size=3", "db.Password=...,size=3"),
+        ("--from-literal=pwd=abc", "--from-literal=pwd=..."),
+        ("http://me:abc@proxy:80", "http://...@proxy:80"),
+        ("auth=true,x=from-a-secret", "auth=true,x=..."),
+        ("create secret generic db", "create secret generic db"),
+    ] {
+        let words: Vec<&str> = words.split(' ').collect();
+        assert_eq!(masker.command_line(&words, "...").join(" "), expected);
+    }
+}
+
+#[test]
+fn a_message_loses_the_credentials_of_its_urls() {
+    let problem = Diagnostic::error("cannot download https://me:pw@host/a?v=1&token=abc: refused");
+    assert_eq!(
+        Masker::default().diagnostic(&problem).message,
+        "cannot download https://[masked]@host/a?v=1&token=[masked]: refused"
+    );
+}
+
+#[test]
+fn a_kubeconfig_teaches_what_its_plugin_and_its_proxy_get() {
+    let masker = Masker::default();
+    masker.learn_kubeconfig(&value!({
+        "clusters": [{"cluster": {"proxy-url": "http://me:pro%40xy@localhost"}}],
+        "users": [{"user": {"exec": {
+            "args": ["login", "--client-secret", "in-a-flag"],
+            "env": [{"name": "API_KEY", "value": "short"}, {"name": "PROFILE", "value": "default"}],
+        }}}],
+    }));
+    assert_eq!(
+        masker.text("pro@xy pro%40xy in-a-flag short login default"),
+        "[masked] [masked] [masked] [masked] login default"
+    );
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(256))]
+
+    #[test]
+    fn no_four_characters_of_a_secret_outlive_any_cut(
+        secret in "[A-DÉ]{8,40}",
+        from in 0..45_usize,
+        length in 0..60_usize,
+    ) {
+        let text = format!("url={secret}&ssl=true");
+        let kept: String = text.chars().skip(from).take(length).collect();
+        let masker = knowing(value!({"a": secret}));
+        let shown = format!("found …\"{kept}…");
+        let masked = masker.text(&shown);
+        let left = masked.chars().filter(|it| it.is_uppercase()).count();
+        prop_assert!(left < 4, "{masked}");
+    }
+
+    #[test]
+    fn every_occurrence_of_every_secret_is_masked(
+        secrets in prop::collection::vec("[XYé]{8,11}", 1..6),
+        picks in prop::collection::vec((any::<prop::sample::Index>(), "[XYé\n ]{0,4}"), 1..5),
+    ) {
+        let masker = Masker::default();
+        for secret in &secrets {
+            masker.learn_text(secret);
+        }
+        let pieces = picks.iter().flat_map(|(pick, gap)| [pick.get(&secrets).as_str(), gap]);
+        let text: String = pieces.collect();
+        let masked = masker.text(&text);
+        prop_assert!(secrets.iter().all(|secret| !masked.contains(secret)), "{masked}");
+    }
 }

@@ -1,8 +1,10 @@
 //! What a test has made, from before its create is sent until it is gone or is meant to stay.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::journal::Journal;
+use super::journal::{ClaimId, Journal};
+use super::kubectl;
 use super::removal::{Stuck, await_gone};
 use crate::cluster::{
     ApiError, Backoff, Cluster, Deadline, Margins, Removal, Target, one_read_from_now,
@@ -15,66 +17,120 @@ use crate::source::Diagnostic;
 use crate::spec::Propagation;
 use crate::value::Value;
 
-/// An object that was absent just before kerf asked for it to be created.
+/// How long cleanup waits for a create that got no answer to take effect. After that it is left to
+/// `kerf sweep`.
+const LATE_CREATE: Duration = Duration::from_secs(5);
+
+/// An object that was absent just before kerf asked for it to be created. Dropping it leaves it in
+/// the journal, which fails the run.
 pub struct CreatedObject {
     pub cluster: Arc<Cluster>,
     pub target: Target,
-    /// `None` while it is not known whether the create took effect.
-    pub uid: Option<String>,
     pub propagation: Propagation,
-    claim: Option<(Arc<Journal>, u64)>,
+    create: Create,
+    /// `None` in a cluster that goes with the run.
+    journal: Option<Arc<Journal>>,
+    claim: Option<ClaimId>,
+}
+
+/// What is known of the request that creates the object.
+enum Create {
+    /// It may have taken effect, or may yet.
+    Unanswered,
+    /// The server refused it in the end, but may have taken an earlier try.
+    Refused,
+    Confirmed {
+        uid: String,
+    },
+}
+
+/// What asking for an object's deletion came to.
+pub enum Deletion {
+    Gone,
+    /// It may linger. This is the server's last word on it.
+    Begun(Value),
+    /// It is not there, but its create may still be on its way.
+    NotCreatedYet,
 }
 
 impl CreatedObject {
-    /// To be called before the create is sent.
-    pub fn intend(journal: Option<&Arc<Journal>>, cluster: &Arc<Cluster>, target: &Target) -> Self {
-        let claim =
-            journal.map(|journal| (journal.clone(), journal.claim(cluster, target.reference())));
+    /// It is not in the journal until it is [claimed](Self::claim).
+    pub fn new(journal: Option<Arc<Journal>>, cluster: &Arc<Cluster>, target: &Target) -> Self {
         Self {
             cluster: cluster.clone(),
             target: target.clone(),
-            uid: None,
             propagation: Propagation::default(),
-            claim,
+            create: Create::Unanswered,
+            journal,
+            claim: None,
+        }
+    }
+
+    /// Enters it in the journal, which is to be [flushed](Journal::flush) before the create is
+    /// sent.
+    pub fn claim(&mut self) {
+        if let Some(journal) = &self.journal
+            && self.claim.is_none()
+        {
+            self.claim = Some(journal.claim(&self.cluster, &self.target, self.uid()));
+        }
+    }
+
+    /// `None` while it is not known whether the create took effect.
+    pub fn uid(&self) -> Option<&str> {
+        match &self.create {
+            Create::Confirmed { uid } => Some(uid),
+            Create::Unanswered | Create::Refused => None,
         }
     }
 
     pub fn confirm(&mut self, object: &Value) {
-        self.uid = Some(object.uid().to_owned());
-        self.claim
-            .iter()
-            .for_each(|(journal, id)| journal.confirm(*id, object.uid()));
+        self.confirm_uid(object.uid());
     }
 
-    /// Gives up the duty to delete it. One that is dropped instead stays in the journal.
-    pub fn release(self) {
-        self.claim
-            .iter()
-            .for_each(|(journal, id)| journal.release(*id));
-    }
-
-    /// Asks for its deletion, and gives the object if it may linger.
-    pub async fn delete(&self, deadline: Deadline) -> Result<Option<Value>, ApiError> {
-        let mut uid = None;
-        if self.uid.is_none() {
-            match self.cluster.get(&self.target, deadline).await? {
-                Some(found) if was_created_by(&found, Cluster::manager()) => {
-                    uid = Some(found.uid().to_owned())
-                }
-                _ => return Ok(None),
-            }
+    pub fn confirm_uid(&mut self, uid: &str) {
+        self.create = Create::Confirmed {
+            uid: uid.to_owned(),
+        };
+        if let (Some(journal), Some(claim)) = (&self.journal, self.claim) {
+            journal.confirm(claim, uid);
         }
+    }
+
+    /// No try of its create is on its way any more.
+    pub fn note_refusal(&mut self) {
+        self.create = Create::Refused;
+    }
+
+    /// Gives up the duty to delete it.
+    pub fn release(self) {
+        if let (Some(journal), Some(claim)) = (&self.journal, self.claim) {
+            journal.release(claim);
+        }
+    }
+
+    pub async fn delete(&self, deadline: Deadline) -> Result<Deletion, ApiError> {
+        let uid = match self.uid() {
+            Some(uid) => uid.to_owned(),
+            None => match self.look_for(deadline).await? {
+                Some(found) if was_created_by(&found, self.cluster.field_manager()) => {
+                    found.uid().to_owned()
+                }
+                None if self.may_land_late() => return Ok(Deletion::NotCreatedYet),
+                _ => return Ok(Deletion::Gone),
+            },
+        };
         let propagation = self.propagation.to_string();
         let mut backoff = Backoff::default();
         loop {
             // By name, as in Chainsaw: a script may have replaced the object with another.
-            match self
+            let answer = self
                 .cluster
-                .delete(&self.target, uid.as_deref(), &propagation, deadline)
-                .await
-            {
-                Ok(Removal::Gone) => return Ok(None),
-                Ok(Removal::Begun(object)) => return Ok(Some(object)),
+                .delete_by_name(&self.target, &uid, &propagation, deadline)
+                .await;
+            match answer {
+                Ok(Removal::Gone) => return Ok(Deletion::Gone),
+                Ok(Removal::Begun(object)) => return Ok(Deletion::Begun(object)),
                 Err(error)
                     if error.is_refusal() && backoff.pause(deadline.before_last_retry()).await => {}
                 Err(error) => return Err(error),
@@ -82,40 +138,36 @@ impl CreatedObject {
         }
     }
 
+    /// One with no claim goes with its namespace or its cluster, whenever it lands.
+    fn may_land_late(&self) -> bool {
+        matches!(self.create, Create::Unanswered) && self.claim.is_some()
+    }
+
+    async fn look_for(&self, deadline: Deadline) -> Result<Option<Value>, ApiError> {
+        let until = (Deadline::now() + LATE_CREATE).min(deadline.before_last_retry());
+        let mut backoff = Backoff::default();
+        loop {
+            let found = self.cluster.get(&self.target, deadline).await?;
+            if found.is_some() || !self.may_land_late() || !backoff.pause(until).await {
+                return Ok(found);
+            }
+        }
+    }
+
     /// The commands with which the user can look at it and remove it.
     pub fn add_commands(&self, kept: &mut Kept) {
-        let access = self.cluster.access();
-        let resource = &self.target.resource;
-        let name = self.target.name.as_deref().unwrap_or_default();
-        let mut words = vec!["kubectl".to_owned()];
-        if let [file] = &access.files[..] {
-            words.extend(["--kubeconfig".to_owned(), file.display().to_string()]);
-        }
-        words.extend(
-            access
-                .context
-                .iter()
-                .flat_map(|context| ["--context".to_owned(), context.clone()]),
-        );
-        words.extend(
-            self.target
-                .namespace
-                .iter()
-                .flat_map(|namespace| ["--namespace".to_owned(), namespace.clone()]),
-        );
-        let kind = [resource.kind.to_lowercase().as_str(), resource.group()]
-            .join(".")
-            .trim_end_matches('.')
-            .to_owned();
-        let command = |rest: &[&str]| {
-            shlex::try_join(words.iter().map(String::as_str).chain(rest.iter().copied()))
-                .unwrap_or_default()
+        let Self {
+            cluster, target, ..
+        } = self;
+        let inspect = if target.resource.kind == "Namespace" {
+            let arguments = ["get", "all,configmaps,events"];
+            kubectl::command(cluster, target.name.as_deref(), &arguments)
+        } else {
+            kubectl::on_object(cluster, target, "describe", &[])
         };
-        kept.inspect.push(match resource.kind.as_str() {
-            "Namespace" => command(&["--namespace", name, "get", "all,configmaps,events"]),
-            _ => command(&["describe", &kind, name]),
-        });
-        kept.remove.push(command(&["delete", &kind, name]));
+        kept.inspect.push(inspect);
+        kept.remove
+            .push(kubectl::on_object(cluster, target, "delete", &[]));
     }
 }
 
@@ -135,22 +187,32 @@ impl Cleaner {
         }
     }
 
-    pub async fn remove(&mut self, made: CreatedObject, limit: Limit) -> Result<(), Diagnostic> {
+    pub async fn remove(
+        &mut self,
+        mut created: CreatedObject,
+        limit: Limit,
+    ) -> Result<(), Diagnostic> {
         let deadline = self.deadline(limit);
-        let outcome = match made.delete(deadline).await {
-            Ok(Some(object)) => await_gone(&made.cluster, &made.target, object, deadline).await,
-            Ok(None) => Ok(()),
+        let outcome = match created.delete(deadline).await {
+            Ok(Deletion::Gone) => Ok(()),
+            Ok(Deletion::Begun(object)) => {
+                await_gone(&created.cluster, &created.target, object, deadline).await
+            }
+            // Its create has failed the test already, and it stays in the journal.
+            Ok(Deletion::NotCreatedYet) => return Ok(()),
             Err(error) => Err(Stuck::Unknown(error)),
         };
         self.in_outage = matches!(&outcome, Err(Stuck::Unknown(error)) if error.is_transient());
-        match outcome {
-            Ok(()) => made.release(),
-            Err(stuck) => {
-                return Err(stuck
-                    .describe(&made.target, &limit.after())
-                    .detail(limit.explain()));
-            }
+        let Err(stuck) = outcome else {
+            created.release();
+            return Ok(());
+        };
+        if matches!(stuck, Stuck::Lingering { .. }) {
+            // Deleting its namespace will not remove it either.
+            created.claim();
         }
-        Ok(())
+        Err(stuck
+            .describe(&created.target, &limit.after())
+            .detail(limit.explain()))
     }
 }

@@ -77,6 +77,13 @@ impl Inventory {
         }
     }
 
+    /// The last try of the create was refused, but an earlier one may have gone through.
+    pub fn note_refusal(&mut self, ticket: Ticket) {
+        if let Some(entry) = self.entries.get_mut(&ticket) {
+            entry.object.note_refusal();
+        }
+    }
+
     /// Drops an object that the test has deleted itself.
     pub fn forget(&mut self, target: &Target) {
         let path = target.path();

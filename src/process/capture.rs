@@ -51,7 +51,7 @@ impl Capture {
             .unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned());
         if dropped > 0 {
             text.push_str(&format!(
-                "\n[output truncated: {dropped} of {} bytes left out here]\n",
+                "…\n[output truncated: {dropped} of {} bytes left out here]\n…",
                 self.total
             ));
             text.push_str(&String::from_utf8_lossy(self.tail.make_contiguous()));
@@ -93,7 +93,7 @@ mod tests {
         let tail = "t".repeat(END);
         let all = format!("{head}{}{tail}", "m".repeat(WHOLE));
         let expected = format!(
-            "{head}\n[output truncated: {WHOLE} of {} bytes left out here]\n{tail}",
+            "{head}…\n[output truncated: {WHOLE} of {} bytes left out here]\n…{tail}",
             all.len()
         );
         for piece in [4_099, END + 1, WHOLE, all.len()] {

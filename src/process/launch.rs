@@ -24,19 +24,20 @@ pub struct Launch {
 
 impl Launch {
     pub fn command(&self) -> io::Result<Command> {
-        let missing = |message: String| io::Error::new(io::ErrorKind::NotFound, message);
         let dir = std::path::absolute(Path::new(".").join(&self.dir))?;
         if !dir.is_dir() {
-            return Err(missing(format!(
-                "there is no folder {}",
-                self.dir.display()
-            )));
+            let message = format!("there is no folder {}", self.dir.display());
+            return Err(io::Error::new(io::ErrorKind::NotADirectory, message));
         }
         let program = if self.program.contains('/') {
             dir.join(&self.program)
         } else {
-            search(&self.program, &self.search_path(), &dir)
-                .ok_or_else(|| missing("executable file not found in $PATH".into()))?
+            search(&self.program, &self.search_path(), &dir).ok_or_else(|| {
+                io::Error::new(
+                    io::ErrorKind::NotFound,
+                    "executable file not found in $PATH",
+                )
+            })?
         };
         let mut command = Command::new(program);
         command

@@ -9,11 +9,11 @@ use console::Style;
 use super::failure::{self, Look, last_failed};
 use super::github::{self, Actions};
 use super::live::Live;
-use super::text::{label, label_in_run, one_line, tally};
+use super::text::{label, label_in_run, one_line, remarks, tally};
 use super::{Policy, Reporter};
 use crate::clock::brief;
 use crate::event::{Attempt, Event, EventKind, Summary, TestId, TestInfo, TestResult, Verdict};
-use crate::source::{Diagnostic, Severity};
+use crate::source::{Diagnostic, Severity, shorten};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
@@ -31,12 +31,24 @@ pub struct Narrator {
     actions: Option<Actions>,
     policy: Arc<Policy>,
     running: HashMap<TestId, Arc<TestInfo>>,
-    /// The tests that failed or were flaky, each with its line for the summary and whether it fails
-    /// the run.
-    troubled: Vec<(Arc<TestInfo>, String, bool)>,
-    /// Under `--repeat-count`, by label: the rounds that passed at the first attempt, and those
-    /// that ran.
-    rounds: BTreeMap<String, (usize, usize)>,
+    troubled: Vec<Troubled>,
+    /// Under `--repeat-count`, by label.
+    rounds: BTreeMap<String, Rounds>,
+}
+
+/// A test that failed or was flaky.
+struct Troubled {
+    test: Arc<TestInfo>,
+    /// For the summary.
+    line: String,
+    fails_run: bool,
+}
+
+#[derive(Default)]
+struct Rounds {
+    /// At the first attempt.
+    passed: usize,
+    ran: usize,
 }
 
 impl Narrator {
@@ -75,7 +87,7 @@ impl Narrator {
                     .map_or_else(|| "setup".to_owned(), |test| label_in_run(test));
                 let line = format!(
                     "...   {label}  {}; cleaning up",
-                    console::truncate_str(&one_line(message), 160, "…")
+                    shorten(&one_line(message), 160)
                 );
                 self.block(&self.look.paint(Style::new().dim(), &line))
             }
@@ -115,23 +127,26 @@ impl Narrator {
         let test = &result.test;
         self.running.remove(&test.id);
         if test.round.is_some() && result.verdict != Verdict::Skipped {
-            let (passed, ran) = self
+            let rounds = self
                 .rounds
                 .entry(label(&test.folder, &test.title()))
                 .or_default();
-            *passed += usize::from(result.verdict == Verdict::Passed);
-            *ran += 1;
+            rounds.passed += usize::from(result.verdict == Verdict::Passed);
+            rounds.ran += 1;
         }
         if let Some(attempt) = last_failed(result) {
             let message = failure::message(attempt);
-            let message = console::truncate_str(&message, 120, "…");
+            let message = shorten(&message, 120);
             let line = format!(
                 "{} {}  {message}",
                 self.word(result.verdict),
                 label_in_run(test)
             );
-            self.troubled
-                .push((test.clone(), line, self.policy.fails(result)));
+            self.troubled.push(Troubled {
+                test: test.clone(),
+                line,
+                fails_run: self.policy.fails(result),
+            });
         }
     }
 
@@ -151,6 +166,10 @@ impl Narrator {
         let note = match result.verdict {
             Verdict::Skipped => one_line(result.skip_reason.as_deref().unwrap_or_default()),
             Verdict::Flaky => format!("{took}  passed at attempt {attempts}"),
+            Verdict::Failed if result.is_undecided() && attempts > 1 => {
+                format!("{took}  undecided in all {attempts} attempts")
+            }
+            Verdict::Failed if result.is_undecided() => format!("{took}  undecided"),
             Verdict::Failed if attempts > 1 => format!("{took}  failed all {attempts} attempts"),
             Verdict::Passed | Verdict::Failed => took,
         };
@@ -253,7 +272,7 @@ impl Narrator {
 
     fn summary(&self, summary: &Summary) -> String {
         let total = summary.passed + summary.flaky + summary.failed + summary.skipped;
-        let rates = self.rounds.iter().map(|(label, (passed, ran))| {
+        let rates = self.rounds.iter().map(|(label, Rounds { passed, ran })| {
             format!(
                 "{:>4}%  {label}  passed {passed} of {ran} rounds",
                 passed * 100 / (*ran).max(1)
@@ -261,51 +280,35 @@ impl Narrator {
         });
         // With a single test, its failure and its rerun command are just above.
         let mut troubled: Vec<_> = self.troubled.iter().filter(|_| total > 1).collect();
-        troubled.sort_by_key(|(test, ..)| test.id);
-        let recap = troubled.iter().map(|(_, line, _)| line.clone()).collect();
-
-        let mut verdict = format!(
-            "{} in {}",
-            tally(summary),
-            brief(summary.ended.since(summary.started))
-        );
-        if summary.simulated {
-            verdict.push_str(", on a simulated node");
+        troubled.sort_by_key(|troubled| troubled.test.id);
+        let recap = troubled.iter().map(|it| it.line.clone()).collect();
+        let mut closing = vec![self.last_line(summary)];
+        let failed = troubled.iter().filter(|it| it.fails_run);
+        if let Some(command) = self.policy.rerun.command(failed.map(|it| &*it.test)) {
+            closing.push(self.look.field("rerun", &command));
         }
-        let flaky_fails = self.policy.fail_on_flaky && summary.flaky > 0;
-        if flaky_fails {
-            verdict.push_str("; --fail-on-flaky fails the run");
-        }
-        if let Some(signal) = summary.signal {
-            verdict = format!("{verdict}; stopped by {}", name(signal));
-        }
-        let bad = summary.failed > 0 || flaky_fails || summary.signal.is_some();
-        let mut closing = vec![
-            self.look.paint(
-                if bad {
-                    Style::new().red()
-                } else {
-                    Style::new().green()
-                }
-                .bold(),
-                &verdict,
-            ),
-        ];
-        let failed = troubled
-            .iter()
-            .filter(|(.., fails)| *fails)
-            .map(|(test, ..)| &**test);
-        closing.extend(
-            self.policy
-                .rerun
-                .command(failed)
-                .map(|command| self.look.field("rerun", &command)),
-        );
         let operators = summary
             .operators
             .iter()
             .map(|tally| one_line(&tally.to_string()));
         failure::join([rates.collect(), operators.collect(), recap, closing])
+    }
+
+    fn last_line(&self, summary: &Summary) -> String {
+        let took = brief(summary.ended.since(summary.started));
+        let mut line = format!("{} in {took}{}", tally(summary), remarks(summary));
+        if self.policy.fails_for_flakiness(summary) {
+            line.push_str("; --fail-on-flaky fails the run");
+        }
+        if let Some(signal) = summary.signal {
+            line = format!("{line}; stopped by {}", name(signal));
+        }
+        let style = if self.policy.fails_run(summary) {
+            Style::new().red()
+        } else {
+            Style::new().green()
+        };
+        self.look.paint(style.bold(), &line)
     }
 }
 
@@ -353,13 +356,10 @@ impl Console {
             }
         };
         // A reader that has seen enough, such as `head`, has lost nothing.
-        written.or_else(|error| {
-            if error.kind() == io::ErrorKind::BrokenPipe {
-                Ok(())
-            } else {
-                Err(error)
-            }
-        })
+        match written {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            written => written,
+        }
     }
 }
 

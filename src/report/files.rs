@@ -73,6 +73,19 @@ impl Destination {
         plan.collect()
     }
 
+    pub fn exists(&self) -> bool {
+        self.path.exists() && self.can_be_rewritten()
+    }
+
+    /// A pipe or a device must get one document only, and `/dev/stdout` may lead to a plain file.
+    fn can_be_rewritten(&self) -> bool {
+        let is_special = self.path.metadata().is_ok_and(|file| !file.is_file());
+        let is_a_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"]
+            .iter()
+            .any(|start| self.path.starts_with(start));
+        !is_special && !is_a_descriptor
+    }
+
     pub(super) fn reporter(self, policy: Arc<Policy>) -> Box<dyn Reporter> {
         let document: Box<dyn Document> = match self.format {
             Format::Json => Box::new(json::Json::new(policy)),
@@ -119,14 +132,7 @@ impl Reporter for Collector {
     /// Puts a failed report in place, so that a run that is killed does not leave an earlier run's
     /// green one.
     fn start(&mut self) -> io::Result<()> {
-        // A pipe or a device must get one document only.
-        if self
-            .destination
-            .path
-            .symlink_metadata()
-            .ok()
-            .is_none_or(|file| file.is_file())
-        {
+        if self.destination.can_be_rewritten() {
             self.broken(&stand_in(cut_short()));
             // The place may yet be made by the run's own set-up. If it is not, the last write says
             // so.

@@ -57,10 +57,13 @@ impl Actions {
             .first()
             .and_then(|failure| self.place_of(&failure.diagnostic));
         let place = failing_line.or_else(|| self.place(&test.file, test.line));
-        let outcome = if severity == Severity::Error {
-            "failed"
-        } else {
+        let mut failures = attempt.failures.iter();
+        let outcome = if severity != Severity::Error {
             "is flaky"
+        } else if failures.all(|failure| failure.diagnostic.is_undecided()) {
+            "is undecided"
+        } else {
+            "failed"
         };
         let title = format!(
             "title={}",
@@ -84,12 +87,15 @@ impl Actions {
     }
 
     fn place(&self, file: &str, line: usize) -> Option<String> {
+        let file = property(&self.in_repository(file)?);
+        Some(format!("file={file},line={line}"))
+    }
+
+    /// The file's path from the top of the repository, whichever folder kerf runs in.
+    pub(super) fn in_repository(&self, file: &str) -> Option<String> {
         let file = Path::new(file).canonicalize().ok()?;
         let workspace = self.workspace.canonicalize().ok()?;
-        Some(format!(
-            "file={},line={line}",
-            property(file.strip_prefix(workspace).ok()?.to_str()?)
-        ))
+        Some(file.strip_prefix(workspace).ok()?.to_str()?.to_owned())
     }
 }
 

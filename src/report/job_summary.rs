@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::failure::{self, Look, last_failed};
-use super::text::{bound, label_in_run, one_line, tally};
+use super::text::{bound, label_in_run, one_line, remarks, tally};
 use super::{Policy, Reporter};
 use crate::clock::brief;
 use crate::event::{Event, EventKind, Summary, TestResult, Verdict};
@@ -25,9 +25,12 @@ pub struct Row {
     pub label: String,
     pub verdict: Verdict,
     pub duration: Duration,
-    /// Why it failed, or empty.
-    pub failure: String,
+    pub is_undecided: bool,
     pub was_simulated: bool,
+    /// Why it failed, in one line.
+    pub message: String,
+    /// The same in full. `None` if it never failed, or there is no room for it.
+    pub failure: Option<String>,
 }
 
 #[derive(Default)]
@@ -41,14 +44,12 @@ pub struct JobSummary {
 
 impl JobSummary {
     pub fn add(&mut self, mut row: Row) {
-        row.failure = if self.held < LARGEST_SUMMARY {
-            bound(row.failure, LONGEST_FAILURE)
-        } else {
-            String::new()
-        };
-        self.held += row.failure.len();
+        let failure = row.failure.filter(|_| self.held < LARGEST_SUMMARY);
+        row.failure = failure.map(|text| bound(text, LONGEST_FAILURE));
+        self.held += row.failure.as_ref().map_or(0, String::len);
         self.counts.count(row.verdict);
         self.counts.simulated |= row.was_simulated;
+        self.counts.undecided += usize::from(row.is_undecided);
         self.rows.push(row);
     }
 
@@ -64,26 +65,17 @@ impl JobSummary {
                 Verdict::Flaky => "FLAKY",
                 Verdict::Passed | Verdict::Skipped => return None,
             };
-            let first = row
-                .failure
-                .lines()
-                .find_map(|line| line.strip_prefix("error: "))
-                .or(row.failure.lines().next());
             Some(format!(
                 "{word} {}  {}\n",
                 one_line(&row.label),
-                one_line(first.unwrap_or_default())
+                one_line(&row.message)
             ))
         });
         lines.chain([self.headline() + "\n"]).collect()
     }
 
     fn headline(&self) -> String {
-        if self.counts.simulated {
-            tally(&self.counts) + ", on a simulated node"
-        } else {
-            tally(&self.counts)
-        }
+        tally(&self.counts) + &remarks(&self.counts)
     }
 
     /// Adds to the file, which other commands of the same step may have written to.
@@ -106,12 +98,17 @@ impl JobSummary {
         let mut left_out = 0;
         for (verdict, word) in [(Verdict::Failed, "Failed"), (Verdict::Flaky, "Flaky")] {
             for row in self.rows.iter().filter(|row| row.verdict == verdict) {
+                let Some(failure) = &row.failure else {
+                    left_out += 1;
+                    continue;
+                };
+                let word = if row.is_undecided { "Undecided" } else { word };
                 let section = format!(
                     "### {word}: {}\n\n{}\n\n",
                     inline(&row.label),
-                    fenced(&row.failure)
+                    fenced(failure)
                 );
-                if row.failure.is_empty() || page.len() + section.len() + slowest.len() > room {
+                if page.len() + section.len() + slowest.len() > room {
                     left_out += 1;
                 } else {
                     page.push_str(&section);
@@ -190,18 +187,19 @@ impl Writer {
     }
 
     fn add(&mut self, result: &TestResult) {
-        let failure = last_failed(result).map(|attempt| {
-            failure::account(attempt, &result.test, &self.policy.rerun, Look::BRIEF)
-        });
-        let label = label_in_run(&result.test);
-        let failure = failure.unwrap_or_default();
-        self.summary.add(Row {
-            label,
+        let failed = last_failed(result);
+        let account =
+            |attempt| failure::account(attempt, &result.test, &self.policy.rerun, Look::BRIEF);
+        let row = Row {
+            label: label_in_run(&result.test),
             verdict: result.verdict,
             duration: result.duration(),
             was_simulated: result.was_simulated(),
-            failure,
-        });
+            is_undecided: result.is_undecided(),
+            message: failed.map(failure::message).unwrap_or_default(),
+            failure: failed.map(account),
+        };
+        self.summary.add(row);
     }
 }
 
@@ -215,7 +213,7 @@ impl Reporter for Writer {
                         .remarks
                         .push("A signal stopped the run before its end.");
                 }
-                if summary.flaky > 0 && self.policy.fail_on_flaky {
+                if self.policy.fails_for_flakiness(summary) {
                     self.summary
                         .remarks
                         .push("Flaky tests fail this run, because of `--fail-on-flaky`.");

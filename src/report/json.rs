@@ -36,7 +36,7 @@ struct Test {
     #[serde(skip_serializing_if = "Option::is_none")]
     concurrent: Option<bool>,
     #[serde(flatten)]
-    course: Timing,
+    timing: Timing,
     #[serde(skip_serializing_if = "Option::is_none")]
     namespace: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -50,6 +50,9 @@ struct Test {
     flaky: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     nodes: Option<Nodes>,
+    /// It failed only because kerf could not tell.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    undecided: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     causes: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -62,7 +65,7 @@ struct Test {
 struct Step {
     name: String,
     #[serde(flatten)]
-    course: Timing,
+    timing: Timing,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     operations: Vec<Operation>,
 }
@@ -72,7 +75,7 @@ struct Operation {
     name: String,
     r#type: String,
     #[serde(flatten)]
-    course: Timing,
+    timing: Timing,
     #[serde(skip_serializing_if = "Option::is_none")]
     failure: Option<Failure>,
 }
@@ -80,6 +83,8 @@ struct Operation {
 #[derive(Serialize)]
 struct Failure {
     error: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    undecided: bool,
 }
 
 /// What tests, steps and operations all have.
@@ -111,7 +116,7 @@ impl Timing {
 
 impl From<outline::Step<'_>> for Step {
     fn from(step: outline::Step<'_>) -> Self {
-        let course = Timing::new(
+        let timing = Timing::new(
             step.failures().next().is_some(),
             step.skip_reason,
             step.started,
@@ -119,7 +124,7 @@ impl From<outline::Step<'_>> for Step {
         );
         Self {
             name: step.name,
-            course,
+            timing,
             operations: step.operations.into_iter().map(Operation::from).collect(),
         }
     }
@@ -135,10 +140,11 @@ impl From<outline::Operation<'_>> for Operation {
                 .collect();
             Failure {
                 error: bound(lines.join("\n"), LONGEST_ERROR),
+                undecided: diagnostic.is_undecided(),
             }
         };
         Self {
-            course: Timing::new(
+            timing: Timing::new(
                 operation.failure.is_some(),
                 operation.skip_reason,
                 operation.started,
@@ -178,7 +184,7 @@ impl Document for Json {
             base_path: test.folder.clone(),
             name: test.name.clone(),
             concurrent: (!test.concurrent).then_some(false),
-            course: Timing::new(
+            timing: Timing::new(
                 fails,
                 result.skip_reason.as_deref(),
                 started,
@@ -192,6 +198,7 @@ impl Document for Json {
             attempts: result.attempts.len(),
             flaky: result.verdict == Verdict::Flaky,
             nodes: result.was_simulated().then_some(Nodes::Simulated),
+            undecided: result.is_undecided(),
             causes: failed
                 .iter()
                 .flat_map(|attempt| &attempt.causes)

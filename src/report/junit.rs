@@ -1,7 +1,8 @@
 //! JUnit reports, with a case for each test, step or operation.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{self, Write};
+use std::path::Path;
 use std::sync::Arc;
 
 use chrono::DateTime;
@@ -12,8 +13,9 @@ use quick_junit::{
 use super::Policy;
 use super::failure::{self, Look, last_failed};
 use super::files::Document;
+use super::github::Actions;
 use super::outline::{Operation, outline};
-use super::text::{bound, name_in_run, one_line, plain};
+use super::text::{bound, label_in_run, name_in_run, one_line, plain};
 use crate::clock::Moment;
 use crate::event::{Attempt, TestId, TestInfo, TestResult, Verdict};
 use crate::source::{Diagnostic, printable};
@@ -79,7 +81,9 @@ impl Junit {
         if result.verdict == Verdict::Flaky {
             status.set_rerun_kind(FlakyOrRerun::Flaky);
         }
-        let mut case = case(&name_in_run(test), &test.folder, status, test);
+        let failure = last_failed(result).and_then(|attempt| attempt.failures.first());
+        let mut case = case(&name_in_run(test), &test.folder, status);
+        place(&mut case, test, failure.map(|failure| &failure.diagnostic));
         case.set_time(result.duration());
         case.system_out = decisive
             .or(result.attempts.last().map(Arc::as_ref))
@@ -88,7 +92,7 @@ impl Junit {
             .into_iter()
             .flat_map(|attempt| &attempt.causes);
         case.add_properties(causes.map(|cause| (xml("cause"), xml(&one_line(&cause.summary)))));
-        case.add_properties(evidence(result));
+        attach_evidence(&mut case, result);
         case
     }
 
@@ -116,8 +120,15 @@ impl Junit {
         let mut cases = Vec::new();
         for step in outline(attempt) {
             if self.grain == Grain::Step {
-                let mut case =
-                    part_case(&step.name, "", step.skip_reason, &step.operations, result);
+                // Jenkins groups cases by class, and would put the steps of all tests in one.
+                let class = label_in_run(&result.test);
+                let mut case = part_case(
+                    &step.name,
+                    &class,
+                    step.skip_reason,
+                    &step.operations,
+                    result,
+                );
                 case.set_time(step.ended.since(step.started));
                 cases.push(case);
                 continue;
@@ -205,7 +216,8 @@ impl Document for Junit {
             .set_timestamp(timestamp(started))
             .set_time(ended.since(started))
             .add_test_suites(suites.into_values());
-        write(report, out)
+        write(report, out)?;
+        writeln!(out, "{}", self.policy.origin.to_comment()?)
     }
 }
 
@@ -219,11 +231,12 @@ pub fn was_simulated(case: &TestCase) -> bool {
 pub fn write(mut report: Report, out: &mut dyn Write) -> io::Result<()> {
     for suite in &mut report.test_suites {
         let mut taken = HashSet::new();
+        let mut numbers: HashMap<XmlString, usize> = HashMap::new();
         for case in &mut suite.test_cases {
             let name = case.name.clone();
-            let mut number = 1;
+            let number = numbers.entry(name.clone()).or_insert(1);
             while !taken.insert(case.name.clone()) {
-                number += 1;
+                *number += 1;
                 case.name = format!("{} #{number}", name.as_str()).into();
             }
         }
@@ -244,16 +257,30 @@ fn suite_name(test: &TestInfo) -> String {
     }
 }
 
-fn case(name: &str, class: &str, status: TestCaseStatus, test: &TestInfo) -> TestCase {
+fn case(name: &str, class: &str, status: TestCaseStatus) -> TestCase {
     let mut case = TestCase::new(xml(&one_line(name)), status);
     case.set_classname(xml(class));
-    if !test.file.is_empty() {
-        case.extra.extend([
-            (xml("file"), xml(&test.file)),
-            (xml("line"), xml(&test.line.to_string())),
-        ]);
-    }
     case
+}
+
+/// Gives the case the line that failed, or else the test's first. Readers that annotate files look
+/// for them from the top of the repository.
+fn place(case: &mut TestCase, test: &TestInfo, failure: Option<&Diagnostic>) {
+    let excerpt = failure.and_then(|failure| failure.excerpt.as_ref());
+    // A built-in assertion or a URL is no file that a reader could open.
+    let (file, line) =
+        match excerpt.filter(|it| it.path == test.file || Path::new(&it.path).is_file()) {
+            Some(excerpt) => (&excerpt.path, excerpt.line),
+            None => (&test.file, test.line),
+        };
+    if file.is_empty() {
+        return;
+    }
+    let in_repository = Actions::detect().and_then(|actions| actions.in_repository(file));
+    case.extra.extend([
+        (xml("file"), xml(in_repository.as_ref().unwrap_or(file))),
+        (xml("line"), xml(&line.to_string())),
+    ]);
 }
 
 /// The case for a step or for one operation.
@@ -287,7 +314,8 @@ fn part_case(
             LONGEST_FAILED_OUTPUT,
         )
     };
-    let mut case = case(name, class, status, &result.test);
+    let mut case = case(name, class, status);
+    place(&mut case, &result.test, failures.first().copied());
     case.system_out = output(
         operations
             .iter()
@@ -296,7 +324,7 @@ fn part_case(
         limit,
     );
     if !failures.is_empty() {
-        case.add_properties(evidence(result));
+        attach_evidence(&mut case, result);
     }
     case
 }
@@ -319,12 +347,16 @@ fn not_failed(skip_reason: Option<&str>) -> TestCaseStatus {
     status
 }
 
-fn evidence(result: &TestResult) -> impl Iterator<Item = (XmlString, XmlString)> {
-    let pages = result
-        .attempts
-        .iter()
-        .filter_map(|attempt| failure::evidence_page(attempt));
-    pages.map(|page| (xml("evidence"), xml(&page)))
+/// GitLab and Jenkins link a file that the output names in this form.
+fn attach_evidence(case: &mut TestCase, result: &TestResult) {
+    for attempt in &result.attempts {
+        if let Some(page) = failure::evidence_page(attempt) {
+            case.add_property((xml("evidence"), xml(&page)));
+            let output = case.system_out.as_ref().map_or("", XmlString::as_str);
+            let attached = format!("{output}\n[[ATTACHMENT|{page}]]");
+            case.system_out = Some(xml(attached.trim_start_matches('\n')));
+        }
+    }
 }
 
 fn transcript(attempt: &Attempt) -> Option<XmlString> {

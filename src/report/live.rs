@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use console::{Style, Term, measure_text_width, pad_str, truncate_str};
@@ -12,6 +12,7 @@ use super::failure::Look;
 use super::text::{label_in_run, one_line, tally};
 use crate::clock::{Moment, brief};
 use crate::event::{Event, EventKind, Summary, TestId};
+use crate::sync::locked;
 
 const REDRAW_EVERY: Duration = Duration::from_millis(125);
 
@@ -29,25 +30,21 @@ impl Live {
     }
 
     pub fn update(&self, event: &Event) {
-        lock(&self.0).update(event);
+        locked(&self.0).update(event);
     }
 
     pub fn print(&self, text: &str) -> io::Result<()> {
-        lock(&self.0).draw(text)
+        locked(&self.0).draw(text)
     }
 }
 
 impl Drop for Live {
     fn drop(&mut self) {
-        let mut board = lock(&self.0);
+        let mut board = locked(&self.0);
         board.running.clear();
         board.total = 0;
         let _ = board.draw("");
     }
-}
-
-fn lock(board: &Mutex<Board>) -> MutexGuard<'_, Board> {
-    board.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn keep_drawing(board: &Weak<Mutex<Board>>) {
@@ -55,7 +52,7 @@ fn keep_drawing(board: &Weak<Mutex<Board>>) {
         std::thread::sleep(REDRAW_EVERY);
         if board
             .upgrade()
-            .is_none_or(|board| lock(&board).draw("").is_err())
+            .is_none_or(|board| locked(&board).draw("").is_err())
         {
             return;
         }
@@ -113,12 +110,15 @@ impl Board {
                 running.doing = one_line(title);
                 running.deadline = timeout.map(|timeout| event.at + timeout);
             }
-            EventKind::OperationFinished { test, .. } => match self.running.get_mut(test) {
-                Some(running) if !running.label.is_empty() => {
-                    (running.doing, running.deadline) = (String::new(), None)
+            EventKind::OperationFinished { test, .. } if *test == TestId::SETUP => {
+                self.running.remove(test);
+            }
+            EventKind::OperationFinished { test, .. } => {
+                if let Some(running) = self.running.get_mut(test) {
+                    running.doing.clear();
+                    running.deadline = None;
                 }
-                _ => drop(self.running.remove(test)),
-            },
+            }
             EventKind::TestFinished { result } => {
                 self.running.remove(&result.test.id);
                 self.done.count(result.verdict);

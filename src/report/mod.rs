@@ -12,6 +12,7 @@ mod job_summary;
 mod json;
 pub mod junit;
 mod live;
+mod origin;
 mod outline;
 pub mod outstanding;
 mod rerun;
@@ -26,13 +27,14 @@ use std::sync::Arc;
 
 use crate::clock::Moment;
 use crate::event::{
-    Attempt, Event, EventKind, Failure, Phase, TestId, TestInfo, TestResult, Verdict,
+    Attempt, Event, EventKind, Failure, Phase, Summary, TestId, TestInfo, TestResult, Verdict,
 };
 use crate::source::Diagnostic;
 pub use console::Detail;
 pub use files::{Destination, Format, create};
 pub use job_summary::{JobSummary, Row};
-pub use rerun::{Rerun, TestKey, Words, quote, quote_path, select};
+pub use origin::{Origin, ShardOrigin};
+pub use rerun::{Flag, FlagKind, Rerun, TestIndex, TestKey, Words, quote, quote_path};
 pub use text::{label, one_line};
 
 /// What to report, and where.
@@ -47,18 +49,40 @@ pub struct Options {
     pub rerun: Rerun,
     /// The tests that are to run.
     pub tests: Vec<TestKey>,
+    /// The folders in which they were looked for.
+    pub roots: Vec<String>,
+    pub origin: Origin,
 }
 
-/// What all reporters must agree on.
+/// What all reporters and the exit code must agree on. Nothing else decides what fails a run.
 struct Policy {
     fail_on_flaky: bool,
     rerun: Rerun,
+    origin: Origin,
 }
 
 impl Policy {
+    fn is_failure(&self, verdict: Verdict) -> bool {
+        match verdict {
+            Verdict::Failed => true,
+            Verdict::Flaky => self.fail_on_flaky,
+            Verdict::Passed | Verdict::Skipped => false,
+        }
+    }
+
     fn fails(&self, result: &TestResult) -> bool {
-        result.verdict == Verdict::Failed
-            || (result.verdict == Verdict::Flaky && self.fail_on_flaky)
+        self.is_failure(result.verdict)
+    }
+
+    fn fails_for_flakiness(&self, summary: &Summary) -> bool {
+        summary.flaky > 0 && self.is_failure(Verdict::Flaky)
+    }
+
+    fn fails_run(&self, summary: &Summary) -> bool {
+        summary.failed > 0
+            || summary.objects_left > 0
+            || summary.signal.is_some()
+            || self.fails_for_flakiness(summary)
     }
 }
 
@@ -83,9 +107,11 @@ pub struct Reporters {
     /// Each under the name by which the user would miss it.
     working: Vec<(String, Box<dyn Reporter>)>,
     lost: Vec<Diagnostic>,
-    /// Whether the reports show how the run ended: it reached its end, or something in them has
-    /// failed.
-    settled: bool,
+    policy: Arc<Policy>,
+    /// Whether the reports hold a failure.
+    show_failure: bool,
+    /// Whether the run has reached its end, and passed.
+    has_passed: bool,
 }
 
 impl Reporters {
@@ -93,6 +119,7 @@ impl Reporters {
         let policy = Arc::new(Policy {
             fail_on_flaky: options.fail_on_flaky,
             rerun: options.rerun,
+            origin: options.origin,
         });
         let mut working: Vec<(String, Box<dyn Reporter>)> = Vec::new();
         if let Some(path) = github::summary_path() {
@@ -114,41 +141,43 @@ impl Reporters {
                 file.reporter(policy.clone()),
             ));
         }
-        let outstanding = outstanding::Keeper::new(options.tests, policy.clone());
+        let outstanding = outstanding::Keeper::new(options.tests, options.roots, policy.clone());
         working.push(("the list of failed tests".to_owned(), Box::new(outstanding)));
         let console = console::Console::on_stdout(
             options.detail,
             options.live,
             github::Actions::detect(),
-            policy,
+            policy.clone(),
         );
         working.push(("to standard output".to_owned(), Box::new(console)));
-        Self::of(working)
+        Self::of(working, policy)
     }
 
-    fn of(working: Vec<(String, Box<dyn Reporter>)>) -> Self {
+    fn of(working: Vec<(String, Box<dyn Reporter>)>, policy: Arc<Policy>) -> Self {
         let mut reporters = Self {
             working,
             lost: Vec::new(),
-            settled: false,
+            policy,
+            show_failure: false,
+            has_passed: false,
         };
         reporters.each(|reporter| reporter.start());
         reporters
     }
 
     pub fn handle(&mut self, event: &Event) {
-        self.settled |= match &event.kind {
-            EventKind::TestFinished { result } => result.verdict == Verdict::Failed,
-            EventKind::RunFinished { summary } => summary.signal.is_none(),
-            _ => false,
-        };
+        match &event.kind {
+            EventKind::TestFinished { result } => self.show_failure |= self.policy.fails(result),
+            EventKind::RunFinished { summary } => self.has_passed = !self.policy.fails_run(summary),
+            _ => {}
+        }
         self.each(|reporter| reporter.handle(event));
     }
 
     /// Adds a failure that is no test's, such as a cluster that never came up, to the reports. It
     /// prints nothing.
     pub fn broken(&mut self, problem: &Diagnostic) {
-        self.settled = true;
+        self.show_failure = true;
         let stand_in = stand_in(problem.clone());
         self.each(|reporter| {
             reporter.broken(&stand_in);
@@ -156,9 +185,20 @@ impl Reporters {
         });
     }
 
+    /// The same as [`Self::broken`], unless the reports hold a failure already.
+    pub fn ensure_failure(&mut self, problem: &Diagnostic) {
+        if !self.show_failure {
+            self.broken(problem);
+        }
+    }
+
+    pub fn has_passed(&self) -> bool {
+        self.has_passed && !self.show_failure
+    }
+
     /// Writes the report files, and gives a diagnostic for each report that was lost.
     pub fn finish(mut self) -> Vec<Diagnostic> {
-        if !self.settled {
+        if !self.has_passed && !self.show_failure {
             self.broken(&cut_short());
         }
         self.each(|reporter| reporter.finish());
@@ -189,7 +229,7 @@ fn cut_short() -> Diagnostic {
 fn stand_in(diagnostic: Diagnostic) -> TestResult {
     let at = Moment::now();
     let test = TestInfo {
-        id: TestId(usize::MAX),
+        id: TestId::RUN,
         name: "run".to_owned(),
         concurrent: true,
         ..TestInfo::default()

@@ -1,11 +1,12 @@
-//! An attempt in the shape that Chainsaw's reports give it: steps that hold numbered operations.
+//! An attempt in the shape that Chainsaw's reports give it: steps that hold numbered operations,
+//! with one for each document of a file.
 //!
 //! Chainsaw lists only `try` operations. Here every failure has an entry too, so that no grain of
 //! report can miss one.
 
 use super::failure::phase_name;
 use crate::clock::Moment;
-use crate::event::{Attempt, Failure, Outcome, Phase, StepResult};
+use crate::event::{Attempt, Failure, OperationResult, Outcome, Phase, StepResult};
 use crate::source::Diagnostic;
 
 pub struct Step<'a> {
@@ -41,12 +42,17 @@ pub fn outline(attempt: &Attempt) -> Vec<Step<'_>> {
         if !steps
             .iter()
             .flat_map(Step::failures)
-            .any(|listed| *listed == failure.diagnostic)
+            .any(|listed| is_same(listed, &failure.diagnostic))
         {
             place(failure, &mut steps);
         }
     }
     steps
+}
+
+/// A failure may have gained details since its document's result was noted.
+fn is_same(listed: &Diagnostic, failure: &Diagnostic) -> bool {
+    listed.message == failure.message && listed.excerpt == failure.excerpt
 }
 
 fn own_part(step: &StepResult) -> Step<'_> {
@@ -82,31 +88,46 @@ fn operations(step: &StepResult, phase: Phase) -> Vec<Operation<'_>> {
     } else {
         phase_name(phase)
     };
-    let block = step
-        .operations
-        .iter()
+    let block = step.operations.iter();
+    let mut entries: Vec<Operation<'_>> = block
         .filter(|operation| operation.phase == phase)
-        .zip(1..);
-    let listed = block.filter(|(operation, _)| {
-        phase == Phase::Try || matches!(operation.outcome, Outcome::Failed(_))
-    });
-    listed
-        .map(|(operation, number)| Operation {
-            name: format!("{word} {number}"),
-            kind: &operation.kind,
-            started: operation.started,
-            ended: operation.ended,
-            skip_reason: if let Outcome::Skipped(reason) = &operation.outcome {
-                Some(reason)
-            } else {
-                None
-            },
-            failure: if let Outcome::Failed(diagnostic) = &operation.outcome {
-                Some(diagnostic)
-            } else {
-                None
-            },
-            output: &operation.output,
+        .flat_map(|operation| entries(operation))
+        .collect();
+    for (entry, number) in entries.iter_mut().zip(1..) {
+        entry.name = format!("{word} {number}");
+    }
+    entries.retain(|entry| phase == Phase::Try || entry.failure.is_some());
+    entries
+}
+
+/// One for each document, as in Chainsaw. They are yet to be named.
+fn entries(operation: &OperationResult) -> Vec<Operation<'_>> {
+    let (failure, skip_reason) = match &operation.outcome {
+        Outcome::Passed => (None, None),
+        Outcome::Failed(diagnostic) => (Some(diagnostic), None),
+        Outcome::Skipped(reason) => (None, Some(reason.as_str())),
+    };
+    let whole = Operation {
+        name: String::new(),
+        kind: &operation.kind,
+        started: operation.started,
+        ended: operation.ended,
+        skip_reason,
+        failure,
+        output: &operation.output,
+    };
+    if operation.documents.is_empty() {
+        return vec![whole];
+    }
+    let documents = operation.documents.iter().enumerate();
+    documents
+        .map(|(index, document)| Operation {
+            name: String::new(),
+            started: document.started,
+            ended: document.ended,
+            failure: document.failure.as_ref(),
+            output: if index == 0 { whole.output } else { "" },
+            ..whole
         })
         .collect()
 }

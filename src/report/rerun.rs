@@ -1,10 +1,11 @@
 //! The command that runs failed tests again.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use crate::event::TestInfo;
+use crate::mask::Masker;
 
 /// Beyond this many tests, naming each makes a command that nobody would read.
 const MOST_TESTS_NAMED: usize = 5;
@@ -14,8 +15,50 @@ const MOST_TESTS_NAMED: usize = 5;
 pub struct Words {
     /// The folders that were named.
     pub roots: Vec<String>,
-    /// Quoted for a shell.
-    pub flags: Vec<String>,
+    pub flags: Vec<Flag>,
+}
+
+pub struct Flag {
+    /// With its dashes.
+    pub name: String,
+    pub value: String,
+    pub kind: FlagKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FlagKind {
+    /// It is given as `--flag` or `--flag=false`.
+    Switch,
+    /// Its value names a file, which is no secret whatever the flag is called.
+    File,
+    Other,
+}
+
+impl Flag {
+    /// The command is printed and stored, so the user has to put a credential back.
+    fn shown_value(&self, masker: &Masker) -> String {
+        if self.kind != FlagKind::Other {
+            return self.value.clone();
+        }
+        let mut words = masker.command_line(&[&self.name, &self.value], "...");
+        words.pop().unwrap_or_default()
+    }
+
+    pub fn has_credential(&self, masker: &Masker) -> bool {
+        self.shown_value(masker) != self.value
+    }
+
+    /// Quoted for a shell, and with no credential.
+    pub fn spell(&self, masker: &Masker) -> String {
+        let Self { name, value, kind } = self;
+        let word = quote(&self.shown_value(masker));
+        match kind {
+            FlagKind::Switch if value == "true" => name.clone(),
+            FlagKind::Switch => format!("{name}={word}"),
+            _ if value.starts_with('-') => format!("{name}={word}"),
+            _ => format!("{name} {word}"),
+        }
+    }
 }
 
 /// What names a test from one run to the next. Its scenarios and rounds share it.
@@ -38,14 +81,16 @@ pub struct Rerun {
     /// Worked out only once something has failed.
     words: LazyLock<Words>,
     /// Each test that the flags let through.
-    known: Vec<TestKey>,
+    known: TestIndex,
+    masker: Masker,
 }
 
 impl Rerun {
-    pub fn new(words: fn() -> Words, known: Vec<TestKey>) -> Self {
+    pub fn new(words: fn() -> Words, known: &[TestKey], masker: Masker) -> Self {
         Self {
             words: LazyLock::new(words),
-            known,
+            known: TestIndex::new(known),
+            masker,
         }
     }
 
@@ -58,63 +103,99 @@ impl Rerun {
         let tests: BTreeSet<_> = tests
             .map(|test| TestKey::new(&test.folder, &test.name))
             .collect();
-        let selection = match tests.len() {
+        let mut words = match tests.len() {
             0 => return None,
-            1..=MOST_TESTS_NAMED => select(&tests, &self.known),
+            1..=MOST_TESTS_NAMED => self.known.select(&tests),
             _ => {
                 let roots = self.words.roots.iter().map(|root| quote_path(root));
                 roots.chain(["--rerun-failed".to_owned()]).collect()
             }
         };
-        Some(format!(
-            "kerf test {}",
-            [selection.as_slice(), self.words.flags.as_slice()]
-                .concat()
-                .join(" ")
-        ))
+        words.extend(self.words.flags.iter().map(|flag| flag.spell(&self.masker)));
+        Some(format!("kerf test {}", words.join(" ")))
     }
 }
 
-/// Shell words that make `kerf test` run `tests`, and no other of the `known`.
-pub fn select<'a>(tests: impl IntoIterator<Item = &'a TestKey>, known: &[TestKey]) -> Vec<String> {
-    let tests: BTreeSet<_> = tests.into_iter().collect();
-    let folders: BTreeSet<&str> = tests.iter().map(|test| test.folder.as_str()).collect();
-    let outermost = |folder: &&&str| {
-        !folders
-            .iter()
-            .any(|other| other != *folder && contains(other, folder))
-    };
-    let mut words: Vec<_> = folders
-        .iter()
-        .filter(outermost)
-        .map(|folder| quote_path(folder))
-        .collect();
-    let strangers: BTreeSet<&str> = (known.iter())
-        .filter(|known| {
-            !tests.contains(known) && folders.iter().any(|outer| contains(outer, &known.folder))
-        })
-        .map(|known| known.name.as_str())
-        .collect();
-    if !strangers.is_empty() {
-        for TestKey { folder, name } in tests {
-            let key = if strangers.contains(name.as_str()) {
-                format!("{folder}:{name}")
-            } else {
-                name.clone()
-            };
-            words.push(format!(
-                "--only{}{}",
-                if key.starts_with('-') { '=' } else { ' ' },
-                quote(&key)
-            ));
+/// A suite's tests, sorted so that a command for one test need not look at all the others.
+pub struct TestIndex {
+    by_folder: BTreeSet<(PathBuf, String)>,
+    by_name: BTreeSet<(String, PathBuf)>,
+}
+
+impl TestIndex {
+    pub fn new(tests: &[TestKey]) -> Self {
+        let by_folder: BTreeSet<_> = tests.iter().map(placed).collect();
+        let by_name = by_folder.iter().cloned();
+        Self {
+            by_name: by_name.map(|(folder, name)| (name, folder)).collect(),
+            by_folder,
         }
     }
-    words
+
+    /// Shell words that make `kerf test` run `tests`, and no other of the suite's.
+    pub fn select<'a>(&self, tests: impl IntoIterator<Item = &'a TestKey>) -> Vec<String> {
+        let tests: BTreeSet<_> = tests.into_iter().collect();
+        let wanted: BTreeSet<_> = tests.iter().copied().map(placed).collect();
+        let folders: BTreeSet<&str> = tests.iter().map(|test| test.folder.as_str()).collect();
+        let is_outermost = |folder: &&str| {
+            let mut others = folders.iter().filter(|other| *other != folder);
+            !others.any(|other| contains(other, Path::new(folder)))
+        };
+        let roots: Vec<&str> = folders.iter().copied().filter(is_outermost).collect();
+        let mut words: Vec<_> = roots.iter().copied().map(quote_path).collect();
+        let mut found = roots.iter().flat_map(|root| self.under(root));
+        if found.all(|test| wanted.contains(test)) {
+            return words;
+        }
+        for TestKey { folder, name } in tests {
+            let mut namesakes = roots.iter().flat_map(|root| self.folders_with(name, root));
+            let key = if namesakes.all(|it| wanted.contains(&(it.clone(), name.clone()))) {
+                name.clone()
+            } else {
+                format!("{folder}:{name}")
+            };
+            let separator = if key.starts_with('-') { '=' } else { ' ' };
+            words.push(format!("--only{separator}{}", quote(&key)));
+        }
+        words
+    }
+
+    fn under<'a>(&'a self, root: &'a str) -> impl Iterator<Item = &'a (PathBuf, String)> {
+        self.by_folder
+            .range((prefix(root).to_owned(), String::new())..)
+            .take_while(move |(folder, _)| folder.starts_with(prefix(root)))
+            .filter(move |(folder, _)| contains(root, folder))
+    }
+
+    /// The folders under `root` that have a test of this name.
+    fn folders_with<'a>(
+        &'a self,
+        name: &'a str,
+        root: &'a str,
+    ) -> impl Iterator<Item = &'a PathBuf> {
+        self.by_name
+            .range((name.to_owned(), prefix(root).to_owned())..)
+            .take_while(move |(other, folder)| other == name && folder.starts_with(prefix(root)))
+            .map(|(_, folder)| folder)
+            .filter(move |folder| contains(root, folder))
+    }
 }
 
-fn contains(outer: &str, inner: &str) -> bool {
-    (outer == "." && Path::new(inner).is_relative() && !Path::new(inner).starts_with(".."))
-        || Path::new(inner).starts_with(outer)
+fn placed(test: &TestKey) -> (PathBuf, String) {
+    (PathBuf::from(&test.folder), test.name.clone())
+}
+
+/// What the paths of the folders within this one start with.
+fn prefix(folder: &str) -> &Path {
+    Path::new(if folder == "." { "" } else { folder })
+}
+
+fn contains(outer: &str, inner: &Path) -> bool {
+    if outer == "." {
+        inner.is_relative() && !inner.starts_with("..")
+    } else {
+        inner.starts_with(outer)
+    }
 }
 
 pub fn quote_path(path: &str) -> String {
@@ -149,7 +230,8 @@ mod tests {
             ("my tests", "three"),
         ];
         let known = known.map(|(folder, name)| TestKey::new(folder, name));
-        let tests: Vec<_> = (failed.iter())
+        let tests: Vec<_> = failed
+            .iter()
             .map(|(folder, name)| TestInfo {
                 folder: (*folder).into(),
                 name: (*name).into(),
@@ -159,9 +241,14 @@ mod tests {
         Rerun::new(
             || Words {
                 roots: vec!["c".into()],
-                flags: vec!["--on local".into()],
+                flags: vec![Flag {
+                    name: "--on".into(),
+                    value: "local".into(),
+                    kind: FlagKind::Other,
+                }],
             },
-            known.into(),
+            &known,
+            Masker::default(),
         )
         .command(&tests)
     }

@@ -9,7 +9,7 @@ use super::console::Narrator;
 use super::failure::Look;
 use super::live::Board;
 use super::*;
-use crate::event::{Cause, OperationResult, Outcome, StepResult, Summary};
+use crate::event::{Cause, OperationResult, Outcome, StepResult};
 use crate::source::{Source, Span};
 
 const ALL_FORMATS: [&str; 4] = ["JSON", "JUNIT-TEST", "JUNIT-STEP", "JUNIT-OPERATION"];
@@ -25,7 +25,8 @@ fn event(kind: EventKind) -> Event {
 fn policy(fail_on_flaky: bool) -> Arc<Policy> {
     Arc::new(Policy {
         fail_on_flaky,
-        rerun: Rerun::new(Words::default, Vec::new()),
+        rerun: Rerun::new(Words::default, &[], Default::default()),
+        origin: Origin::default(),
     })
 }
 
@@ -54,6 +55,7 @@ fn attempt(output: &str, problem: Option<Diagnostic>) -> Attempt {
         ended,
         outcome: problem.clone().map_or(Outcome::Passed, Outcome::Failed),
         output: output.into(),
+        documents: Vec::new(),
     };
     let step = StepResult {
         name: "step 1".into(),
@@ -111,7 +113,7 @@ fn run(results: Vec<TestResult>, signal: Option<i32>) -> Vec<Event> {
         tests: results.len(),
     })];
     for result in results {
-        summary.count(result.verdict);
+        summary.add(&result);
         events.push(event(EventKind::TestFinished {
             result: result.into(),
         }));
@@ -156,6 +158,7 @@ fn file_reporters(folder: &Path, fail_on_flaky: bool) -> Reporters {
                 )
             })
             .collect(),
+        policy(fail_on_flaky),
     )
 }
 
@@ -376,13 +379,60 @@ fn a_job_summary_stays_within_its_room_and_keeps_text_as_text() {
             label,
             verdict: Verdict::Failed,
             duration: Duration::ZERO,
-            failure,
+            is_undecided: false,
+            message: String::new(),
+            failure: Some(failure),
         });
     }
     let page = summary.markdown(100_000);
     assert!(page.len() < 101_000 && page.contains("more failed or flaky tests are in the log"));
     assert!(
         page.contains("### Failed: <code>&#60;b&#62;&#124;&#42;x&#42;</code>\n\n````text\n```\n")
+    );
+}
+
+#[test]
+fn an_undecided_failure_is_shown_as_such_and_fails_everywhere() {
+    let undecided = || attempt("", Some(Diagnostic::undecided("there is a gap")));
+    let broken = attempt("", Some(Diagnostic::error("no")));
+    let events = run(
+        vec![
+            result(info(1, "gap"), [undecided()]),
+            result(info(2, "both"), [broken, undecided()]),
+        ],
+        None,
+    );
+    let console = narrate(&events, Detail::Normal, false);
+    assert!(
+        console.contains("FAIL  suite/gap  3.1s  undecided\n"),
+        "{console}"
+    );
+    assert!(
+        console.contains("2 failed in 9s; 1 failure is undecided\n"),
+        "{console}"
+    );
+
+    let folder = write_files(&events, false);
+    assert_eq!(failures(folder.path()), [2; 4]);
+    let json = std::fs::read_to_string(folder.path().join("r.json")).unwrap();
+    let json: serde_json::Value = serde_json::from_str(&json).unwrap();
+    assert_eq!(json["tests"][0]["undecided"], true);
+    assert!(json["tests"][1].get("undecided").is_none());
+
+    let path = folder.path().join("summary.md");
+    let mut writer = job_summary::Writer::new(path.clone(), policy(false));
+    for event in &events {
+        writer.handle(event).unwrap();
+    }
+    writer.finish().unwrap();
+    let page = std::fs::read_to_string(path).unwrap();
+    assert!(
+        page.starts_with("## kerf: 0 passed, 2 failed; 1 failure is undecided"),
+        "{page}"
+    );
+    assert!(
+        page.contains("### Undecided: <code>suite/gap</code>"),
+        "{page}"
     );
 }
 

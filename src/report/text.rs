@@ -51,6 +51,25 @@ pub fn tally(summary: &Summary) -> String {
     text
 }
 
+/// What a run's last line says after its counts.
+pub fn remarks(summary: &Summary) -> String {
+    let mut text = String::new();
+    if summary.simulated {
+        text.push_str(", on a simulated node");
+    }
+    let _ = match summary.undecided {
+        0 => Ok(()),
+        1 => write!(text, "; 1 failure is undecided"),
+        count => write!(text, "; {count} failures are undecided"),
+    };
+    let _ = match summary.objects_left {
+        0 => Ok(()),
+        1 => write!(text, "; 1 object may be left in the cluster"),
+        count => write!(text, "; {count} objects may be left in the cluster"),
+    };
+    text
+}
+
 /// Printable, and on one line of bounded length.
 pub fn one_line(text: &str) -> String {
     shorten(&printable(text.trim()).replace(['\n', '\t'], " "))

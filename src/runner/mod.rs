@@ -10,6 +10,7 @@ mod prepare;
 mod recording;
 mod requires;
 mod schedule;
+mod secrets;
 mod setup;
 mod vacuity;
 mod window;
@@ -24,12 +25,12 @@ use tokio::sync::mpsc::UnboundedSender;
 use tokio_util::sync::CancellationToken;
 
 use crate::clock::Moment;
-use crate::cluster::{Cluster, Target};
+use crate::cluster::Cluster;
 use crate::event::{Event, EventKind, Summary};
 use crate::evidence::{Policy, Store, When};
 use crate::mask::Masker;
 use crate::operator::{Operator, Usages};
-use crate::ownership::{CreatedObject, Journal};
+use crate::ownership::Journal;
 use crate::scope::{DefaultCluster, Pool, Scope};
 use crate::source::Diagnostic;
 use crate::spec::Suite;
@@ -44,6 +45,10 @@ pub struct Options {
     /// Variables for scripts.
     pub env: Vec<(String, OsString)>,
     pub evidence: Policy,
+    /// It learns the run's secrets, and masks its events.
+    pub masker: Masker,
+    /// Whether anything shows the output of operations that pass.
+    pub shows_output: bool,
     /// A pause before each operation.
     pub pace: Duration,
     pub timeout_scale: f64,
@@ -69,6 +74,8 @@ impl Options {
                 when: When::Never,
                 store: Store::new(PathBuf::new()),
             },
+            masker: Masker::default(),
+            shows_output: false,
             pace: Duration::ZERO,
             timeout_scale: 1.0,
             keep_failed: false,
@@ -111,8 +118,12 @@ impl Run {
         events: UnboundedSender<Event>,
         stop: CancellationToken,
     ) -> Arc<Self> {
-        let masker = Masker::default();
-        let clusters = Arc::new(Pool::new(&options.cluster, masker.clone()));
+        let masker = options.masker.clone();
+        let clusters = Arc::new(Pool::new(
+            &options.cluster,
+            masker.clone(),
+            journal.run_id(),
+        ));
         Arc::new(Self {
             suite,
             options,
@@ -131,7 +142,9 @@ impl Run {
         })
     }
 
-    fn emit(&self, kind: EventKind) {
+    /// The one way out of a run, so the place where secrets are masked.
+    fn emit(&self, mut kind: EventKind) {
+        self.masker.event(&mut kind);
         // With nobody listening, the run still has to clean up.
         let _ = self.events.send(Event {
             at: Moment::now(),
@@ -139,13 +152,11 @@ impl Run {
         });
     }
 
-    /// Notes an object before its create is sent. One that goes with something else that is
-    /// journalled, or that is never to be deleted, needs no `journalling`.
-    fn intend(&self, cluster: &Arc<Cluster>, target: &Target, journalling: bool) -> CreatedObject {
+    /// `None` for a cluster that goes with the run, in which nothing can be left.
+    fn journal_for(&self, cluster: &Cluster) -> Option<Arc<Journal>> {
         let is_disposable = cluster.name().is_empty()
             && matches!(self.options.cluster, DefaultCluster::Disposable(_));
-        let journal = (journalling && !is_disposable).then_some(&self.journal);
-        CreatedObject::intend(journal, cluster, target)
+        (!is_disposable).then(|| self.journal.clone())
     }
 
     /// What every test starts from: the settings, `$values`, and the outputs of `setup`.

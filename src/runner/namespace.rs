@@ -1,8 +1,9 @@
 //! A test's namespace: a new one with a random name, or a named one that goes with its last user if
-//! the run made it.
+//! kerf made it. That user may be another run on this machine.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 use tokio::sync::{OwnedMutexGuard, Semaphore};
 use tokio::time::Instant;
@@ -10,12 +11,14 @@ use tokio::time::Instant;
 use super::Run;
 use crate::check;
 use crate::cluster::{
-    ApiError, Cluster, Deadline, LAST_READ, Margins, Resource, Target, Write, one_read_from_now,
+    ApiError, Cluster, Deadline, Margins, Resource, Target, Write, one_read_from_now,
 };
 use crate::event::Kept;
 use crate::expr::Language;
 use crate::object::KubeObject;
-use crate::ownership::{CreatedObject, Stuck, await_gone};
+use crate::ownership::{
+    CreatedObject, Deletion, Departure, Journal, NamespaceLock, Stuck, await_gone,
+};
 use crate::provision::QuickRemoval;
 use crate::scope::{Limit, Scope};
 use crate::source::Diagnostic;
@@ -23,6 +26,9 @@ use crate::spec::TimeoutKind;
 use crate::sync::locked;
 use crate::value::{Value, value};
 use crate::yaml::Node;
+
+/// Time enough to read a namespace and to delete it.
+const AFTER_AN_OUTAGE: Duration = Duration::from_secs(2);
 
 type Slot = Arc<tokio::sync::Mutex<Tenancy>>;
 
@@ -45,6 +51,8 @@ struct Tenancy {
     users: usize,
     /// `None` if it was there before, or is to stay.
     made: Option<CreatedObject>,
+    /// Shows other runs that this one is using it. `None` if they could not know of it.
+    lock: Option<NamespaceLock>,
     /// It has been found or created.
     is_open: bool,
     is_pinned: bool,
@@ -65,7 +73,8 @@ pub struct Lease {
     pub target: Target,
     pub sharing: Sharing,
     /// The revision of its creation, if this use created it.
-    pub born: Option<u64>,
+    created_at: Option<u64>,
+    journal: Option<Arc<Journal>>,
     slot: Slot,
 }
 
@@ -135,10 +144,11 @@ impl Lease {
                 .clone(),
         };
         Self {
+            journal: run.journal_for(&cluster),
             cluster,
             target: Target::all(Resource::core("Namespace"), None).named(name),
             sharing,
-            born: None,
+            created_at: None,
             slot,
         }
     }
@@ -153,7 +163,7 @@ impl Lease {
             cluster: self.cluster.clone(),
             name: self.name().to_owned(),
             is_exclusive: self.sharing == Sharing::Exclusive,
-            created_at: self.born,
+            created_at: self.created_at,
             will_be_deleted,
         }
     }
@@ -167,29 +177,62 @@ impl Lease {
         let mut tenancy = self.slot.clone().lock_owned().await;
         tenancy.users += 1;
         let is_known = tenancy.users > 1 && tenancy.is_open;
-        if self.sharing == Sharing::WholeRun && !std::mem::replace(&mut tenancy.is_pinned, true) {
+        if self.sharing == Sharing::WholeRun && !tenancy.is_pinned {
+            tenancy.is_pinned = true;
             tenancy.users += 1;
-            let cluster = self.cluster.clone();
-            let target = self.target.clone();
-            let slot = self.slot.clone();
-            locked(&run.namespaces.pinned).push(Self {
-                cluster,
-                target,
-                sharing: self.sharing,
-                born: None,
-                slot,
-            });
+            let pin = Self::new(run, self.cluster.clone(), self.name(), self.sharing);
+            locked(&run.namespaces.pinned).push(pin);
         }
-        if !is_known {
-            tenancy.is_open = false;
-            if self.sharing == Sharing::Exclusive || !self.exists(scope).await? {
-                self.create(run, &mut tenancy, manifest, scope).await?;
-            } else {
-                run.journal.note_use(&self.cluster, self.name());
+        if is_known {
+            return Ok(());
+        }
+        tenancy.is_open = false;
+        if self.sharing == Sharing::Exclusive {
+            self.create(&mut tenancy, manifest, scope).await?;
+        } else {
+            self.join(&mut tenancy, manifest, scope).await?;
+        }
+        tenancy.is_open = true;
+        Ok(())
+    }
+
+    /// Finds or creates a namespace that other runs may be using too.
+    async fn join(
+        &mut self,
+        tenancy: &mut Tenancy,
+        manifest: &Value,
+        scope: &Scope,
+    ) -> Result<(), Diagnostic> {
+        if tenancy.lock.is_none() && self.journal.is_some() {
+            let server = self.cluster.access().server();
+            let deadline = scope.limit(TimeoutKind::Cleanup, None).deadline();
+            // With no state folder there is no lock, and the journal warns of that.
+            tenancy.lock = NamespaceLock::join(server, self.name(), deadline)
+                .await
+                .ok();
+        }
+        if !self.exists(scope).await? {
+            self.create(tenancy, manifest, scope).await?;
+        }
+        let Some(lock) = &tenancy.lock else {
+            return Ok(());
+        };
+        if let Some(made) = &tenancy.made {
+            if let Some(uid) = made.uid().filter(|_| !scope.skip_delete) {
+                lock.note_made(uid).await;
             }
-            tenancy.is_open = true;
+        } else if let Some(uid) = lock.made().await {
+            tenancy.made = Some(self.adopt(&uid));
         }
         Ok(())
+    }
+
+    /// Shares the duty to delete a namespace that another run made.
+    fn adopt(&self, uid: &str) -> CreatedObject {
+        let mut made = CreatedObject::new(self.journal.clone(), &self.cluster, &self.target);
+        made.confirm_uid(uid);
+        made.claim();
+        made
     }
 
     /// One that is being deleted is waited for.
@@ -211,41 +254,39 @@ impl Lease {
 
     async fn create(
         &mut self,
-        run: &Run,
         tenancy: &mut Tenancy,
         manifest: &Value,
         scope: &Scope,
     ) -> Result<(), Diagnostic> {
         let limit = scope.limit(TimeoutKind::Apply, None);
-        let made = tenancy
-            .made
-            .get_or_insert_with(|| run.intend(&self.cluster, &self.target, !scope.skip_delete));
-        match self
-            .cluster
-            .create(&self.target, manifest, Write::by(at_least_a_read(limit)))
-            .await
+        let made = tenancy.made.get_or_insert_with(|| {
+            CreatedObject::new(self.journal.clone(), &self.cluster, &self.target)
+        });
+        if let Some(journal) = &self.journal
+            && !scope.skip_delete
         {
+            made.claim();
+            journal.flush().await;
+        }
+        let write = Write::by(at_least_a_read(limit));
+        let error = match self.cluster.create(&self.target, manifest, write).await {
             Ok(created) => {
                 made.confirm(&created);
-                self.born = created.revision();
-                Ok(())
+                self.created_at = created.revision();
+                return Ok(());
             }
-            Err(error) => {
-                if !error.is_transient() {
-                    tenancy
-                        .made
-                        .take()
-                        .into_iter()
-                        .for_each(CreatedObject::release);
-                }
-                let is_anothers = error.already_exists() && self.sharing != Sharing::Exclusive;
-                if is_anothers {
-                    Ok(())
-                } else {
-                    Err(self.cannot("create", &error, limit))
-                }
-            }
+            Err(error) => error,
+        };
+        if error.is_refusal() {
+            made.note_refusal();
         }
+        if let Some(refused) = tenancy.made.take_if(|_| !error.is_transient()) {
+            refused.release();
+        }
+        if error.already_exists() && self.sharing != Sharing::Exclusive {
+            return Ok(());
+        }
+        Err(self.cannot("create", &error, limit))
     }
 
     fn cannot(&self, verb: &str, error: &ApiError, limit: Limit) -> Diagnostic {
@@ -264,34 +305,65 @@ impl Lease {
             made.add_commands(kept);
             made.release();
         }
+        if let Some(lock) = &tenancy.lock {
+            lock.note_kept().await;
+        }
+        if tenancy.users == 0
+            && let Some(lock) = tenancy.lock.take()
+        {
+            let _ = lock.leave(None).await;
+        }
     }
 
-    /// Ends this use. The last one asks for the deletion of a namespace that the run made.
+    /// Ends this use. The last one asks for the deletion of a namespace that kerf made.
     pub async fn end(self, deadline: Deadline) -> Result<Option<Terminating>, Diagnostic> {
-        let mut tenancy = self.slot.lock_owned().await;
+        let mut tenancy = self.slot.clone().lock_owned().await;
         tenancy.users = tenancy.users.saturating_sub(1);
-        let is_last = tenancy.users == 0;
-        let Some(made) = tenancy.made.take_if(|_| is_last) else {
+        if tenancy.users > 0 {
+            return Ok(None);
+        }
+        let mut made = tenancy.made.take();
+        let mut _turn = None;
+        if let Some(lock) = tenancy.lock.take() {
+            let uid = made.as_ref().and_then(CreatedObject::uid);
+            match lock.leave(uid.map(str::to_owned)).await {
+                Ok(Departure::Last { turn, made: uid }) => {
+                    _turn = Some(turn);
+                    made = made.or_else(|| uid.map(|uid| self.adopt(&uid)));
+                }
+                Ok(Departure::HandedOver | Departure::Kept) => {
+                    // With no UID it could not be handed over, so it stays in the journal.
+                    if let Some(made) = made.filter(|made| made.uid().is_some()) {
+                        made.release();
+                    }
+                    return Ok(None);
+                }
+                // Another run may be using it. It stays in the journal, which fails this run.
+                Err(_) => return Ok(None),
+            }
+        }
+        let Some(made) = made else {
             return Ok(None);
         };
         // A create that got no answer comes from an outage, which has had its time.
-        let deadline = if made.uid.is_some() {
+        let deadline = if made.uid().is_some() {
             deadline
         } else {
-            deadline.min(Instant::now() + 2 * LAST_READ)
+            deadline.min(Instant::now() + AFTER_AN_OUTAGE)
         };
         match made.delete(deadline).await {
-            Ok(Some(object)) => {
-                return Ok(Some(Terminating {
-                    made,
-                    object,
-                    _turn: tenancy,
-                }));
+            Ok(Deletion::Begun(object)) => Ok(Some(Terminating {
+                made,
+                object,
+                _turn: tenancy,
+            })),
+            Ok(Deletion::Gone) => {
+                made.release();
+                Ok(None)
             }
-            Ok(None) => made.release(),
-            Err(error) => return Err(Stuck::Unknown(error).describe(&made.target, "")),
+            Ok(Deletion::NotCreatedYet) => Ok(None),
+            Err(error) => Err(Stuck::Unknown(error).describe(&made.target, "")),
         }
-        Ok(None)
     }
 }
 

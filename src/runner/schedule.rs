@@ -266,8 +266,7 @@ impl Schedule {
         if result.verdict == Verdict::Failed {
             self.run.has_failed.store(true, Ordering::Relaxed);
         }
-        locked(&self.summary).count(result.verdict);
-        locked(&self.summary).simulated |= result.was_simulated();
+        locked(&self.summary).add(&result);
         self.run.emit(EventKind::TestFinished {
             result: Arc::new(result),
         });

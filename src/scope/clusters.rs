@@ -10,6 +10,7 @@ use crate::mask::Masker;
 use crate::source::{Diagnostic, Span};
 use crate::spec::{self, Text};
 use crate::sync::locked;
+use crate::yaml;
 
 /// The cluster of the tests that name none.
 pub enum DefaultCluster {
@@ -29,31 +30,37 @@ pub struct Pool {
     default: Result<Option<Arc<Cluster>>, Diagnostic>,
     open: Mutex<HashMap<(String, String), Arc<Cluster>>>,
     masker: Masker,
+    /// The field manager of every write.
+    manager: String,
 }
 
 impl Pool {
-    pub fn new(default: &DefaultCluster, masker: Masker) -> Self {
+    pub fn new(default: &DefaultCluster, masker: Masker, manager: &str) -> Self {
         let default = match default {
             DefaultCluster::None => Ok(None),
             DefaultCluster::Missing(why) => Err(why.clone()),
-            DefaultCluster::Lasting(access) | DefaultCluster::Disposable(access) => {
-                Ok(Some(connect("", (**access).clone(), &masker)))
-            }
+            DefaultCluster::Lasting(access) | DefaultCluster::Disposable(access) => Ok(Some(
+                connect("", (**access).clone(), &masker).as_manager(manager),
+            )),
         };
         Self {
             default,
             open: Mutex::default(),
             masker,
+            manager: manager.to_owned(),
         }
     }
 }
 
 /// The masker learns the cluster's credentials, and every Secret that is read from it.
 pub fn connect(name: &str, access: Access, masker: &Masker) -> Arc<Cluster> {
-    access
-        .secrets()
-        .iter()
-        .for_each(|secret| masker.learn_text(secret));
+    for secret in access.secrets() {
+        masker.learn_text(&secret);
+    }
+    masker.learn_kubeconfig(&yaml::parse_value(&access.to_file_text()).unwrap_or_default());
+    for variable in ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"] {
+        masker.learn_url(&std::env::var(variable).unwrap_or_default());
+    }
     let masker = masker.clone();
     Cluster::observed(name, access, Arc::new(move |answer| masker.learn(answer)))
 }
@@ -153,7 +160,9 @@ impl Clusters {
         let cluster = open.entry((name.value.clone(), access.to_file_text()));
         Ok(Some(
             cluster
-                .or_insert_with(|| connect(name, access, &self.pool.masker))
+                .or_insert_with(|| {
+                    connect(name, access, &self.pool.masker).as_manager(&self.pool.manager)
+                })
                 .clone(),
         ))
     }

@@ -80,7 +80,11 @@ impl Scope {
         Self::of_run(
             settings,
             values,
-            Arc::new(Pool::new(&DefaultCluster::Missing(why), Masker::default())),
+            Arc::new(Pool::new(
+                &DefaultCluster::Missing(why),
+                Masker::default(),
+                "kerf",
+            )),
             1.0,
         )
     }

@@ -2,6 +2,7 @@
 
 mod diagnostic;
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -116,6 +117,15 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .into_iter()
         .min_by_key(|candidate| distance(candidate))?;
     (distance(nearest) <= tolerance).then_some(nearest)
+}
+
+/// At most `limit` characters. The `…` at a cut lets the masker recognise a secret's first part.
+pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.chars().nth(limit).is_none() {
+        return text.into();
+    }
+    let kept = text.chars().take(limit.saturating_sub(1));
+    kept.chain(['…']).collect::<String>().into()
 }
 
 /// Text that is safe for a terminal: control characters other than newline and tab are spelt out.

@@ -1,5 +1,6 @@
 //! What the subcommands other than `test` do.
 
+mod activity;
 pub mod draft;
 pub mod files;
 pub mod init;

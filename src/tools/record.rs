@@ -6,24 +6,31 @@ use std::time::Duration;
 use futures::future::join_all;
 use tokio::time::Instant;
 
-use crate::clock::Moment;
-use crate::cluster::{Access, Age, Cluster, Deadline, Resource};
+use super::activity::Activity;
+use crate::clock::{Moment, brief};
+use crate::cluster::{Access, Age, Cluster, Deadline, Resource, Target};
 use crate::evidence::{About, Evidence, trim};
 use crate::mask::Masker;
 use crate::object::KubeObject;
 use crate::scope::connect;
 use crate::source::Diagnostic;
-use crate::timeline::StreamScope;
+use crate::spec::Lifecycles;
 use crate::timeline::diagnosis::{Lives, Subject};
-use crate::watch::{HistoryPlan, HistoryWatch, Start, read_all, read_logs};
+use crate::timeline::{Entry, StreamScope};
+use crate::watch::{Cursor, HistoryPlan, HistoryWatch, Start, read_all, read_logs};
 
 const LARGEST_RECORDING: usize = 64 << 20;
+/// A namespace that is never quiet is recorded for this long after the command.
+const LONGEST_WAIT: Duration = Duration::from_secs(30 * 60);
+/// How often the recording is looked at while its end is waited for.
+const POLL: Duration = Duration::from_millis(100);
 
 pub struct Recorder {
     cluster: Arc<Cluster>,
     pub began: Moment,
     histories: Vec<Arc<HistoryWatch>>,
-    masker: Masker,
+    pub masker: Masker,
+    namespace: String,
     omissions: Vec<String>,
 }
 
@@ -36,9 +43,10 @@ fn resolve(word: &str, served: &[Arc<Resource>]) -> Result<(String, String), Dia
     if let Some((api_version, kind)) = word.rsplit_once('/') {
         return Ok((api_version.to_owned(), kind.to_owned()));
     }
-    let (name, group) = word
-        .split_once('.')
-        .map_or((word, None), |(name, group)| (name, Some(group)));
+    let (name, group) = match word.split_once('.') {
+        Some((name, group)) => (name, Some(group)),
+        None => (word, None),
+    };
     let is_it = |resource: &&Arc<Resource>| {
         [&resource.kind, &resource.plural]
             .into_iter()
@@ -129,8 +137,40 @@ impl Recorder {
             began,
             histories,
             masker,
+            namespace: namespace.to_owned(),
             omissions,
         })
+    }
+
+    /// Waits until what has changed is final or quiet. Gives a note if it may not be over.
+    pub async fn await_rest(&self, lifecycles: &Lifecycles) -> Option<Diagnostic> {
+        let mut cursors: Vec<Cursor> = self.histories.iter().map(Cursor::at_start).collect();
+        let mut activity = Activity::default();
+        let began = Instant::now();
+        let mut last_change = began;
+        while last_change.elapsed() < activity.quiet_needed() {
+            if began.elapsed() > LONGEST_WAIT {
+                let message = format!("objects were still changing after {}", brief(LONGEST_WAIT));
+                return Some(Diagnostic::note(message));
+            }
+            tokio::time::sleep(POLL).await;
+            for entry in cursors.iter_mut().flat_map(Cursor::unread) {
+                if let Entry::Version(version) = entry
+                    && activity.add(version.change, &version.object, lifecycles)
+                {
+                    last_change = Instant::now();
+                }
+            }
+        }
+        let unfinished = activity.unfinished();
+        if unfinished.is_empty() {
+            return None;
+        }
+        Some(Diagnostic::note(format!(
+            "nothing changed for {}, but not all is final: {}",
+            brief(activity.quiet_needed()),
+            unfinished.join(", ")
+        )))
     }
 
     /// Ends the recording, and gives it with its secrets masked.
@@ -140,8 +180,12 @@ impl Recorder {
             began,
             histories,
             masker,
+            namespace,
             omissions,
         } = self;
+        // The masker learns from the answer, and Secrets may not be among the recorded kinds.
+        let secrets = Target::all(Resource::core("Secret"), Some(&namespace));
+        let _ = cluster.read(&secrets, soon()).await;
         let read = histories.iter().map(async |history| {
             // One that fails leaves the stream to be completed by a list.
             let _ = history
@@ -152,16 +196,12 @@ impl Recorder {
         let mut streams = Vec::new();
         about.omissions = omissions;
         for (history, stream) in histories.iter().zip(join_all(read).await) {
-            streams.extend(
-                stream
-                    .map_err(|error| {
-                        about
-                            .omissions
-                            .push(format!("{}: {error}", history.scope.kind))
-                    })
-                    .ok()
-                    .flatten(),
-            );
+            match stream {
+                Ok(stream) => streams.extend(stream),
+                Err(error) => about
+                    .omissions
+                    .push(format!("{}: {error}", history.scope.kind)),
+            }
         }
         trim(&mut streams, LARGEST_RECORDING);
         about.until = Moment::now();

@@ -2,6 +2,7 @@
 //! or `soak_`.
 
 mod causes;
+mod cleanup;
 mod clusters;
 mod docs;
 mod evidence;
@@ -17,7 +18,6 @@ mod node;
 mod operations;
 mod pods;
 mod reports;
-mod scripts;
 mod signals;
 mod soak;
 mod suites;

@@ -1,263 +1,168 @@
-//! Signals, sudden death, a closed output and bugs: none may leave anything behind.
+//! Signals and sudden death: neither may leave anything behind.
 
 use nix::sys::signal::Signal;
 use serde_json::json;
 
-use crate::support::{Kerf, Scratch, is_running, map, plane, unique, until};
+use crate::support::{Kerf, Scratch, is_running, plane, unique, until};
 
-/// A test that makes a cluster-scoped object and then hangs in a script. Gives that object's path.
-fn hanging(scratch: &Scratch, folder: &str, finally: &str) -> String {
-    let role = unique("role");
-    scratch.spec(folder, format!("
-        timeouts: {{apply: 30s, exec: 5m}}
-        steps:
-        - try:
-          - apply: {{resource: {{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {{name: {role}}}}}}}
-          - script: {{content: 'echo $KUBECONFIG > kubeconfig; echo $NAMESPACE > namespace; sleep 170 & echo $! > child; wait'}}
-          finally:
-          - script: {{content: '{finally}'}}
-        "));
-    format!("/apis/rbac.authorization.k8s.io/v1/clusterroles/{role}")
+const ROLES: &str = "/apis/rbac.authorization.k8s.io/v1/clusterroles";
+
+/// Tests that each make a ClusterRole, and then hang in a script.
+struct Hanging {
+    scratch: Scratch,
+    prefix: String,
 }
 
-fn namespace_of(scratch: &Scratch, folder: &str) -> String {
-    format!(
-        "/api/v1/namespaces/{}",
-        scratch.await_line(&format!("{folder}/namespace"))
-    )
-}
+impl Hanging {
+    fn new() -> Self {
+        let scratch = Scratch::with_files("hanging");
+        let prefix = unique("role");
+        scratch.fill("__UNIQUE__", &prefix);
+        Self { scratch, prefix }
+    }
 
-#[test]
-fn a_signal_stops_scripts_runs_finally_cleans_up_and_reports() {
-    for (signal, code) in [
-        (Signal::SIGINT, 130),
-        (Signal::SIGTERM, 143),
-        (Signal::SIGHUP, 129),
-    ] {
-        let scratch = Scratch::new();
-        let role = hanging(&scratch, "a", "echo finally >> $LOG");
-        scratch.test("b", "- script: {content: 'echo started >> $LOG'}");
-        let running = scratch
-            .kerf(
-                "test --parallel 1 --fast-namespace-deletion --report-format JUNIT-TEST".split(' '),
-            )
-            .on_cluster()
-            .spawn();
-        let child = scratch.await_line("a/child");
-        running.signal(signal);
-        running.wait().exits(code).says("interrupted");
-        assert_eq!(
-            (scratch.logged().as_str(), is_running(&child)),
-            ("finally", false)
-        );
-        assert!(
-            plane().api.is_deleted(&role) && plane().api.is_deleted(&namespace_of(&scratch, "a"))
-        );
-        let report = scratch.read("chainsaw-report.xml");
-        assert!(
-            report.contains("<failure") && report.contains("<skipped"),
-            "{report}"
-        );
-        assert_eq!(std::fs::read_dir(scratch.beside("tmp")).unwrap().count(), 0);
+    fn kerf(&self, words: &str) -> Kerf {
+        self.scratch.kerf(words.split(' ')).on_cluster()
+    }
+
+    /// Waits until the test hangs, and gives the id of its script's child.
+    fn await_child(&self, test: &str) -> String {
+        self.scratch.await_line(&format!("{test}/child"))
+    }
+
+    fn role_name(&self, test: &str) -> String {
+        format!("{}-{test}", self.prefix)
+    }
+
+    fn role(&self, test: &str) -> String {
+        format!("{ROLES}/{}", self.role_name(test))
+    }
+
+    fn namespace(&self, test: &str) -> String {
+        let name = self.scratch.await_line(&format!("{test}/namespace"));
+        format!("/api/v1/namespaces/{name}")
     }
 }
 
-#[test]
-fn a_hangup_stops_neither_a_run_under_nohup_nor_one_that_is_cleaning_up() {
-    let scratch = Scratch::new();
-    scratch.test(
-        "a",
-        "- script: {content: 'kill -s HUP $PPID'}\n- script: {content: 'true'}",
-    );
-    Kerf::shell(&scratch, "nohup \"$KERF\" test a --fast-namespace-deletion")
-        .on_cluster()
-        .run()
-        .passes();
-
-    let role = hanging(&scratch, "b", "kill -s HUP $PPID; echo finally >> $LOG");
-    let running = scratch
-        .kerf("test b --fast-namespace-deletion".split(' '))
-        .on_cluster()
+fn stops_tidily_on(signals: &[Signal], code: i32) {
+    let tests = Hanging::new();
+    let running = tests
+        .kerf("test tidy unreached --parallel 1 --fast-namespace-deletion --report-format XML")
         .spawn();
-    scratch.await_line("b/child");
-    running.signal(Signal::SIGHUP);
-    running.wait().exits(129);
-    assert!(scratch.logged() == "finally" && plane().api.is_deleted(&role));
+    let child = tests.await_child("tidy");
+    for signal in signals {
+        running.signal(*signal);
+    }
+    running.wait().exits(code).says("interrupted");
+    assert_eq!(tests.scratch.logged(), "finally");
+    assert!(!is_running(&child));
+    assert!(plane().api.is_deleted(&tests.role("tidy")));
+    assert!(plane().api.is_deleted(&tests.namespace("tidy")));
+    let report = tests.scratch.read("chainsaw-report.xml");
+    assert!(report.contains("<failure"), "{report}");
+    assert!(report.contains("<skipped"), "{report}");
+    let temporary = std::fs::read_dir(tests.scratch.beside("tmp")).unwrap();
+    assert_eq!(temporary.count(), 0);
 }
 
 #[test]
-fn a_second_signal_exits_at_once_and_says_what_is_left() {
-    let scratch = Scratch::new();
-    let role = hanging(&scratch, "a", "echo $$ > finally; exec sleep 170");
-    let running = scratch.kerf(["test"]).on_cluster().spawn();
-    scratch.await_line("a/child");
+fn an_interrupt_stops_scripts_runs_finally_cleans_up_and_reports() {
+    stops_tidily_on(&[Signal::SIGINT], 130);
+}
+
+#[test]
+fn a_request_to_terminate_stops_the_run_in_the_same_way() {
+    stops_tidily_on(&[Signal::SIGTERM], 143);
+}
+
+#[test]
+fn a_hangup_stops_the_run_in_the_same_way() {
+    stops_tidily_on(&[Signal::SIGHUP], 129);
+}
+
+/// Two signals of one kind might reach kerf as one, which would prove nothing.
+#[test]
+fn two_signals_at_once_are_one_request_to_stop() {
+    let tests = Hanging::new();
+    let running = tests.kerf("test tidy --fast-namespace-deletion").spawn();
+    tests.await_child("tidy");
     running.signal(Signal::SIGINT);
-    let finally = scratch.await_line("a/finally");
+    running.signal(Signal::SIGTERM);
+    running.wait().says("interrupted");
+    assert_eq!(tests.scratch.logged(), "finally");
+    assert!(plane().api.is_deleted(&tests.role("tidy")));
+}
+
+#[test]
+fn a_second_hangup_does_not_stop_the_cleanup() {
+    let tests = Hanging::new();
+    let running = tests.kerf("test hangup --fast-namespace-deletion").spawn();
+    tests.await_child("hangup");
+    running.signal(Signal::SIGHUP);
+    running.wait().exits(129);
+    assert_eq!(tests.scratch.logged(), "finally");
+    assert!(plane().api.is_deleted(&tests.role("hangup")));
+}
+
+#[test]
+fn a_later_signal_exits_at_once_and_says_what_is_left() {
+    let tests = Hanging::new();
+    let mut running = tests.kerf("test stuck").spawn();
+    tests.await_child("stuck");
     running.signal(Signal::SIGINT);
+    let finally = tests.scratch.await_line("stuck/finally");
+    until("a signal is too late to be the first one's echo", || {
+        running.signal(Signal::SIGINT);
+        running.child.try_wait().unwrap().is_some()
+    });
     running
         .wait()
         .exits(130)
-        .says(role.rsplit('/').next().unwrap())
-        .says(&scratch.await_line("a/namespace"))
+        .says(&tests.role_name("stuck"))
+        .says(&tests.scratch.await_line("stuck/namespace"))
         .says("kerf sweep");
     until("the script has ended", || !is_running(&finally));
-    scratch.kerf(["sweep"]).on_cluster().run().passes();
-    assert!(plane().api.get(&role).is_none());
+    tests.kerf("sweep").run().passes();
+    assert!(plane().api.get(&tests.role("stuck")).is_none());
 }
 
 #[test]
 fn sweep_removes_what_a_dead_run_made_and_nothing_else() {
-    let scratch = Scratch::new();
-    let roles = ["dead", "replaced", "live"].map(|folder| hanging(&scratch, folder, "true"));
-    let dead = scratch
-        .kerf("test dead replaced --parallel 2".split(' '))
-        .on_cluster()
-        .spawn();
-    let live = scratch
-        .kerf("test live --fast-namespace-deletion".split(' '))
-        .on_cluster()
-        .spawn();
-    let children =
-        ["dead", "replaced", "live"].map(|folder| scratch.await_line(&format!("{folder}/child")));
+    let tests = Hanging::new();
+    let api = &plane().api;
+    let dead = tests.kerf("test tidy replaced --parallel 2").spawn();
+    let live = tests.kerf("test live --fast-namespace-deletion").spawn();
+    let children = ["tidy", "replaced"].map(|test| tests.await_child(test));
+    tests.await_child("live");
     dead.signal(Signal::SIGKILL);
     dead.wait().was_killed();
     until("the dead run's scripts have ended", || {
-        !is_running(&children[0]) && !is_running(&children[1])
+        !children.iter().any(|child| is_running(child))
     });
-    let api = &plane().api;
-    let (collection, name) = roles[1].rsplit_once('/').unwrap();
-    assert!(
-        api.get(&roles[0]).unwrap()["metadata"]
-            .get("labels")
-            .is_none()
-    );
-    api.delete(&roles[1]);
-    api.create(collection, &json!({"metadata": {"name": name}}));
+    let role = api.get(&tests.role("tidy")).unwrap();
+    assert!(role["metadata"].get("labels").is_none());
+    api.delete(&tests.role("replaced"));
+    let replacement = json!({"metadata": {"name": tests.role_name("replaced")}});
+    api.create(ROLES, &replacement);
 
-    scratch
-        .kerf(["sweep", "--dry-run"])
-        .on_cluster()
-        .run()
-        .passes()
-        .says("Would remove ClusterRole");
-    assert!(!api.is_deleted(&roles[0]));
-    scratch
-        .kerf(["sweep"])
-        .on_cluster()
-        .run()
-        .passes()
-        .says("Removed Namespace");
-    assert!(api.get(&roles[0]).is_none() && api.get(&namespace_of(&scratch, "dead")).is_none());
+    let dry_run = tests.kerf("sweep --dry-run").run();
+    dry_run.passes().says("Would remove ClusterRole");
+    assert!(!api.is_deleted(&tests.role("tidy")));
+
+    tests.kerf("sweep").run().passes().says("Removed Namespace");
+    assert!(api.get(&tests.role("tidy")).is_none());
+    assert!(api.get(&tests.namespace("tidy")).is_none());
+    assert!(!api.is_deleted(&tests.role("replaced")));
+    assert!(!api.is_deleted(&tests.role("live")));
+    assert!(!api.is_deleted(&tests.namespace("live")));
     assert!(
-        !api.is_deleted(&roles[1])
-            && !api.is_deleted(&roles[2])
-            && !api.is_deleted(&namespace_of(&scratch, "live"))
+        !tests
+            .scratch
+            .has(tests.scratch.await_line("tidy/kubeconfig"))
     );
-    assert!(!std::path::Path::new(&scratch.await_line("dead/kubeconfig")).exists());
-    scratch
-        .kerf(["sweep"])
-        .on_cluster()
-        .run()
-        .passes()
-        .says("Nothing was left");
+    tests.kerf("sweep").run().passes().says("Nothing was left");
+
     live.signal(Signal::SIGTERM);
     live.wait().exits(143);
-    api.delete(&roles[1]);
-}
-
-#[test]
-fn a_closed_output_or_a_lost_report_stops_neither_cleanup_nor_the_other_reports() {
-    let scratch = Scratch::new();
-    let namespace = plane().api.namespace();
-    for name in ["a", "b", "c"] {
-        scratch.test(
-            name,
-            format!(
-                "- apply: {{resource: {}}}\n- script: {{content: 'true'}}",
-                map(name, "")
-            ),
-        );
-    }
-    let command = format!(
-        "$KERF test --parallel 1 --namespace {} --report-format JSON,JUNIT-TEST",
-        namespace.name
-    );
-    Kerf::shell(&scratch, &format!("({command}; echo $? > status) | true"))
-        .on_cluster()
-        .run()
-        .passes();
-    assert_eq!(scratch.await_line("status"), "0");
-    assert!(
-        scratch.read("chainsaw-report.xml").contains(r#"tests="3""#)
-            && plane().api.is_deleted(&namespace.path("configmaps/c"))
-    );
-
-    std::fs::create_dir(scratch.path("other.json")).unwrap();
-    Kerf::shell(&scratch, &format!("{command} --report-name other"))
-        .on_cluster()
-        .run()
-        .fails()
-        .says("cannot write the report other.json");
-    assert!(scratch.read("other.xml").contains(r#"tests="3""#));
-}
-
-#[test]
-fn a_finalizer_that_blocks_cleanup_is_named() {
-    let scratch = Scratch::new();
-    let namespace = plane().api.namespace();
-    let held =
-        "{apiVersion: v1, kind: ConfigMap, metadata: {name: held, finalizers: [example.com/hold]}}";
-    scratch.test(
-        "stuck",
-        format!(
-            "- apply: {{resource: {}}}\n- apply: {{resource: {held}}}",
-            map("free", "")
-        ),
-    );
-    let outcome = scratch
-        .run(&format!(
-            "--namespace {} --cleanup-timeout 1s --report-format JUNIT-TEST",
-            namespace.name
-        ))
-        .fails();
-    outcome
-        .says("cleanup failed")
-        .says("ConfigMap held is still there after 1s: the finalizer example.com/hold holds it");
-    assert!(
-        scratch
-            .read("chainsaw-report.xml")
-            .contains("cleanup failed")
-            && plane()
-                .api
-                .get(&namespace.path("configmaps/free"))
-                .is_none()
-    );
-    plane().api.patch(
-        &namespace.path("configmaps/held"),
-        &json!({"metadata": {"finalizers": null}}),
-    );
-}
-
-#[test]
-#[cfg(debug_assertions)]
-fn a_panic_fails_one_test_which_is_still_cleaned_up() {
-    let scratch = Scratch::new();
-    let namespace = plane().api.namespace();
-    scratch.test(
-        "a",
-        format!(
-            "- apply: {{resource: {}}}\n- {{description: here, sleep: {{duration: 1ms}}}}",
-            map("a", "")
-        ),
-    );
-    scratch.test("b", "- sleep: {duration: 1ms}");
-    let kerf = scratch
-        .kerf(["test", "--parallel", "1", "--namespace", &namespace.name])
-        .env("KERF_PANIC_AT", "here");
-    kerf.on_cluster()
-        .run()
-        .exits(1)
-        .says("a bug in kerf stopped this test")
-        .says("1 passed, 1 failed");
-    assert!(plane().api.get(&namespace.path("configmaps/a")).is_none());
+    api.delete(&tests.role("replaced"));
 }

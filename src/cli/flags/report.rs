@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::rerun;
 use super::settings::Switch;
-use crate::report::{Destination, Detail, Format, Options, Reporters, Rerun, TestKey};
+use crate::mask::Masker;
+use crate::report::{
+    Destination, Detail, Format, Options, Origin, Reporters, Rerun, ShardOrigin, TestKey, github,
+};
 use crate::source::Diagnostic;
 use crate::spec::Settings;
 
@@ -39,6 +42,10 @@ pub struct ReportFlags {
 pub struct Run {
     /// The tests that are to run.
     pub tests: Vec<TestKey>,
+    /// The folders in which they were looked for.
+    pub roots: Vec<String>,
+    pub shard: Option<ShardOrigin>,
+    pub masker: Masker,
     pub fail_on_flaky: bool,
     /// Whether the run may stop to ask something on the terminal.
     pub pauses: bool,
@@ -50,26 +57,35 @@ impl ReportFlags {
         crate::cli::output::choose_colour(self.no_color == Some(true));
     }
 
+    /// Whether anything shows the output of operations that pass.
+    pub fn shows_output(&self, settings: &Settings) -> bool {
+        self.verbose == Some(true)
+            || self.events.is_some()
+            || github::Actions::detect().is_some()
+            || self.files(settings).is_ok_and(|files| !files.is_empty())
+    }
+
     /// From now until they finish, the report files say that the run is unfinished.
-    pub fn reporters(&self, settings: &Settings, run: Run) -> Result<Reporters, Diagnostic> {
-        let tests = run.tests;
+    pub fn reporters(&self, files: Vec<Destination>, run: Run) -> Reporters {
         let detail = match (self.verbose, self.quiet) {
             (Some(true), _) => Detail::Verbose,
             (_, Some(true)) => Detail::Quiet,
             _ => Detail::Normal,
         };
-        Ok(Reporters::new(Options {
+        Reporters::new(Options {
             detail,
             live: !run.pauses,
-            files: self.files(settings)?,
+            files,
             events: self.events.clone(),
             fail_on_flaky: run.fail_on_flaky,
-            rerun: Rerun::new(rerun::words, tests.clone()),
-            tests,
-        }))
+            rerun: Rerun::new(rerun::words, &run.tests, run.masker),
+            tests: run.tests,
+            roots: run.roots,
+            origin: Origin::of_this_run(run.shard),
+        })
     }
 
-    fn files(&self, settings: &Settings) -> Result<Vec<Destination>, Diagnostic> {
+    pub fn files(&self, settings: &Settings) -> Result<Vec<Destination>, Diagnostic> {
         let folder = self
             .report_path
             .as_deref()

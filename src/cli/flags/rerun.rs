@@ -5,14 +5,14 @@ use std::ffi::OsString;
 use clap::parser::ValueSource;
 use clap::{Arg, Command, CommandFactory};
 
-use crate::mask::names_a_credential;
-use crate::report::{Words, quote};
+use crate::report::{Flag, FlagKind, Words};
 
 /// Flags that pick among the tests, or that would overwrite the whole run's reports with a part's.
-const DROPPED: [&str; 15] = [
+const DROPPED: [&str; 16] = [
     "axis",
     "by",
     "depth",
+    "exclude",
     "shards",
     "only",
     "rerun-failed",
@@ -51,56 +51,24 @@ fn words_of(mut command: Command, line: Vec<OsString>) -> Option<Words> {
         let values = values.map(|value| value.to_string_lossy().into_owned());
         match argument.get_long() {
             Some(flag) if DROPPED.contains(&flag) => {}
-            Some(flag) if flag != "test-dir" => words
-                .flags
-                .extend(values.map(|value| spell(argument, flag, &value))),
+            Some(flag) if flag != "test-dir" => words.flags.extend(values.map(|value| Flag {
+                name: format!("--{flag}"),
+                value,
+                kind: kind_of(argument),
+            })),
             _ => words.roots.extend(values),
         }
     }
     Some(words)
 }
 
-fn spell(argument: &Arg, flag: &str, value: &str) -> String {
-    let switch = !argument.get_action().takes_values() || argument.is_require_equals_set();
-    match quote(&without_credentials(flag, value)) {
-        _ if switch && value == "true" => format!("--{flag}"),
-        word if switch || value.starts_with('-') => format!("--{flag}={word}"),
-        word => format!("--{flag} {word}"),
-    }
-}
-
-/// The command is printed and stored in reports, so the user has to put a credential back.
-fn without_credentials(flag: &str, value: &str) -> String {
-    if names_a_credential(flag) {
-        return "...".to_owned();
-    }
-    let pairs = value.split(',').map(|pair| match pair.split_once('=') {
-        Some((key, _)) if names_a_credential(key) => format!("{key}=..."),
-        _ => match pair
-            .split_once("://")
-            .and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?.1)))
-        {
-            Some((scheme, host)) => format!("{scheme}://...@{host}"),
-            None => pair.to_owned(),
-        },
-    });
-    pairs.collect::<Vec<_>>().join(",")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn credentials_are_left_out() {
-        assert_eq!(without_credentials("kube-token", "abc"), "...");
-        assert_eq!(
-            without_credentials("set", "db.Password=abc,size=3"),
-            "db.Password=...,size=3"
-        );
-        assert_eq!(
-            without_credentials("kube-proxy-url", "http://me:abc@proxy:80"),
-            "http://...@proxy:80"
-        );
+fn kind_of(argument: &Arg) -> FlagKind {
+    let value_names = argument.get_value_names().unwrap_or_default();
+    if !argument.get_action().takes_values() || argument.is_require_equals_set() {
+        FlagKind::Switch
+    } else if value_names.iter().any(|name| name.as_str() == "FILE") {
+        FlagKind::File
+    } else {
+        FlagKind::Other
     }
 }

@@ -1,14 +1,15 @@
 //! Flags that choose the configuration and the tests.
 
-use std::path::PathBuf;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 
 use super::settings::{SettingsFlags, Switch};
-use crate::report::TestKey;
+use crate::home::stable_name;
 use crate::report::outstanding::Outstanding;
+use crate::report::{ShardOrigin, TestKey};
 use crate::source::Diagnostic;
 use crate::spec::{Search, Selector, Settings, Shard, Suite, Test};
 use crate::tools::timings::Timings;
-use std::io::ErrorKind;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Choosing tests")]
@@ -66,36 +67,78 @@ pub fn keys(suite: &Suite) -> Vec<TestKey> {
     suite.tests().map(key).collect()
 }
 
+/// The tests of one run.
+pub struct Selected {
+    pub suite: Suite,
+    pub shard: Option<ShardOrigin>,
+}
+
+/// It is the same wherever the same test files are.
+fn digest(suite: &Suite) -> String {
+    let mut sources: Vec<_> = suite.tests().map(|test| test.span.source()).collect();
+    sources.dedup_by(|later, kept| later.path == kept.path);
+    let names = suite.tests().map(|test| test.name.as_str());
+    let texts = sources.iter().map(|source| source.text.as_str());
+    let content: Vec<&str> = names.chain(texts).collect();
+    stable_name(content.join("\0").as_bytes())
+}
+
 impl SelectionFlags {
     /// The suite, cut to the chosen shard.
-    pub fn load(&self, settings: &SettingsFlags) -> Result<Suite, Vec<Diagnostic>> {
+    pub fn load(&self, flags: &SettingsFlags) -> Result<Suite, Vec<Diagnostic>> {
+        Ok(self.select(flags, |_| {})?.suite)
+    }
+
+    /// The same with the shard's place in the whole. `observe` is shown the settings even if a test
+    /// does not load.
+    pub fn select(
+        &self,
+        flags: &SettingsFlags,
+        observe: impl FnOnce(&Settings),
+    ) -> Result<Selected, Vec<Diagnostic>> {
+        let mut suite = self.load_named(flags, observe)?;
         let shard = self.shard().map_err(|problem| vec![problem])?;
-        let mut suite = self.load_unsharded(settings)?;
-        match (shard, self.timings()?) {
-            (Some(Shard { index, count }), Some(timings)) => {
-                let all = keys(&suite);
-                let shard = timings
-                    .balance(&all, count)
-                    .into_iter()
-                    .nth(index)
-                    .map(|shard| shard.tests)
-                    .unwrap_or_default();
-                suite.cases.retain(|case| shard.contains(&key(&case.test)));
-            }
-            (Some(shard), None) => suite.keep_shard(shard),
-            (None, _) => {}
-        }
+        let timings = self.timings()?;
+        let shard = shard.map(|shard| keep_shard(&mut suite, shard, timings.as_ref()));
+        // This comes last, or each shard that passed would move the bounds of the others.
+        self.keep_outstanding(&mut suite)?;
+        Ok(Selected { suite, shard })
+    }
+
+    pub fn load_unsharded(&self, flags: &SettingsFlags) -> Result<Suite, Vec<Diagnostic>> {
+        let mut suite = self.load_named(flags, |_| {})?;
+        self.keep_outstanding(&mut suite)?;
+        Ok(suite)
+    }
+
+    fn load_named(
+        &self,
+        flags: &SettingsFlags,
+        observe: impl FnOnce(&Settings),
+    ) -> Result<Suite, Vec<Diagnostic>> {
+        let search = Search {
+            values: flags.values(),
+            ..self.search().map_err(|problem| vec![problem])?
+        };
+        let mut suite = Suite::load(&search, |settings| {
+            self.overlay(flags, settings);
+            observe(settings);
+        })?;
+        self.keep_named(&mut suite)
+            .map_err(|problem| vec![problem])?;
         Ok(suite)
     }
 
     pub fn timings(&self) -> Result<Option<Timings>, Vec<Diagnostic>> {
-        (!self.timings.is_empty())
-            .then(|| Timings::read(&self.timings))
-            .transpose()
-            .map_err(|problem| vec![problem])
+        if self.timings.is_empty() {
+            return Ok(None);
+        }
+        let timings = Timings::read(&self.timings).map_err(|problem| vec![problem])?;
+        Ok(Some(timings))
     }
 
-    fn narrow(&self, suite: &mut Suite) -> Result<(), Diagnostic> {
+    /// For `--only`.
+    fn keep_named(&self, suite: &mut Suite) -> Result<(), Diagnostic> {
         let names = |test: &Test, word: &String| {
             *word == test.name || *word == format!("{}:{}", test.folder.display(), test.name)
         };
@@ -114,38 +157,43 @@ impl SelectionFlags {
         suite.cases.retain(|case| {
             self.only.is_empty() || self.only.iter().any(|word| names(&case.test, word))
         });
-        if self.rerun_failed == Some(true) {
-            let outstanding = Outstanding::read().map_err(|error| {
-                let reason = if error.kind() == ErrorKind::NotFound {
-                    "no run was made from this folder".into()
-                } else {
-                    error.to_string()
-                };
-                Diagnostic::error(format!("cannot tell which tests failed: {reason}"))
-                    .help("run once without --rerun-failed")
-            })?;
-            suite
-                .cases
-                .retain(|case| outstanding.contains(&key(&case.test)));
-            suite.warnings.extend(
-                suite
-                    .cases
-                    .is_empty()
-                    .then(|| Diagnostic::note("none of these tests failed in its last run")),
-            );
+        Ok(())
+    }
+
+    /// For `--rerun-failed`.
+    fn keep_outstanding(&self, suite: &mut Suite) -> Result<(), Vec<Diagnostic>> {
+        if self.rerun_failed != Some(true) {
+            return Ok(());
+        }
+        let outstanding = Outstanding::read().map_err(|error| {
+            let reason = match error.kind() {
+                ErrorKind::NotFound => "no run was made from this folder".into(),
+                _ => error.to_string(),
+            };
+            let problem = Diagnostic::error(format!("cannot tell which tests failed: {reason}"));
+            vec![problem.help("run once without --rerun-failed")]
+        })?;
+        suite
+            .cases
+            .retain(|case| outstanding.contains(&key(&case.test)));
+        if suite.cases.is_empty() {
+            let note = Diagnostic::note("none of these tests failed in its last run");
+            suite.warnings.push(note);
         }
         Ok(())
     }
 
-    pub fn load_unsharded(&self, flags: &SettingsFlags) -> Result<Suite, Vec<Diagnostic>> {
-        let search = Search {
-            values: flags.values(),
-            ..self.search().map_err(|problem| vec![problem])?
-        };
-        let mut suite = Suite::load(&search, |settings| self.overlay(flags, settings))?;
-        self.narrow(&mut suite)
-            .map(|()| suite)
-            .map_err(|problem| vec![problem])
+    /// The folders in which tests are looked for.
+    pub fn roots(&self) -> Vec<String> {
+        let mut roots = Vec::new();
+        for path in self.all_paths() {
+            let folder: &Path = path.parent().filter(|_| path.is_file()).unwrap_or(&path);
+            roots.push(folder.display().to_string());
+        }
+        if roots.is_empty() {
+            roots.push(".".to_owned());
+        }
+        roots
     }
 
     pub fn shard(&self) -> Result<Option<Shard>, Diagnostic> {
@@ -197,5 +245,26 @@ impl SelectionFlags {
         replace(&mut settings.include_test_regex, &self.include_test_regex);
         replace(&mut settings.exclude_test_regex, &self.exclude_test_regex);
         settings.full_name = self.full_name.unwrap_or(settings.full_name);
+    }
+}
+
+fn keep_shard(suite: &mut Suite, shard: Shard, timings: Option<&Timings>) -> ShardOrigin {
+    let Shard { index, count } = shard;
+    let all = keys(suite);
+    let digest = digest(suite);
+    match timings {
+        Some(timings) => {
+            let chosen = timings.balance(&all, count).into_iter().nth(index);
+            let tests = chosen.unwrap_or_default().tests;
+            suite.cases.retain(|case| tests.contains(&key(&case.test)));
+        }
+        None => suite.keep_shard(shard),
+    }
+    ShardOrigin {
+        index,
+        count,
+        tests: suite.tests().count(),
+        suite_tests: all.len(),
+        suite: digest,
     }
 }

@@ -6,6 +6,7 @@ mod lifecycle;
 mod operators;
 mod state;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use tokio::task::block_in_place;
@@ -14,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 use super::collect::{self, Gathered};
 use super::invariants::Invariants;
 use super::ops::{self, OperationReport};
+use super::secrets;
 use crate::clock::Moment;
 use crate::event::{Attempt, EventKind, Failure, OperationResult, Outcome, Phase, StepResult};
 use crate::evidence::{Fingerprints, Inputs, Outputs, When};
@@ -113,16 +115,19 @@ impl AttemptRunner {
         &mut self,
         at: Position,
         operation: &Operation,
-        started: Moment,
+        time: Range<Moment>,
         report: &OperationReport,
     ) {
-        let ended = Moment::now();
+        let Range {
+            start: started,
+            end: ended,
+        } = time;
         let outcome = match (report.failures.first(), &report.skipped) {
             (Some(failure), _) => Outcome::Failed(failure.clone()),
             (None, Some(reason)) => Outcome::Skipped(reason.clone()),
             (None, None) => Outcome::Passed,
         };
-        let result = Arc::new(self.state.masker().operation(&OperationResult {
+        let result = Arc::new(OperationResult {
             phase: at.phase,
             kind: operation.action.name().to_owned(),
             title: report.title.clone(),
@@ -130,7 +135,8 @@ impl AttemptRunner {
             ended,
             outcome,
             output: report.output.clone(),
-        }));
+            documents: report.documents.clone(),
+        });
         let step = &mut self.result.steps[at.step];
         if !report.outputs.is_empty() && !report.is_private {
             let values = report
@@ -158,14 +164,15 @@ impl AttemptRunner {
     /// Gathers the evidence of the first failure, before anything else can change the cluster.
     async fn investigate(&mut self, failure: &Failure) {
         let state = &self.state;
+        // An operation that fails has had this done already.
+        let mut operations = self.result.steps.iter().flat_map(|step| &step.operations);
+        if !operations.any(|operation| matches!(operation.outcome, Outcome::Failed(_))) {
+            secrets::learn_in_own_namespace(state).await;
+        }
         if failure.phase != Phase::Cleanup && !state.recording.is_untouched() {
-            let message = state
-                .masker()
-                .text(&failure.diagnostic.message)
-                .into_owned();
             state.emit(EventKind::AttemptFailing {
                 test: state.info.id,
-                message,
+                message: failure.diagnostic.message.clone(),
             });
         }
         if state.options().evidence.when != When::Never {
@@ -238,7 +245,9 @@ impl Performer for AttemptRunner {
         }
         let started = Moment::now();
         let report = self.run_guarded(at, operation, scope, &stop).await;
-        self.record(at, operation, started, &report);
+        let ended = Moment::now();
+        secrets::learn_for_report(&self.state, scope, &report).await;
+        self.record(at, operation, started..ended, &report);
         if report.failures.is_empty() {
             return Performed::Passed(report.outputs);
         }

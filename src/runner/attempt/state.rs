@@ -132,7 +132,7 @@ impl AttemptState {
     pub fn notice(&self, diagnostic: &Diagnostic) {
         self.emit(EventKind::Notice {
             test: Some(self.info.id),
-            diagnostic: self.masker().diagnostic(diagnostic),
+            diagnostic: diagnostic.clone(),
         });
     }
 

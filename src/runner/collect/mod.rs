@@ -16,7 +16,7 @@ use super::attempt::AttemptState;
 use crate::clock::Moment;
 use crate::event::{Attempt, Failure, Outcome};
 use crate::evidence::{About, Evidence, Inputs, trim};
-use crate::source::Diagnostic;
+use crate::source::{Diagnostic, shorten};
 use crate::spec::ActionKind;
 use crate::timeline::diagnosis::{Lives, Scene, diagnose};
 use pods::Pods;
@@ -105,7 +105,7 @@ impl Gathered {
             for line in cause.details.iter_mut().chain([&mut cause.summary]) {
                 // Masking comes first, because half of a secret would not be recognised.
                 let masked = state.masker().text(line);
-                *line = console::truncate_str(&masked, LONGEST_LINE_OF_A_CAUSE, "…").into_owned();
+                *line = shorten(&masked, LONGEST_LINE_OF_A_CAUSE).into_owned();
             }
         }
         attempt.causes = explanation.causes;

@@ -115,15 +115,12 @@ async fn remove(
         selection.labels = BTreeMap::new();
     }
     let cluster = op.cluster()?;
-    let Budget { limit, deadline } = op.begin_asking(&selection.to_string(), TimeoutKind::Delete);
+    let budget = op.begin_asking(&selection.to_string(), TimeoutKind::Delete);
+    let Budget { limit, deadline } = budget;
     selection.kind = cluster
         .proper_kind(&selection.api_version, selection.kind, deadline)
         .await;
-    let namespace = if op.scope.namespace.is_empty() {
-        "default"
-    } else {
-        &op.scope.namespace
-    };
+    let namespace = write::default_namespace(op);
     let target =
         match watch::resolve(&cluster, &selection, namespace, Instant::now(), deadline).await {
             Ok(target) => target,
@@ -131,19 +128,18 @@ async fn remove(
             Err(error) => return Err(cannot(format!("delete {selection}"), &error, limit)),
         };
     op.touch(&cluster, &target, selection.labels);
-    // One that is named and has no expectation to meet need not be read first.
-    let objects: Vec<(Target, Option<Value>)> = if target.name.is_some() && delete.expect.is_empty()
-    {
-        vec![(target, None)]
-    } else {
-        let found = cluster
-            .read(&target, deadline)
-            .await
-            .map_err(|error| cannot(format!("read {target}"), &error, limit))?;
-        found
+    // Each deletion names the UID that was read. If it had to be sent again without one, it could
+    // remove the object that an operator has made in the meantime.
+    let objects: Vec<(Target, Option<Value>)> = match cluster.read(&target, deadline).await {
+        Ok(found) => found
             .into_iter()
             .map(|object| (Target::of(target.resource.clone(), &object), Some(object)))
-            .collect()
+            .collect(),
+        // A user may have the right to delete what they may not read.
+        Err(error) if error.is_forbidden() && target.name.is_some() && delete.expect.is_empty() => {
+            vec![(target.clone(), None)]
+        }
+        Err(error) => return Err(cannot(format!("read {target}"), &error, limit)),
     };
     if objects.is_empty() && !delete.expect.is_empty() {
         op.attempt.notice(
@@ -154,17 +150,9 @@ async fn remove(
     let mut lingering = Vec::new();
     let mut failure = None;
     for (target, object) in objects {
-        match ask(
-            op,
-            delete,
-            &cluster,
-            &target,
-            object,
-            Budget { limit, deadline },
-        )
-        .await
-        {
-            Ok(object) => lingering.extend(object.map(|object| (target, object))),
+        match ask(op, delete, &cluster, &target, object, budget).await {
+            Ok(Some(object)) => lingering.push((target, object)),
+            Ok(None) => {}
             Err(problem) => failure = failure.or(Some(problem)),
         }
     }

@@ -89,12 +89,9 @@ pub fn conclude(
         op.print(&stderr.text);
     }
     let (error, failure) = failure.unzip();
-    let bindings = bind_output(
-        &bind_output(&op.scope.bindings, "stdout", stdout),
-        "stderr",
-        stderr,
-    )
-    .with("error", error.into());
+    let bindings = op.scope.bindings.with("error", error.into());
+    let bindings = bind_output(&bindings, "stdout", stdout);
+    let bindings = bind_output(&bindings, "stderr", stderr);
     match (tree, failure) {
         (None, Some(failure)) => return Err(failure),
         (None, None) => {}

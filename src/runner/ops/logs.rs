@@ -121,7 +121,7 @@ pub async fn run(op: &mut OperationRun<'_>, logs: &Logs) -> Checked {
             let lines: Vec<&str> = tail.lines().collect();
             let last = lines[lines.len().saturating_sub(SHOWN_LINES)..]
                 .iter()
-                .map(|line| format!("| {}", console::truncate_str(line, 300, "…")));
+                .map(|line| format!("| {}", crate::source::shorten(line, 300)));
             Diagnostic::error(format!("the log of {pod} does not match{}", limit.after()))
                 .detail("it ends with:")
                 .details(last)

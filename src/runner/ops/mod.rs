@@ -35,6 +35,7 @@ use tokio_util::sync::CancellationToken;
 use super::attempt::AttemptState;
 use super::{interrupted, unwinding};
 use crate::clock::brief;
+use crate::event::DocumentResult;
 use crate::scope::{Scope, with_read_limits};
 use crate::source::Diagnostic;
 use crate::spec::{Action, Operation};
@@ -56,6 +57,8 @@ pub struct OperationReport {
     /// One for each document that failed.
     pub failures: Vec<Diagnostic>,
     pub skipped: Option<String>,
+    /// Empty unless it had several.
+    pub documents: Vec<DocumentResult>,
     pub outputs: Vec<Output>,
     /// What the failures are about.
     pub blamed: Vec<Subject>,
@@ -114,6 +117,7 @@ async fn once(
         stop: stop.clone(),
         report,
         touched: Vec::new(),
+        document_began: None,
     };
     let grace = operation.action.traits().stop_grace;
     let outcome = if stop.is_cancelled() {
@@ -126,6 +130,9 @@ async fn once(
         }
     };
     op.record(outcome);
+    if op.report.documents.len() == 1 {
+        op.report.documents.clear();
+    }
     op.report
 }
 
@@ -198,7 +205,7 @@ fn abridged(output: &str) -> String {
     let head = output.floor_char_boundary(OUTPUT_END);
     let tail = output.ceil_char_boundary(output.len() - OUTPUT_END);
     format!(
-        "{}\n[output truncated: its middle is left out here]\n{}",
+        "{}…\n[output truncated: its middle is left out here]\n…{}",
         &output[..head],
         &output[tail..]
     )

@@ -9,8 +9,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Checked, OperationReport, documents};
 use crate::check::Tree;
+use crate::clock::Moment;
 use crate::cluster::{ApiError, Cluster, Deadline, Target};
-use crate::event::EventKind;
+use crate::event::{DocumentResult, EventKind};
 use crate::expr::Bindings;
 use crate::runner::attempt::AttemptState;
 use crate::runner::window::not_installed;
@@ -36,6 +37,8 @@ pub(super) struct OperationRun<'a> {
     pub report: OperationReport,
     /// What the document in hand is about.
     pub touched: Vec<Subject>,
+    /// When the document in hand was turned to.
+    pub document_began: Option<Moment>,
 }
 
 impl OperationRun<'_> {
@@ -61,9 +64,8 @@ impl OperationRun<'_> {
         let title = format!("{} {about}", self.operation.action.name())
             .trim_end()
             .to_owned();
-        self.report.title = self.attempt.masker().text(&title).into_owned();
+        self.report.title = title.clone();
         let test = self.attempt.info.id;
-        let title = self.report.title.clone();
         self.attempt.emit(EventKind::OperationStarted {
             test,
             title,
@@ -112,6 +114,7 @@ impl OperationRun<'_> {
 
     /// Turns to the document with this index. Every document is tried, also after one has failed.
     pub fn select_document(&mut self, index: usize) {
+        self.document_began = Some(Moment::now());
         if index > 0 {
             self.scope.number_resource(self.position.id, index + 1);
         }
@@ -120,6 +123,14 @@ impl OperationRun<'_> {
     /// Takes the outcome of one document, or of the whole.
     pub fn record(&mut self, outcome: Checked) {
         let touched = std::mem::take(&mut self.touched);
+        if let Some(started) = self.document_began.take() {
+            let failure = outcome.clone().err();
+            self.report.documents.push(DocumentResult {
+                started,
+                ended: Moment::now(),
+                failure: failure.map(|failure| failure.or_at(&self.operation.span)),
+            });
+        }
         let Err(failure) = outcome else { return };
         self.report.blamed.extend(touched);
         match self.report.failures.get_mut(MOST_FAILURES - 1) {

@@ -1,6 +1,7 @@
 //! `script` and `command`.
 
 use std::ffi::OsString;
+use std::io::{self, ErrorKind};
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
@@ -11,14 +12,16 @@ use super::{Checked, expect, interrupted};
 use crate::clock::brief;
 use crate::cluster::{Resource, Target};
 use crate::process::{self, Ending, Launch};
-use crate::scope::{Budget, DefaultCluster};
-use crate::source::Diagnostic;
-use crate::spec::{Binding, Command, Process, Script, TimeoutKind};
+use crate::scope::{Budget, DefaultCluster, Limit};
+use crate::source::{Diagnostic, shorten};
+use crate::spec::{Action, Binding, Command, Process, Script, TimeoutKind};
 use crate::value::Value;
 use crate::watch::{StateWatch, Update};
 
 /// How long a new namespace's default ServiceAccount is waited for.
 const ACCOUNT: Duration = Duration::from_secs(2);
+
+const LONGEST_TITLE: usize = 80;
 
 type Environment = Vec<(String, OsString)>;
 
@@ -32,11 +35,10 @@ pub async fn script(op: &mut OperationRun<'_>, script: &Script) -> Checked {
     let is_telling =
         |line: &&str| !line.is_empty() && !line.starts_with('#') && !line.starts_with("set ");
     let mut lines = content.lines().map(str::trim).filter(is_telling);
-    let shown = format!(
-        "{}{}",
-        lines.next().unwrap_or_default(),
-        if lines.next().is_some() { " …" } else { "" }
-    );
+    let mut shown = lines.next().unwrap_or_default().to_owned();
+    if lines.next().is_some() {
+        shown.push_str(" …");
+    }
     let env = environment(op, &script.process)?;
     run(
         op,
@@ -67,9 +69,7 @@ pub async fn command(op: &mut OperationRun<'_>, command: &Command) -> Checked {
         } else {
             own.or(inherited)
         };
-        value
-            .map(|value| value.to_string_lossy().into_owned())
-            .filter(|value| !value.is_empty())
+        value.map(|value| value.to_string_lossy().into_owned())
     };
     let args: Vec<String> = command.args.iter().map(|arg| expand(arg, lookup)).collect();
     // As written, since a variable may hold a credential.
@@ -82,30 +82,28 @@ pub async fn command(op: &mut OperationRun<'_>, command: &Command) -> Checked {
     run(op, &command.process, &command.entrypoint, args, env, &shown).await
 }
 
-/// Replaces `$NAME` and `${NAME}`. `$$` is a dollar, and a name with no value stays as `$NAME`.
+/// Replaces `$NAME` and `${NAME}`. `$$` is a dollar, and a name that is not set stays as `$NAME`.
 fn expand(text: &str, lookup: impl Fn(&str) -> Option<String>) -> String {
     let mut expanded = String::new();
     let mut rest = text;
     while let Some((before, after)) = rest.split_once('$') {
         expanded.push_str(before);
-        let (name, tail) = match after
+        if let Some(tail) = after.strip_prefix('$') {
+            expanded.push('$');
+            rest = tail;
+            continue;
+        }
+        let braced = after
             .strip_prefix('{')
-            .and_then(|inside| inside.split_once('}'))
-        {
-            Some(braced) => braced,
-            None if after.starts_with('$') => ("", &after[1..]),
-            None => after.split_at(
-                after
-                    .find(|it: char| !it.is_ascii_alphanumeric() && it != '_')
-                    .unwrap_or(after.len()),
-            ),
-        };
-        expanded.push_str(
-            &Some(name)
-                .filter(|name| !name.is_empty())
-                .and_then(&lookup)
-                .unwrap_or_else(|| format!("${name}")),
-        );
+            .and_then(|inside| inside.split_once('}'));
+        let (name, tail) = braced.unwrap_or_else(|| {
+            let end = after.find(|it: char| !it.is_ascii_alphanumeric() && it != '_');
+            after.split_at(end.unwrap_or(after.len()))
+        });
+        match lookup(name) {
+            Some(value) => expanded.push_str(&value),
+            None => expanded.extend(["$", name]),
+        }
         rest = tail;
     }
     expanded + rest
@@ -185,7 +183,10 @@ async fn await_account(op: &OperationRun<'_>) {
     loop {
         match state_watch.next().await {
             Ok(Some(Update::Snapshot(found))) if found.is_empty() => {}
-            Ok(None) => return op.attempt.run.lacks_accounts.store(true, Ordering::Relaxed),
+            Ok(None) => {
+                op.attempt.run.lacks_accounts.store(true, Ordering::Relaxed);
+                return;
+            }
             _ => return,
         }
     }
@@ -201,82 +202,88 @@ async fn run(
 ) -> Checked {
     op.report.is_private = process.skip_log_output;
     op.stop.run_until_cancelled(await_account(op)).await;
-    let shown = op
-        .attempt
-        .masker()
-        .text(if process.skip_command_output {
-            ""
-        } else {
-            shown
-        })
-        .into_owned();
-    let Budget { limit, .. } = op.begin(&console::truncate_str(&shown, 80, "…"), TimeoutKind::Exec);
-    let dir = op
-        .scope
-        .path(process.work_dir.as_deref().unwrap_or_default());
-    let finished = process::run_script(
-        &Launch {
-            program: program.to_owned(),
-            args,
-            env,
-            dir,
-        },
-        limit.duration,
-        &op.stop,
-    )
-    .await;
+    let title = if process.skip_command_output {
+        String::new()
+    } else {
+        shorten(&op.attempt.masker().text(shown), LONGEST_TITLE).into_owned()
+    };
+    let Budget { limit, .. } = op.begin(&title, TimeoutKind::Exec);
+    let launch = Launch {
+        program: program.to_owned(),
+        args,
+        env,
+        dir: op
+            .scope
+            .path(process.work_dir.as_deref().unwrap_or_default()),
+    };
+    let finished = process::run_script(&launch, limit.duration, &op.stop).await;
     if let Some(group) = finished.group {
         op.attempt.keep_running(group);
     }
+    let output = [&finished.stdout, &finished.stderr];
+    let outcome = match failure_of(op, program, finished.ending, limit) {
+        Ok(failure) => expect::conclude(op, process.check.as_ref(), output, failure),
+        Err(problem) => expect::conclude(op, None, output, Some((String::new(), problem))),
+    };
+    if process.skip_command_output {
+        outcome.map_err(|failure| failure.or_at(&op.operation.span).without_source())
+    } else {
+        outcome
+    }
+}
+
+/// `$error` and how to say it, if the program failed. The `Err` is for an ending that says nothing
+/// about the program, and that no `check` may accept.
+fn failure_of(
+    op: &OperationRun<'_>,
+    program: &str,
+    ending: Ending,
+    limit: Limit,
+) -> Result<Option<(String, Diagnostic)>, Diagnostic> {
     let what = format!("the {}", op.operation.action.name());
-    let failed = |error: String, message: String| Some((error, Diagnostic::error(message)));
-    let (failure, check) = match finished.ending {
-        Ending::Exited(0) => (None, process.check.as_ref()),
+    let failure = match ending {
+        Ending::Exited(0) => return Ok(None),
         Ending::Exited(code) => (
-            failed(
-                format!("exit status {code}"),
-                format!("{what} failed with exit status {code}"),
-            ),
-            process.check.as_ref(),
+            format!("exit status {code}"),
+            Diagnostic::error(format!("{what} failed with exit status {code}")),
         ),
         Ending::Signalled(number) => {
             let name = signal_name(number);
             (
-                failed(
-                    format!("signal: {name}"),
-                    format!("{what} was ended by a signal: {name}"),
-                ),
-                process.check.as_ref(),
+                format!("signal: {name}"),
+                Diagnostic::error(format!("{what} was ended by a signal: {name}")),
             )
         }
         Ending::TimedOut => {
-            let failure = Diagnostic::error(format!(
-                "{what} timed out after {}, and was killed",
-                brief(limit.duration)
-            ));
+            let after = brief(limit.duration);
+            let message = format!("{what} timed out after {after}, and was killed");
             (
-                Some(("signal: killed".to_owned(), failure.detail(limit.explain()))),
-                process.check.as_ref(),
+                "signal: killed".to_owned(),
+                Diagnostic::error(message).detail(limit.explain()),
             )
         }
-        Ending::NotStarted(error) => (
-            failed(
-                format!("exec: \"{program}\": {error}"),
-                format!("cannot start {program}: {error}"),
-            ),
-            process.check.as_ref(),
-        ),
-        Ending::Stopped => (Some((String::new(), interrupted())), None),
-    };
-    let outcome = expect::conclude(op, check, [&finished.stdout, &finished.stderr], failure);
-    let hides = |failure: Diagnostic| {
-        if process.skip_command_output {
-            failure.or_at(&op.operation.span).without_source()
-        } else {
-            failure
+        Ending::NotStarted(error) => {
+            let problem = Diagnostic::error(format!("cannot start {program}: {error}"));
+            let is_command = matches!(op.operation.action, Action::Command(_));
+            // As in Chainsaw, a `command` can be there to check that a program is not installed.
+            if !is_command || error.kind() != ErrorKind::NotFound {
+                return Err(with_help(problem, &error));
+            }
+            (format!("exec: \"{program}\": {error}"), problem)
         }
+        Ending::Stopped => return Err(interrupted()),
     };
-    outcome.map_err(hides)
+    Ok(Some(failure))
+}
+
+fn with_help(problem: Diagnostic, error: &io::Error) -> Diagnostic {
+    use nix::errno::Errno;
+    match error.raw_os_error().map(Errno::from_raw) {
+        Some(Errno::EMFILE | Errno::ENFILE | Errno::EAGAIN | Errno::ENOMEM) => {
+            problem.help("run fewer tests at once with --parallel, or raise the limits of `ulimit`")
+        }
+        _ => problem,
+    }
 }
 
 /// As Go spells them, since tests compare `$error` with these.

@@ -11,7 +11,7 @@ use crate::check;
 use crate::clock::Moment;
 use crate::cluster::{ApiError, Backoff, Cluster, PatchKind, Target, Write, one_read_from_now};
 use crate::object::KubeObject;
-use crate::ownership::Ticket;
+use crate::ownership::{CreatedObject, Ticket};
 use crate::runner::recording::ObservedVia;
 use crate::runner::window::not_installed;
 use crate::scope::Budget;
@@ -73,16 +73,13 @@ pub async fn run(
     let documents = op.documents(documents, TimeoutKind::Apply).await?;
     for (index, document) in documents.iter().enumerate() {
         op.select_document(index);
-        let outcome = write(op, verb, document, options).await;
-        let is_secret = document.get("kind").and_then(Node::as_str) == Some("Secret");
-        let placed = |failure: Diagnostic| failure.or_at(&document.span);
-        op.record(outcome.map_err(placed).map_err(|failure| {
-            if is_secret {
-                failure.without_source()
-            } else {
-                failure
-            }
-        }));
+        let mut outcome = write(op, verb, document, options)
+            .await
+            .map_err(|failure| failure.or_at(&document.span));
+        if document.get("kind").and_then(Node::as_str) == Some("Secret") {
+            outcome = outcome.map_err(Diagnostic::without_source);
+        }
+        op.record(outcome);
     }
     op.name_by_documents(&documents)
 }
@@ -99,13 +96,18 @@ async fn write(
     let Budget { limit, deadline } = op.begin_asking(&manifest.title(), TimeoutKind::Apply);
     let what = format!("{} {}", op.operation.action.name(), manifest.title());
     let new_kind = Instant::now() + NEW_KIND;
-    let patience = if matches!(verb, Verb::Apply(_)) {
+    let kind_deadline = if matches!(verb, Verb::Apply(_)) {
         deadline - LAST_TRY
     } else {
         new_kind.min(deadline - LAST_TRY)
     };
     let resource = match cluster
-        .await_resource(manifest.api_version(), manifest.kind(), patience, deadline)
+        .await_resource(
+            manifest.api_version(),
+            manifest.kind(),
+            kind_deadline,
+            deadline,
+        )
         .await
     {
         Ok(resource) => resource,
@@ -118,14 +120,7 @@ async fn write(
         Err(error) => return Err(cannot(what, &error, limit)),
     };
     if resource.namespaced && manifest.namespace().is_none() {
-        manifest = manifest.with(
-            &["metadata", "namespace"],
-            if op.scope.namespace.is_empty() {
-                "default"
-            } else {
-                &op.scope.namespace
-            },
-        );
+        manifest = manifest.with(&["metadata", "namespace"], default_namespace(op));
     }
     let target = Target::of(resource, &manifest);
     op.touch(&cluster, &target, Default::default());
@@ -204,6 +199,15 @@ async fn write(
             return Err(failure);
         }
         earlier = Some(failure);
+    }
+}
+
+/// Where an object goes that names no namespace.
+pub fn default_namespace<'a>(op: &'a OperationRun<'_>) -> &'a str {
+    if op.scope.namespace.is_empty() {
+        "default"
+    } else {
+        &op.scope.namespace
     }
 }
 
@@ -398,7 +402,7 @@ impl Writing<'_> {
                         && matches!(self.verb, Verb::Apply(_))
                         && Instant::now() < write.deadline =>
                 {
-                    is_absent = false
+                    is_absent = false;
                 }
                 sent => return Ok(sent),
             }
@@ -414,13 +418,15 @@ impl Writing<'_> {
             ..
         } = self;
         let ticket = self.intend(op);
-        let sent = match server_side {
-            true => {
-                cluster
-                    .patch(target, PatchKind::Apply, manifest, *write)
-                    .await
-            }
-            false => cluster.create(target, manifest, *write).await,
+        if ticket.is_some() && !op.attempt.goes_with_namespace(cluster, target) {
+            op.attempt.run.journal.flush().await;
+        }
+        let sent = if server_side {
+            cluster
+                .patch(target, PatchKind::Apply, manifest, *write)
+                .await
+        } else {
+            cluster.create(target, manifest, *write).await
         };
         self.own(op, ticket, sent)
     }
@@ -430,11 +436,11 @@ impl Writing<'_> {
         if self.write.dry_run || op.scope.skip_delete {
             return None;
         }
-        let needs_journal = !op.attempt.goes_with_namespace(&self.cluster, &self.target);
-        let mut created = op
-            .attempt
-            .run
-            .intend(&self.cluster, &self.target, needs_journal);
+        let journal = op.attempt.run.journal_for(&self.cluster);
+        let mut created = CreatedObject::new(journal, &self.cluster, &self.target);
+        if !op.attempt.goes_with_namespace(&self.cluster, &self.target) {
+            created.claim();
+        }
         created.propagation = op.scope.propagation;
         Some(op.attempt.inventory().add(op.position.step, created))
     }
@@ -456,8 +462,12 @@ impl Writing<'_> {
                 })
             }
             Err(error) => {
-                if let Some(ticket) = ticket.filter(|_| !error.is_transient()) {
-                    op.attempt.inventory().cancel(ticket);
+                if let Some(ticket) = ticket {
+                    if !error.is_transient() {
+                        op.attempt.inventory().cancel(ticket);
+                    } else if error.is_refusal() {
+                        op.attempt.inventory().note_refusal(ticket);
+                    }
                 }
                 Err(error)
             }

@@ -249,7 +249,7 @@ fn reason_lines(reason: &str) -> Vec<String> {
         .map(str::trim)
         .filter(|line| !line.is_empty())
         .collect();
-    let shorten = |line: &&str| console::truncate_str(line, LONGEST_REASON_LINE, "…").into_owned();
+    let shorten = |line: &&str| crate::source::shorten(line, LONGEST_REASON_LINE).into_owned();
     // A program's last words matter most, and an exception's first.
     let is_telling =
         |line: &&&str| line.contains("Exception") || line.to_lowercase().contains("error");

@@ -1,0 +1,60 @@
+//! One run of a suite: passes its events to the reporters, and closes its journal.
+
+use std::pin::pin;
+
+use futures::FutureExt;
+
+use super::output;
+use super::signals::Signals;
+use crate::clock::Moment;
+use crate::event::{Event, EventKind};
+use crate::report::Reporters;
+use crate::runner::{self, Options};
+use crate::source::Diagnostic;
+use crate::spec::Suite;
+
+/// The reporters know afterwards whether the run has passed.
+pub async fn execute(suite: Suite, options: Options, reporters: &mut Reporters, signals: &Signals) {
+    let (sender, mut events) = tokio::sync::mpsc::unbounded_channel();
+    let journal = signals.journal();
+    let stop = signals.stop.clone();
+    let mut running = tokio::spawn(runner::run(suite, options, journal.clone(), sender, stop));
+    // A fused future is never ready a second time, so each of these is told of once.
+    let mut interruption = pin!(signals.stop.cancelled().fuse());
+    let mut trouble = pin!(journal.trouble().fuse());
+    let summary = loop {
+        let event = tokio::select! {
+            biased;
+            () = &mut interruption => now(EventKind::Interrupted {
+                signal: signals.received().unwrap_or_default(),
+            }),
+            diagnostic = &mut trouble => now(EventKind::Notice { test: None, diagnostic }),
+            Some(event) = events.recv() => event,
+            summary = &mut running => break summary,
+        };
+        reporters.handle(&event);
+    };
+    while let Ok(event) = events.try_recv() {
+        reporters.handle(&event);
+    }
+    journal.recheck().await;
+    let left = journal.close();
+    if let Some(left) = &left {
+        output::tell(&left.problem);
+        reporters.ensure_failure(&left.problem);
+    }
+    let Ok(mut summary) = summary else {
+        output::tell(&Diagnostic::error("a bug in kerf stopped the run"));
+        return;
+    };
+    summary.signal = signals.received();
+    summary.objects_left = left.map_or(0, |left| left.count);
+    reporters.handle(&now(EventKind::RunFinished { summary }));
+}
+
+fn now(kind: EventKind) -> Event {
+    Event {
+        at: Moment::now(),
+        kind,
+    }
+}

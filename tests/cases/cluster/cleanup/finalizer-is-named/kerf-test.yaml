@@ -1,0 +1,9 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: a}
+spec:
+  timeouts: {apply: 30s, exec: 1m}
+  steps:
+  - try:
+    - apply: {resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: free}}}
+    - apply: {resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: held, finalizers: [example.com/hold]}}}

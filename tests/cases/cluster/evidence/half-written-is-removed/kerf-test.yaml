@@ -1,0 +1,14 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: a}
+spec:
+  timeouts: {apply: 30s, exec: 1m}
+  steps:
+  - try:
+    - apply:
+        resource:
+          apiVersion: v1
+          kind: ConfigMap
+          metadata: {name: big}
+          data: {a: "(pad_right('x', `50000`, 'x'))"}
+    - script: {content: exit 1}

@@ -1,0 +1,12 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: a}
+spec:
+  timeouts: {apply: 30s, exec: 1m}
+  steps:
+  - try:
+    - script:
+        content: |
+          head -c 200000000 /dev/zero | tr '\0' x
+          echo
+          grep VmHWM /proc/$PPID/status > peak || true

@@ -1,0 +1,10 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: a}
+spec:
+  timeouts: {apply: 30s, exec: 1m}
+  steps:
+  - try:
+    - create:
+        timeout: 2s
+        resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}
