@@ -1,9 +1,15 @@
 //! Cuts a recording down to a size, oldest versions first, and leaves a gap where they were.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use crate::object::{Change, KubeObject};
 use crate::timeline::{Entry, Gap, Stream, Version};
+use crate::value::Value;
+
+/// Once whole objects are lost, no later moment is complete either. The format gives every gap an
+/// end, so that gap's is put beyond the end of any recording.
+const REST_OF_ANY_RECORDING: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// Makes the streams fit in about `limit` bytes. A small stream loses nothing to a large one.
 pub fn trim(streams: &mut [Stream], mut limit: usize) {
@@ -23,11 +29,12 @@ pub fn trim(streams: &mut [Stream], mut limit: usize) {
     }
 }
 
+/// Half of the share is for the newest entries, and half for the objects as they stood before
+/// those. `sizes` has the size of each entry.
 fn cut(stream: &mut Stream, sizes: &[usize], share: usize) {
-    // The rest of the share is for the objects as they stood at the cut.
     let recent = fitting(sizes.iter().rev().copied(), share / 2);
-    let tail = stream.entries.split_off(sizes.len() - recent);
-    let (Some(first), Some(last)) = (stream.entries.first(), stream.entries.last()) else {
+    let (old, tail) = stream.entries.split_at(sizes.len() - recent);
+    let (Some(first), Some(last)) = (old.first(), old.last()) else {
         return;
     };
     let from = match first {
@@ -35,23 +42,9 @@ fn cut(stream: &mut Stream, sizes: &[usize], share: usize) {
         Entry::Gap(gap) => gap.from,
     };
     let at = last.at();
-    let mut standing: HashMap<&str, (usize, &Version)> = HashMap::new();
-    for (index, entry) in stream.entries.iter().enumerate() {
-        match entry {
-            Entry::Version(version) if version.change == Change::Deleted => {
-                standing.remove(version.object.uid())
-            }
-            Entry::Version(version) => standing.insert(version.object.uid(), (index, version)),
-            Entry::Gap(_) => None,
-        };
-    }
-    let mut standing: Vec<_> = standing.into_values().collect();
-    standing.sort_by_key(|(index, _)| *index);
-    let lost = standing.len()
-        - fitting(
-            standing.iter().rev().map(|(index, _)| sizes[*index]),
-            share / 2,
-        );
+    let standing = standing_objects(old);
+    let newest_first = standing.iter().rev().map(|(index, _)| sizes[*index]);
+    let lost = standing.len() - fitting(newest_first, share / 2);
     let gap = if lost == 0 {
         Gap {
             from,
@@ -59,37 +52,56 @@ fn cut(stream: &mut Stream, sizes: &[usize], share: usize) {
             reason: "older versions were cut to fit the size limit".to_owned(),
         }
     } else {
-        // Without every object, no later moment is whole either.
-        let reason =
-            format!("older versions and {lost} whole objects were cut to fit the size limit");
         Gap {
             from,
-            until: at + std::time::Duration::from_secs(365 * 24 * 3600),
-            reason,
+            until: at + REST_OF_ANY_RECORDING,
+            reason: format!(
+                "older versions and {lost} whole objects were cut to fit the size limit"
+            ),
         }
     };
-    let listed = standing.iter().skip(lost).map(|(_, version)| {
-        Entry::Version(Version {
+    let mut entries = vec![Entry::Gap(gap)];
+    for (_, object) in &standing[lost..] {
+        entries.push(Entry::Version(Version {
             at,
             earliest: None,
             change: Change::Listed,
-            object: version.object.clone(),
-        })
-    });
-    stream.entries = [Entry::Gap(gap)]
-        .into_iter()
-        .chain(listed)
-        .chain(tail)
-        .collect();
+            object: (*object).clone(),
+        }));
+    }
+    entries.extend_from_slice(tail);
+    stream.entries = entries;
+}
+
+/// The last version of each object that was not deleted, with its index, the oldest first.
+fn standing_objects(entries: &[Entry]) -> Vec<(usize, &Value)> {
+    let mut by_uid = HashMap::new();
+    for (index, entry) in entries.iter().enumerate() {
+        let Some(Version { change, object, .. }) = entry.version() else {
+            continue;
+        };
+        if *change == Change::Deleted {
+            by_uid.remove(object.uid());
+        } else {
+            by_uid.insert(object.uid(), (index, object));
+        }
+    }
+    let mut standing: Vec<_> = by_uid.into_values().collect();
+    standing.sort_by_key(|(index, _)| *index);
+    standing
 }
 
 /// How many of the first sizes fit in `room`.
-fn fitting(sizes: impl Iterator<Item = usize>, room: usize) -> usize {
-    sizes
-        .scan(room, |room, size| {
-            room.checked_sub(size).map(|left| *room = left)
-        })
-        .count()
+fn fitting(sizes: impl Iterator<Item = usize>, mut room: usize) -> usize {
+    let mut count = 0;
+    for size in sizes {
+        if size > room {
+            break;
+        }
+        room -= size;
+        count += 1;
+    }
+    count
 }
 
 pub fn entry_size(entry: &Entry) -> usize {

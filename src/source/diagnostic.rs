@@ -72,6 +72,20 @@ pub struct Parts {
     pub details: Vec<String>,
     /// The fix.
     pub help: Option<String>,
+    /// The version that broke a check, which the timeline page then shows first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub culprit: Option<Culprit>,
+    /// All that failed to match was in fields that a user writes, so no controller is to blame.
+    #[serde(skip)]
+    pub is_about_spec: bool,
+}
+
+/// Names one version of one object.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Culprit {
+    pub uid: String,
+    pub resource_version: String,
 }
 
 impl Diagnostic {
@@ -85,6 +99,8 @@ impl Diagnostic {
             label: None,
             details: Vec::new(),
             help: None,
+            culprit: None,
+            is_about_spec: false,
         }))
     }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use diagnostic::{Diagnostic, Excerpt, FailureKind, Severity};
+pub use diagnostic::{Culprit, Diagnostic, Excerpt, FailureKind, Severity};
 
 /// A file's text, under the path by which the user would open it.
 #[derive(Debug)]

@@ -1,13 +1,12 @@
 //! The timeline page: one HTML file that needs nothing outside itself.
 
-#[cfg(test)]
-mod browser;
 mod data;
 mod edits;
 mod placing;
 mod state;
 #[cfg(test)]
 mod tests;
+mod verdict;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -15,15 +14,16 @@ use ring::digest::{SHA256, digest};
 
 use super::{About, Evidence};
 use crate::clock::brief;
-use crate::event::{Failure, Phase};
-use crate::source::printable;
 use crate::spec::Lifecycles;
+use verdict::escape;
 
 const STYLE: &str = include_str!("assets/page.css");
 const BODY: &str = include_str!("assets/body.html");
 const SCRIPT: &str = concat!(
     include_str!("assets/common.js"),
+    include_str!("assets/yaml.js"),
     include_str!("assets/inspector.js"),
+    include_str!("assets/rows.js"),
     include_str!("assets/lanes.js"),
     include_str!("assets/timeline.js"),
     include_str!("assets/logs.js"),
@@ -40,13 +40,12 @@ pub fn render(evidence: &Evidence, lifecycles: &Lifecycles) -> serde_json::Resul
         "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{}'; base-uri 'none'",
         hash(SCRIPT)
     );
-    let (tone, word) = match (
-        about.attempt.failures.is_empty(),
-        about.test.file.is_empty(),
-    ) {
-        (false, _) => ("bad", "Failed"),
-        (true, false) => ("good", "Passed"),
-        (true, true) => ("plain", "Recorded"),
+    let (tone, word) = if !about.attempt.failures.is_empty() {
+        ("bad", "Failed")
+    } else if about.test.file.is_empty() {
+        ("plain", "Recorded")
+    } else {
+        ("good", "Passed")
     };
     Ok(format!(
         r#"<!DOCTYPE html>
@@ -61,7 +60,7 @@ pub fn render(evidence: &Evidence, lifecycles: &Lifecycles) -> serde_json::Resul
 </head>
 <body>
 <header class="bar">
-<span class="pill {tone}">{word}</span><h1>{title}</h1><span class="faint">{facts}</span>
+<span class="pill {tone}">{word}</span><h1>{title}</h1>{simulation}<span class="faint">{facts}</span>
 <button id="theme" class="push">Light or dark</button>
 </header>
 <main>
@@ -73,116 +72,38 @@ pub fn render(evidence: &Evidence, lifecycles: &Lifecycles) -> serde_json::Resul
 "#,
         title = escape(&about.test.title()),
         facts = escape(&facts(about)),
-        verdict = verdict(about),
-        omissions = omissions(about),
+        simulation = simulation(about),
+        verdict = verdict::cards(about),
+        omissions = verdict::omissions(about),
     ))
 }
 
-fn facts(
-    About {
-        test,
-        attempt,
-        number,
-        ..
-    }: &About,
-) -> String {
-    let facts = [
-        (!test.file.is_empty()).then(|| format!("{}:{}", test.file, test.line)),
-        test.round.map(|round| format!("round {round}")),
-        attempt
-            .was_simulated()
-            .then(|| "on a simulated node".to_owned()),
-        (*number > 1).then(|| format!("attempt {number}")),
-        attempt
-            .namespace
-            .as_ref()
-            .map(|namespace| format!("namespace {namespace}")),
-        Some(
-            attempt
-                .started
-                .0
-                .strftime("%Y-%m-%d %H:%M:%S UTC")
-                .to_string(),
-        ),
-        Some(brief(attempt.ended.since(attempt.started))),
-    ];
-    facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
-}
-
-/// It is plain HTML, so that it can be read where scripts do not run.
-fn verdict(About { attempt, .. }: &About) -> String {
-    let failure = |Failure {
-                       at,
-                       phase,
-                       step,
-                       diagnostic,
-                   }: &Failure| {
-        let what = if *phase == Phase::Cleanup {
-            "Cleanup failed"
-        } else {
-            "Failed"
-        };
-        let step = step
-            .as_ref()
-            .map(|step| format!(" in {step}"))
-            .unwrap_or_default();
-        let rendered = diagnostic.render(false);
-        let rest = rendered.split_once('\n').map_or("", |(_, rest)| rest);
-        let message = diagnostic.message.lines().next().unwrap_or_default();
-        article(
-            &format!("{what} at {}{step}", at.offset(attempt.started)),
-            message,
-            rest,
-        )
-    };
-    let failures: String = attempt.failures.iter().map(failure).collect();
-    let causes: String = attempt
-        .causes
-        .iter()
-        .map(|cause| article("Likely cause", &cause.summary, &cause.details.join("\n")))
-        .collect();
-    let cards = [("failures", failures), ("causes", causes)]
-        .into_iter()
-        .filter(|(_, articles)| !articles.is_empty());
-    let cards: String = cards
-        .map(|(class, articles)| format!("<section class=\"card {class}\">{articles}</section>\n"))
-        .collect();
-    if cards.is_empty() {
-        cards
-    } else {
-        format!("<div id=\"verdict\">\n{cards}</div>\n")
+fn facts(about: &About) -> String {
+    let About { test, attempt, .. } = about;
+    let mut facts = Vec::new();
+    if !test.file.is_empty() {
+        facts.push(format!("{}:{}", test.file, test.line));
     }
-}
-
-fn article(caption: &str, heading: &str, text: &str) -> String {
-    let text = if text.is_empty() {
-        String::new()
-    } else {
-        format!("<pre>{}</pre>", escape(text))
-    };
-    format!(
-        "<article><p class=\"caption\">{}</p><h2>{}</h2>{text}</article>",
-        escape(caption),
-        escape(heading)
-    )
-}
-
-fn omissions(about: &About) -> String {
-    if about.omissions.is_empty() {
-        return String::new();
+    if let Some(round) = test.round {
+        facts.push(format!("round {round}"));
     }
-    let items: String = about
-        .omissions
-        .iter()
-        .map(|omission| format!("<li>{}</li>", escape(omission)))
-        .collect();
-    format!("<section class=\"card\"><h2>Not collected</h2><ul>{items}</ul></section>\n")
+    if about.number > 1 {
+        facts.push(format!("attempt {}", about.number));
+    }
+    if let Some(namespace) = &attempt.namespace {
+        facts.push(format!("namespace {namespace}"));
+    }
+    let started = attempt.started.0.strftime("%Y-%m-%d %H:%M:%S UTC");
+    facts.push(started.to_string());
+    facts.push(brief(attempt.ended.since(attempt.started)));
+    facts.join(" · ")
 }
 
-fn escape(text: &str) -> String {
-    printable(text)
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
+/// A badge, so that simulated Pods are not taken for real ones.
+fn simulation(about: &About) -> &'static str {
+    if about.attempt.was_simulated() {
+        r#"<span class="pill waiting">on a simulated node</span>"#
+    } else {
+        ""
+    }
 }

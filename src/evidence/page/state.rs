@@ -17,7 +17,7 @@ pub enum Tone {
 }
 
 pub fn of(object: &Value, lifecycles: &Lifecycles) -> (String, Tone) {
-    if object["metadata"].get("deletionTimestamp").is_some() {
+    if object.is_being_deleted() {
         return ("Terminating".to_owned(), Tone::Waiting);
     }
     let of_lifecycle = || {
@@ -49,29 +49,20 @@ pub fn of(object: &Value, lifecycles: &Lifecycles) -> (String, Tone) {
 
 /// A Pod in a crash loop is still `Running`, and one with no image is only `Pending`.
 fn stuck(object: &Value) -> Option<(String, Tone)> {
-    let lists = ["initContainerStatuses", "containerStatuses"].into_iter();
-    let states = lists
-        .flat_map(|list| object["status"][list].items())
-        .map(|status| &status["state"]);
-    let conditions = [("PodScheduled", "False"), ("ReplicaFailure", "True")].into_iter();
-    let troubles = states.flat_map(|state| [&state["waiting"], &state["terminated"]]);
-    let troubles =
-        troubles.chain(conditions.filter_map(|(kind, status)| condition(object, kind, status)));
-    let mut reasons = troubles.map(|trouble| trouble["reason"].text());
-    let reason = reasons.find(|reason| {
-        !matches!(
-            *reason,
-            "" | "ContainerCreating" | "PodInitializing" | "Completed"
-        )
-    })?;
-    Some((
-        reason.to_owned(),
-        if reason == "SchedulingGated" {
-            Tone::Waiting
-        } else {
-            Tone::Bad
-        },
-    ))
+    let mut troubles = Vec::new();
+    for status in object.container_statuses() {
+        troubles.extend([&status["state"]["waiting"], &status["state"]["terminated"]]);
+    }
+    troubles.extend(condition(object, "PodScheduled", "False"));
+    troubles.extend(condition(object, "ReplicaFailure", "True"));
+    let mut reasons = troubles.iter().map(|trouble| trouble["reason"].text());
+    let harmless = ["", "ContainerCreating", "PodInitializing", "Completed"];
+    let reason = reasons.find(|reason| !harmless.contains(reason))?;
+    let tone = match reason {
+        "SchedulingGated" => Tone::Waiting,
+        _ => Tone::Bad,
+    };
+    Some((reason.to_owned(), tone))
 }
 
 fn readiness(object: &Value) -> Option<(String, Tone)> {
@@ -86,47 +77,36 @@ fn readiness(object: &Value) -> Option<(String, Tone)> {
             .as_i64()
             .or(status["numberReady"].as_i64())
             .unwrap_or_default();
-        return Some((
-            format!("{ready}/{wanted} ready"),
-            if ready < wanted {
-                Tone::Waiting
-            } else {
-                Tone::Good
-            },
-        ));
+        let tone = if ready < wanted {
+            Tone::Waiting
+        } else {
+            Tone::Good
+        };
+        return Some((format!("{ready}/{wanted} ready"), tone));
     }
-    ["Ready", "Available", "Established"]
-        .into_iter()
-        .find_map(|kind| match condition(object, kind, "True") {
-            Some(_) => Some((kind.to_owned(), Tone::Good)),
-            None => {
-                condition(object, kind, "False").map(|_| (format!("not {kind}"), Tone::Waiting))
-            }
-        })
+    for kind in ["Ready", "Available", "Established"] {
+        if condition(object, kind, "True").is_some() {
+            return Some((kind.to_owned(), Tone::Good));
+        }
+        if condition(object, kind, "False").is_some() {
+            return Some((format!("not {kind}"), Tone::Waiting));
+        }
+    }
+    None
 }
 
 /// The colour is only a hint, taken from the words that operators commonly use.
 fn tone_of(state: &str) -> Tone {
-    let tones: [(Tone, &[&str]); 3] = [
-        (Tone::Bad, &["fail", "error", "unhealthy", "degraded"]),
-        (
-            Tone::Waiting,
-            &["pending", "suspend", "queued", "waiting", "notready"],
-        ),
-        (
-            Tone::Good,
-            &["succe", "complete", "runninghealthy", "admitted"],
-        ),
-    ];
     let state = state.to_lowercase();
-    let found = tones
-        .into_iter()
-        .find(|(_, words)| words.iter().any(|word| state.contains(word)));
-    let is_up = matches!(
-        state.as_str(),
-        "running" | "ready" | "active" | "bound" | "healthy"
-    );
-    found.map_or(if is_up { Tone::Good } else { Tone::Plain }, |(tone, _)| {
-        tone
-    })
+    let has_any = |words: &[&str]| words.iter().any(|word| state.contains(word));
+    let is_up = ["running", "ready", "active", "bound", "healthy"].contains(&state.as_str());
+    if has_any(&["fail", "error", "unhealthy", "degraded"]) {
+        Tone::Bad
+    } else if has_any(&["pending", "suspend", "queued", "waiting", "notready"]) {
+        Tone::Waiting
+    } else if is_up || has_any(&["succe", "complete", "runninghealthy", "admitted"]) {
+        Tone::Good
+    } else {
+        Tone::Plain
+    }
 }

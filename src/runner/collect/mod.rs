@@ -91,7 +91,7 @@ impl Gathered {
         let about = &self.evidence.about;
         let mut explanation = diagnose(&Scene {
             failure,
-            was_waiting: was_waiting(attempt),
+            was_waiting: was_waiting(attempt) && !failure.diagnostic.is_about_spec,
             began: attempt.started,
             subjects: &about.subjects,
             own_namespace: self.own_namespace.as_deref(),

@@ -30,6 +30,7 @@ pub use containers::is_crash_looping;
 use finding::{Finding, Trouble};
 pub use frames::fold_frames;
 pub use lives::{Life, Lives};
+pub use operator::{Level, level};
 use ranking::Suspect;
 pub use relevance::{Relevance, Subject, relevance};
 pub use statuses::condition;

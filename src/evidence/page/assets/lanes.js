@@ -1,76 +1,12 @@
-// The rows of the timeline, and how one is drawn. A row never has more elements than it has room for.
+// How a row of the timeline is drawn. A row never has more elements than it has room for.
 "use strict";
 
-/**
- * Something on a row that can be chosen.
- * @typedef {object} Stop
- * @property {number} at
- * @property {string} shape The classes of its mark, if it has one.
- * @property {boolean} notable Whether Shift and an arrow key stop at it.
- * @property {() => void} inspect
- */
-
-/** @typedef {{at: number, to: number, text: string, tone: Tone, stop: Stop}} Span */
 /** @typedef {{from: number, to: number, width: number}} View The seconds that are shown, and over how many pixels. */
 
-/**
- * @typedef {object} Row
- * @property {string} kind
- * @property {string} name
- * @property {Lane | null} lane
- * @property {Stop[]} stops In order of time.
- * @property {Span[]} spans
- */
+/** Generated names differ at their ends, so a name that is too long loses its middle. */
+const KEPT_END_OF_A_NAME = 7;
 
-/**
- * @param {string} name
- * @param {Work[]} works
- * @returns {Row}
- */
-function workRow(name, works) {
-  const spans = works.map((work) => {
-    const stop = { at: work.at, shape: "", notable: work.tone === "bad", inspect: () => inspectWork(work) };
-    return { at: work.at, to: work.to, text: work.title, tone: work.tone, stop };
-  });
-  spans.sort((a, b) => a.at - b.at);
-  return { kind: name, name: "", lane: null, stops: spans.map((span) => span.stop), spans };
-}
-
-/**
- * @param {Lane} lane
- * @returns {Row}
- */
-function objectRow(lane) {
-  /** @type {Row} */
-  const row = { kind: lane.kind, name: lane.name, lane, stops: [], spans: [] };
-  lane.versions.forEach(({ at, between, change, state }, index) => {
-    const notable = change === "deleted" || state !== lane.versions[index - 1]?.state;
-    const shape = change === "deleted" ? "tick deleted" : between ? "tick late" : "tick";
-    const stop = { at, shape, notable, inspect: () => inspectVersion(lane, index) };
-    row.stops.push(stop);
-    if (!notable) return;
-    const last = row.spans.at(-1);
-    if (last) last.to = at;
-    const [text, tone] = recording.states[state];
-    if (change !== "deleted") row.spans.push({ at, to: Math.max(at, recording.until), text, tone, stop });
-  });
-  return row;
-}
-
-/** @returns {Row[]} */
-function allRows() {
-  const objects = recording.lanes.map(objectRow);
-  /** @type {Row} */
-  const strays = { kind: "Other Events", name: "", lane: null, stops: [], spans: [] };
-  for (const event of recording.events) {
-    const shape = event.warning ? "mark warning" : "mark";
-    const row = event.lane === null ? strays : objects[event.lane];
-    row.stops.push({ at: event.at, shape, notable: event.warning, inspect: () => inspectEvent(event) });
-  }
-  const rows = [workRow("Steps", recording.steps), workRow("Operations", recording.operations), ...objects, strays];
-  rows.forEach((row) => row.stops.sort((a, b) => a.at - b.at));
-  return rows.filter((row) => row.stops.length > 0);
-}
+const faultTimes = recording.operators.flatMap(({ faults }) => faults.map((fault) => fault.at));
 
 /**
  * @param {View} view
@@ -110,13 +46,21 @@ function drawTrack(row, view) {
   const drawn = new Set();
   const hasRoom = (/** @type {string} */ look, /** @type {number} */ at) => {
     const key = `${look} ${Math.floor(pixel(view, at) / 3)}`;
-    return !drawn.has(key) && drawn.add(key);
+    const isFree = !drawn.has(key);
+    drawn.add(key);
+    return isFree;
   };
-  for (const { at, to, text, tone } of row.spans) {
+  for (const { at, to, sureFrom, text, tone } of row.spans) {
     const isSliver = pixel(view, to) - pixel(view, at) < 3;
     if (to < view.from || at > view.to || (isSliver && !hasRoom(tone, at))) continue;
     const span = track.appendChild(placed(view, `span ${tone}`, at, to));
     span.title = text;
+    const guessed = pixel(view, sureFrom) - Math.max(0, pixel(view, at));
+    if (guessed >= 1) {
+      span.classList.add("guess");
+      span.style.backgroundSize = `${Math.min(guessed, view.width)}px 100%`;
+      span.title = `${text}, from some time before ${offset(sureFrom)}`;
+    }
     if (parseFloat(span.style.width) > 24) span.append(text);
   }
   const unrecorded = { from: recording.until, to: Infinity, reason: "the evidence was collected before this" };
@@ -126,7 +70,8 @@ function drawTrack(row, view) {
   for (const { at, shape } of row.stops) {
     if (shape && at >= view.from && at <= view.to && hasRoom(shape, at)) track.append(placed(view, shape, at));
   }
-  if (recording.failedAt !== null) track.append(placed(view, "failed-at", recording.failedAt));
+  for (const at of recording.failures) if (hasRoom("failure", at)) track.append(placed(view, "failed-at", at));
+  for (const at of faultTimes) if (hasRoom("fault", at)) track.append(placed(view, "fault-at", at));
   return track;
 }
 
@@ -136,9 +81,13 @@ function drawTrack(row, view) {
  * @returns {HTMLElement}
  */
 function drawRow(row, view) {
-  const label = element("div", "label", element("span", "faint", row.kind), row.name);
+  const start = element("span", "start", row.name.slice(0, -KEPT_END_OF_A_NAME));
+  const name = element("span", "name", start, element("span", "", row.name.slice(-KEPT_END_OF_A_NAME)));
+  const kind = element("span", "kind faint", row.kind);
+  if (row.lane?.differs) kind.append(element("span", "differs", " differs"));
+  const label = element("div", "label", kind, name);
   label.title = `${row.kind} ${row.name} ${row.lane?.place ?? ""}`.trim();
-  label.style.setProperty("--depth", String(Math.min(row.lane?.depth ?? 0, 5)));
+  label.style.setProperty("--depth", String(Math.min(row.depth, 5)));
   const drawn = element("div", "row", label, drawTrack(row, view));
   drawn.classList.toggle("blamed", row.lane?.blamed ?? false);
   drawn.classList.toggle("divider", !row.lane && row.kind === "Operations");

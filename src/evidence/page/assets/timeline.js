@@ -5,6 +5,8 @@ const ROWS_AT_A_TIME = 100;
 const SHORTEST_VIEW = 0.005;
 const MARGIN = 1.03;
 
+const WHOLE_TIME = Math.max(recording.duration, recording.until, ...recording.failures, SHORTEST_VIEW) * MARGIN;
+
 const rows = allRows();
 const cursor = element("div", "cursor");
 /** @type {View} */
@@ -45,39 +47,135 @@ function drawCursor() {
  * @param {number} length
  */
 function look(from, length) {
-  const whole = Math.max(recording.duration, recording.until, SHORTEST_VIEW) * MARGIN;
-  const shown = Math.min(Math.max(length, SHORTEST_VIEW), whole);
-  view.from = Math.min(Math.max(from, 0), whole - shown);
+  const shown = Math.min(Math.max(length, SHORTEST_VIEW), WHOLE_TIME);
+  view.from = Math.min(Math.max(from, 0), WHOLE_TIME - shown);
   view.to = view.from + shown;
   draw();
+}
+
+/** @returns {number} The chosen moment if it is in view, and otherwise the middle of the view. */
+function focalMoment() {
+  const at = chosen?.stop.at;
+  return at !== undefined && at >= view.from && at <= view.to ? at : (view.from + view.to) / 2;
 }
 
 /**
  * @param {number} factor
  * @param {number} [around] The moment that stays where it is.
  */
-function zoom(factor, around = chosen?.stop.at ?? view.from) {
+function zoom(factor, around = focalMoment()) {
   look(around - (around - view.from) * factor, (view.to - view.from) * factor);
 }
 
 function fit() {
-  look(0, recording.until * MARGIN);
+  look(0, WHOLE_TIME);
 }
 
 /**
+ * Shows a stop in the inspector, and brings its time into view.
+ * @param {Row} row
+ * @param {Stop} stop
+ */
+function show(row, stop) {
+  chosen = { row, stop };
+  stop.inspect();
+  const index = matching.indexOf(row);
+  const isBelow = index >= rowLimit;
+  if (isBelow) rowLimit = index + ROWS_AT_A_TIME;
+  const length = view.to - view.from;
+  if (stop.at < view.from || stop.at > view.to) look(stop.at - length / 2, length);
+  else if (isBelow) draw();
+  else drawCursor();
+}
+
+/**
+ * Shows what the reader chose, and puts it into the address, which can then be sent or reloaded.
  * @param {Row} row
  * @param {Stop | undefined} stop
  */
 function choose(row, stop) {
   if (!stop) return;
-  chosen = { row, stop };
-  stop.inspect();
-  const isBelow = matching.indexOf(row) >= rowLimit;
-  if (isBelow) rowLimit += ROWS_AT_A_TIME;
-  const length = view.to - view.from;
-  if (stop.at < view.from || stop.at > view.to) look(stop.at - length / 2, length);
-  else if (isBelow) draw();
-  else drawCursor();
+  show(row, stop);
+  location.replace(`#row=${rows.indexOf(row)}&stop=${row.stops.indexOf(stop)}`);
+}
+
+/** Scrolls the chosen row into view within the chart, and leaves the page where it is. */
+function scrollChartToChoice() {
+  const row = drawCursor()?.getBoundingClientRect();
+  const chart = part("chart").getBoundingClientRect();
+  if (row && (row.top < chart.top + part("axis").offsetHeight || row.bottom > chart.bottom)) {
+    part("chart").scrollTop += row.top - chart.top - chart.height / 2;
+  }
+}
+
+/** @returns {boolean} Whether the address names a stop. */
+function showAddressed() {
+  const [, rowIndex, stopIndex] = /^#row=(\d+)&stop=(\d+)$/.exec(location.hash) ?? [];
+  const row = rows[Number(rowIndex)];
+  const stop = row?.stops[Number(stopIndex)];
+  if (!stop) return false;
+  if (stop !== chosen?.stop) {
+    unhide(row);
+    show(row, stop);
+    scrollChartToChoice();
+  }
+  return true;
+}
+
+/**
+ * @param {(source: Version | ClusterEvent) => boolean | undefined} isWanted
+ * @returns {{row: Row, stop: Stop} | undefined}
+ */
+function findStop(isWanted) {
+  for (const row of rows) {
+    const stop = row.stops.find(({ source }) => source && isWanted(source));
+    if (stop) return { row, stop };
+  }
+  return undefined;
+}
+
+/** @param {ClusterEvent} event */
+function revealEvent(event) {
+  const found = findStop((source) => source === event);
+  if (!found) return;
+  unhide(found.row);
+  choose(found.row, found.stop);
+  part("workbench").scrollIntoView({ block: "start" });
+  scrollChartToChoice();
+  part("rows").focus({ preventScroll: true });
+}
+
+/**
+ * Clears the filter if it hides this row.
+ * @param {Row} row
+ */
+function unhide(row) {
+  if (matching.includes(row)) return;
+  /** @type {HTMLInputElement} */ (part("filter")).value = "";
+  filter("");
+}
+
+/** @param {string} text */
+function filter(text) {
+  const words = text.toLowerCase().split(/\s+/);
+  const objects = rows.filter((row) => row.lane && words.every((word) => fitsWord(row, word)));
+  const fitting = new Set(objects);
+  matching = rows.filter((row) => !row.lane || fitting.has(row));
+  rowLimit = ROWS_AT_A_TIME;
+  draw();
+
+  const total = counted(recording.lanes.length, "object");
+  const versions = objects.reduce((sum, row) => sum + (row.lane?.versions.length ?? 0), 0);
+  const isFiltered = objects.length < recording.lanes.length;
+  part("tally").textContent = `${isFiltered ? `${objects.length} of ${total}` : total}, ${counted(versions, "version")}`;
+  part("no-match").hidden = !isFiltered || objects.length > 0;
+  part("no-match").textContent = `No object's kind or name matches “${text}”.`;
+
+  // The keys move from the chosen row, so it must be one that is shown.
+  const replacement = objects[0] ?? matching[0];
+  if (chosen && replacement && !matching.includes(chosen.row)) {
+    choose(replacement, nearest(replacement.stops, chosen.stop.at));
+  }
 }
 
 /**
@@ -106,10 +204,17 @@ function click(event) {
   const at = timeUnder(event);
   const isHigh = event.clientY - drawn.getBoundingClientRect().top < 10;
   const stops = row.stops.filter((stop) => stop.shape.startsWith("mark") === isHigh);
-  if (at < view.from) return choose(row, row.stops.findLast((stop) => !stop.shape.startsWith("mark")) ?? row.stops.at(-1));
-  const near = nearest(stops.length > 0 ? stops : row.stops, at);
-  const isClose = near?.shape && Math.abs(pixel(view, near.at) - pixel(view, at)) < 6;
-  choose(row, isClose ? near : (row.spans.findLast((span) => span.at <= at && at <= span.to)?.stop ?? near));
+  const isOnLabel = at < view.from;
+  if (isOnLabel) {
+    choose(row, row.stops.findLast((stop) => !stop.shape.startsWith("mark")) ?? row.stops.at(-1));
+    return;
+  }
+  const isClose = (/** @type {Stop} */ stop) => stop.shape && Math.abs(pixel(view, stop.at) - pixel(view, at)) < 6;
+  const close = (stops.length > 0 ? stops : row.stops).filter(isClose);
+  // A tall pin is drawn over the short ones around it, so it is the one that was meant.
+  const tall = close.filter((stop) => stop.shape.includes("tall"));
+  const span = row.spans.findLast((span) => span.at <= at && at <= span.to);
+  choose(row, nearest(tall, at) ?? nearest(close, at) ?? span?.stop ?? nearest(row.stops, at));
 }
 
 /** @param {MouseEvent} press */
@@ -166,12 +271,23 @@ function press(event) {
   drawCursor()?.scrollIntoView({ block: "nearest" });
 }
 
-/** Starts at the last thing that went wrong with an object that the failure is about. */
-function chooseTheFailure() {
+/** Starts at the version that broke a check, or else at the last thing that went wrong before the failure. */
+function showTheFailure() {
+  const culprit = findStop((source) => source.culprit);
+  if (culprit) {
+    show(culprit.row, culprit.stop);
+    return;
+  }
+  const failedAt = recording.failures[0] ?? Infinity;
+  const earliest = (/** @type {Stop} */ stop) => stop.source?.between?.[0] ?? stop.at;
+  const lastTrouble = (/** @type {Row} */ row) =>
+    row.spans.findLast(({ tone, stop }) => tone === "bad" && earliest(stop) <= failedAt)?.stop;
   const objects = rows.filter((row) => row.lane);
-  const troubled = objects.filter((row) => row.spans.some((span) => span.tone === "bad"));
+  const troubled = objects.filter(lastTrouble);
   const row = troubled.find((row) => row.lane?.blamed) ?? troubled[0] ?? objects[0] ?? rows.at(-1);
-  if (row) choose(row, (row.spans.findLast((span) => span.tone === "bad") ?? row.spans.at(-1))?.stop ?? row.stops[0]);
+  if (!row) return;
+  const lastState = row.spans.findLast(({ stop }) => earliest(stop) <= failedAt)?.stop;
+  show(row, lastTrouble(row) ?? lastState ?? row.stops[0]);
 }
 
 part("chart").addEventListener("mousedown", drag);
@@ -190,16 +306,15 @@ part("more").addEventListener("click", () => {
   rowLimit += 5 * ROWS_AT_A_TIME;
   draw();
 });
-part("filter").addEventListener("input", ({ target }) => {
-  const words = /** @type {HTMLInputElement} */ (target).value.toLowerCase().split(/\s+/);
-  const fits = (/** @type {Row} */ row) => words.every((word) => `${row.kind} ${row.name}`.toLowerCase().includes(word));
-  matching = rows.filter((row) => !row.lane || fits(row));
-  rowLimit = ROWS_AT_A_TIME;
-  draw();
-});
-new ResizeObserver(() => part("times").clientWidth !== view.width && draw()).observe(part("times"));
+part("filter").addEventListener("input", ({ target }) => filter(/** @type {HTMLInputElement} */ (target).value));
+addEventListener("hashchange", showAddressed);
+new ResizeObserver(() => {
+  if (part("times").clientWidth !== view.width) draw();
+}).observe(part("times"));
 
-const versionCount = recording.lanes.reduce((sum, lane) => sum + lane.versions.length, 0);
-part("tally").textContent = `${counted(recording.lanes.length, "object")}, ${counted(versionCount, "version")}`;
-fit();
-chooseTheFailure();
+part("fault-key").hidden = faultTimes.length === 0;
+filter("");
+// Cleanup can take far longer than the test, so the first view leaves it out unless it failed.
+look(0, Math.max(recording.until, ...recording.failures) * MARGIN);
+if (!showAddressed()) showTheFailure();
+scrollChartToChoice();

@@ -11,6 +11,7 @@ use crate::event::{Cause, Phase};
 use crate::object::KubeObject;
 use crate::timeline::{OperatorPods, OperatorRecord, OperatorState};
 use crate::value::Value;
+pub use log::{Level, level};
 use log::{LoggedError, Mentions};
 
 const MOST_ERRORS: usize = 3;

@@ -73,15 +73,44 @@ impl Browser {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
         browser.heard.clear();
-        browser.call(
-            "Page.navigate",
-            json!({"url": format!("file://{}", page.display())}),
-        );
-        while browser.notifications("Page.loadEventFired").is_empty() {
-            let message = browser.receive();
-            browser.heard.push(message);
-        }
+        let url = format!("file://{}", page.display());
+        browser.load("Page.navigate", json!({"url": url}));
         browser
+    }
+
+    pub fn reload(&mut self) {
+        self.load("Page.reload", json!({}));
+    }
+
+    fn load(&mut self, method: &str, parameters: Value) {
+        let loads = self.notifications("Page.loadEventFired").len();
+        self.call(method, parameters);
+        while self.notifications("Page.loadEventFired").len() == loads {
+            let message = self.receive();
+            self.heard.push(message);
+        }
+    }
+
+    /// Returns once the page has been drawn at the new size.
+    pub fn resize(&mut self, width: u32, height: u32) {
+        let size =
+            json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
+        self.call("Emulation.setDeviceMetricsOverride", size);
+        self.evaluate(
+            "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))",
+        );
+    }
+
+    pub fn allow_clipboard(&mut self) {
+        let permissions = ["clipboardReadWrite", "clipboardSanitizedWrite"];
+        self.call(
+            "Browser.grantPermissions",
+            json!({"permissions": permissions}),
+        );
+        self.call(
+            "Emulation.setFocusEmulationEnabled",
+            json!({"enabled": true}),
+        );
     }
 
     pub fn call(&mut self, method: &str, parameters: Value) -> Value {
@@ -125,7 +154,7 @@ impl Browser {
     pub fn evaluate(&mut self, expression: &str) -> Value {
         let mut reply = self.call(
             "Runtime.evaluate",
-            json!({"expression": expression, "returnByValue": true}),
+            json!({"expression": expression, "returnByValue": true, "awaitPromise": true}),
         );
         assert_eq!(reply["exceptionDetails"], Value::Null, "{expression}");
         reply["result"]["value"].take()
@@ -145,20 +174,21 @@ impl Browser {
     }
 
     pub fn click(&mut self, selector: &str) {
+        self.drag(selector, 0.5, 0.5);
+    }
+
+    /// Presses and releases the mouse at these fractions of an element's width.
+    pub fn drag(&mut self, selector: &str, from: f64, to: f64) {
         let place = self.evaluate(&format!(
             "{{ const it = document.querySelector({selector:?}); it.scrollIntoView({{block: 'nearest'}});
                 it.getBoundingClientRect().toJSON() }}"
         ));
-        let middle = |start: &str, size: &str| {
-            place[start].as_f64().unwrap() + place[size].as_f64().unwrap() / 2.0
-        };
-        for kind in ["mousePressed", "mouseReleased"] {
-            let x = middle("x", "width");
-            let y = middle("y", "height");
-            self.call(
-                "Input.dispatchMouseEvent",
-                json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1}),
-            );
+        let number = |field: &str| place[field].as_f64().unwrap();
+        for (kind, fraction) in [("mousePressed", from), ("mouseReleased", to)] {
+            let x = number("x") + number("width") * fraction;
+            let y = number("y") + number("height") / 2.0;
+            let event = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1});
+            self.call("Input.dispatchMouseEvent", event);
         }
     }
 

@@ -1,12 +1,17 @@
+//! The page as text, and its basics in Chromium.
+
+mod browser;
+mod using;
+
 use std::time::Duration;
 
-use super::browser::Browser;
 use super::*;
-use crate::evidence::tests::{sample, version};
+use crate::evidence::tests::{sample, sample_with_operator, version};
 use crate::object::Change;
 use crate::source::Diagnostic;
 use crate::timeline::Entry;
 use crate::value::value;
+use browser::Browser;
 
 const HOSTILE: &str = "</script></pre><!--<script>document.title='taken'</script><img src=x onerror=alert(1)>\"'&amp;";
 
@@ -15,12 +20,18 @@ fn page(evidence: &Evidence) -> String {
 }
 
 fn hostile() -> Evidence {
-    let mut evidence = sample();
+    let mut evidence = sample_with_operator();
     let about = &mut evidence.about;
+    let operator = &mut about.operators[0];
+    let difference = &mut about.differences[0];
     for text in [
         &mut about.test.name,
         &mut about.attempt.causes[0].summary,
         &mut about.omissions[0],
+        &mut operator.log[0].text,
+        &mut operator.faults[0].target,
+        &mut difference.aspect,
+        difference.disturbed.as_mut().unwrap(),
     ] {
         *text = HOSTILE.to_owned();
     }
@@ -52,6 +63,24 @@ fn the_failure_comes_first_and_needs_no_script() {
     ]
     .map(|text| body.find(text).unwrap());
     assert!(places.is_sorted());
+}
+
+#[test]
+fn the_fault_and_what_it_changed_need_no_script() {
+    let page = page(&sample_with_operator());
+    let before_script = page.split_once("<script").unwrap().0;
+    assert!(before_script.contains("conflict, at the update of Pod web"));
+    assert!(before_script.contains(
+        "<td>status.phase</td><td><code>Succeeded</code></td><td><code>Running</code></td>"
+    ));
+}
+
+#[test]
+fn a_simulated_node_is_named() {
+    let mut evidence = sample();
+    assert!(!page(&evidence).contains("simulated node"));
+    evidence.about.attempt.nodes = Some(crate::event::Nodes::Simulated);
+    assert!(page(&evidence).contains("simulated node"));
 }
 
 #[test]
@@ -109,6 +138,7 @@ fn browser_shows_what_a_version_changed_by_mouse_and_by_keyboard() {
     browser.click(".mark.warning");
     assert!(browser.text("#inspector").contains("Back-off restarting"));
 
+    browser.press("0");
     let times = browser.text("#times");
     browser.press("+");
     assert_ne!(browser.text("#times"), times);
@@ -118,7 +148,7 @@ fn browser_shows_what_a_version_changed_by_mouse_and_by_keyboard() {
     browser.press("/ D B ( 1");
     assert_eq!(
         (browser.text("#log-tally"), browser.text("#logs mark")),
-        ("1 line found".into(), "db(1".into())
+        ("1 line and 0 Events found".into(), "db(1".into())
     );
     browser.assert_quiet();
 }
@@ -137,12 +167,14 @@ fn browser_follows_the_system_s_colours_and_the_button() {
     assert_ne!(light, dark);
     browser.click("#theme");
     assert_eq!(browser.evaluate(background), light);
-    browser.press("Tab Tab Tab Tab Tab");
-    assert_eq!(
-        browser.evaluate("document.activeElement.id"),
-        "rows",
-        "the timeline is reached with Tab"
-    );
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn browser_reaches_the_timeline_with_tab() {
+    let mut browser = Browser::showing(&page(&sample()));
+    browser.press("Tab Tab Tab Tab Tab Tab");
+    assert_eq!(browser.evaluate("document.activeElement.id"), "rows");
 }
 
 #[test]
