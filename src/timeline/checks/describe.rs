@@ -31,7 +31,7 @@ pub fn mismatched(headline: &str, mismatches: &[Mismatch], is_secret: bool) -> D
         return Diagnostic::error(headline);
     };
     let more = others.len().saturating_sub(SHOWN_MISMATCHES);
-    let failure = Diagnostic::error(format!("{headline}: {}", describe(first)))
+    let mut failure = Diagnostic::error(format!("{headline}: {}", describe(first)))
         .at(&first.span)
         .label("does not match")
         .details(
@@ -41,11 +41,18 @@ pub fn mismatched(headline: &str, mismatches: &[Mismatch], is_secret: bool) -> D
                 .map(|other| format!("line {}: {}", other.span.line(), describe(other))),
         )
         .details(and_more(more));
+    failure.is_about_spec = mismatches.iter().all(is_in_spec);
     if is_secret {
         failure.without_source()
     } else {
         failure
     }
+}
+
+/// Controllers write an object's status, and they add labels, annotations and finalizers.
+fn is_in_spec(mismatch: &Mismatch) -> bool {
+    mismatch.path.split(['.', '[']).next() == Some("spec")
+        && !mismatch.path.starts_with("spec.nodeName")
 }
 
 /// The last line of a list from which this many items were left out.
@@ -116,30 +123,6 @@ fn event(event: &Value) -> Vec<String> {
     )]
 }
 
-/// The field manager that wrote this version. The server's times are whole seconds, so the version
-/// before breaks ties.
-pub(super) fn writer<'a>(object: &'a Value, before: Option<&Value>) -> Option<&'a str> {
-    let earlier = before.map_or(&[][..], |before| {
-        before["metadata"]["managedFields"].items()
-    });
-    let is_same = |a: &Value, b: &Value| {
-        ["manager", "operation", "subresource"]
-            .iter()
-            .all(|key| a[*key] == b[*key])
-    };
-    let entry = object["metadata"]["managedFields"]
-        .items()
-        .iter()
-        .max_by_key(|entry| {
-            let old = earlier.iter().find(|old| is_same(old, entry));
-            let is_renewed = old.is_none_or(|old| old["time"] != entry["time"]);
-            let has_grown = old
-                .is_some_and(|old| old["fieldsV1"].merged(&entry["fieldsV1"]) != old["fieldsV1"]);
-            (entry["time"].text(), is_renewed, has_grown)
-        });
-    entry?["manager"].as_str()
-}
-
 /// Such as ` by helm`, or nothing.
 pub(super) fn by(manager: Option<&str>) -> String {
     manager
@@ -167,14 +150,5 @@ mod tests {
                 "    password: (not shown)"
             ]
         );
-    }
-
-    #[test]
-    fn of_two_writers_in_one_second_the_one_that_is_new_wrote_last() {
-        let entry =
-            |manager| serde_json::json!({"manager": manager, "time": "2026-01-01T00:00:00Z"});
-        let before = value!({"metadata": {"managedFields": [entry("maker")]}});
-        let after = value!({"metadata": {"managedFields": [entry("editor"), entry("maker")]}});
-        assert_eq!(writer(&after, Some(&before)), Some("editor"));
     }
 }

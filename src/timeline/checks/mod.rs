@@ -5,6 +5,7 @@ mod describe;
 mod final_state;
 mod hints;
 mod leftovers;
+mod matched;
 mod order;
 mod presence;
 mod schema;

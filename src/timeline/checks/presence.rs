@@ -4,7 +4,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::describe::{mismatched, summarize_object};
+use super::describe::mismatched;
+use super::matched::Matched;
 use super::target::EvalEnv;
 use crate::check::{self, Query, Selection, Tree};
 use crate::clock::brief;
@@ -231,14 +232,14 @@ impl Presence {
                 Some(_) if self.selection.is_none() => {
                     placed(format!("this holds{after}, and must not"), "holds")
                 }
-                Some(object) => placed(
-                    format!("{} matches{after}, and must not", object.title()),
-                    "matches",
-                )
-                .details(summarize_object(object))
-                .details(
-                    (matching > 1).then(|| format!("all that match: {}", self.matching_names())),
-                ),
+                Some(object) => {
+                    let claim = format!("matches{after}, and must not");
+                    let failure = self.forbidden(object, &claim, "matches");
+                    if matching == 1 {
+                        return failure;
+                    }
+                    failure.detail(format!("all that match: {}", self.matching_names()))
+                }
                 None => self.error().unwrap_or_else(|| {
                     Diagnostic::undecided(format!("{subject} could not be read"))
                         .at(self.tree.span())
@@ -282,15 +283,23 @@ impl Presence {
 
     /// The failure of an `assert` whose `failWhen` this is, and has matched.
     pub fn fail_when_matched(&self, waited: Duration) -> Diagnostic {
-        let object = self.first_match().filter(|_| self.selection.is_some());
-        let what = object.map_or_else(
-            || "`failWhen` holds".to_owned(),
-            |object| format!("{} matches `failWhen`", object.title()),
-        );
-        let failure = Diagnostic::error(format!("{what}, after {}", brief(waited)))
-            .at(self.tree.span())
-            .label("matched");
-        let failure = failure.details(object.into_iter().flat_map(summarize_object));
+        let waited = brief(waited);
+        match self.first_match().filter(|_| self.selection.is_some()) {
+            Some(object) => {
+                let claim = format!("matches `failWhen`, after {waited}");
+                self.forbidden(object, &claim, "matched")
+            }
+            None => Diagnostic::error(format!("`failWhen` holds, after {waited}"))
+                .at(self.tree.span())
+                .label("matched"),
+        }
+    }
+
+    /// The failure for an object that matches, and must not.
+    fn forbidden(&self, object: &Value, claim: &str, label: &str) -> Diagnostic {
+        let matched = Matched::new(object, self.tree.written());
+        let failure = matched.failure(claim).at(self.tree.span()).label(label);
+        let failure = failure.details(matched.lines());
         if self.is_secret() {
             failure.without_source()
         } else {

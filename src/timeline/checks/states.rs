@@ -86,8 +86,17 @@ pub struct StateVisit {
     pub state: String,
     pub(super) reason: Option<String>,
     pub(super) point: Point,
+    /// How many entries of the object's own record it stands for, if it has any.
+    pub(super) entries: usize,
     /// `metadata.generation` when the state was reached.
     generation: Option<i64>,
+}
+
+impl StateVisit {
+    /// How often in a row the state was entered. Only an object's own record can show a repeat.
+    pub(super) fn times(&self) -> usize {
+        self.entries.max(1)
+    }
 }
 
 #[derive(Default)]
@@ -148,6 +157,9 @@ impl StateHistory {
             if entry.number >= self.next_entry {
                 self.next_entry = entry.number + 1;
                 self.push(entry.state, entry.reason, point);
+                if let Some(visit) = self.visits.last_mut() {
+                    visit.entries += 1;
+                }
             }
         }
         let Some(state) = current else { return };
@@ -171,6 +183,7 @@ impl StateHistory {
                 state,
                 reason,
                 point,
+                entries: 0,
                 generation: self.generation,
             }),
         }

@@ -6,11 +6,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::describe::{by, gap_line, summarize_object, writer};
+use super::describe::{by, gap_line};
+use super::matched::{Matched, culprit};
 use super::order::{ARRIVAL_MARGIN, Order, Point, RevisionDomain};
 use super::target::{EvalEnv, WatchedTree, refuse_null_fields};
 use crate::clock::{Moment, brief};
-use crate::object::{Change, KubeObject};
+use crate::object::{Change, KubeObject, writer};
 use crate::source::Diagnostic;
 use crate::spec::{Action, Hold};
 use crate::timeline::{Entry, Gap, REQUESTS_API, Version};
@@ -423,14 +424,20 @@ impl WindowCheck {
         };
         let offset = Point::of(version).offset(self.began);
         let line = format!("{offset}  {} {what}", object.title());
-        Err(match (self.mode, version.change) {
-            (WindowMode::Never, _) => self.forbidden(object, line),
-            (WindowMode::Always, Change::Deleted) => self.lacking(&offset).detail(line),
-            (WindowMode::Always, _) => self
-                .lacking(&offset)
-                .detail(line)
-                .details(self.held.tree.differences(object)),
-        })
+        if self.mode == WindowMode::Never {
+            return Err(self.forbidden(object, line));
+        }
+        let mut failure = self.lacking(&offset).detail(line);
+        failure.culprit = Some(culprit(object));
+        if version.change == Change::Deleted {
+            failure.message += ": it was deleted";
+            return Err(failure);
+        }
+        let differences = self.held.tree.differences(object);
+        if let Some(first) = differences.first() {
+            failure.message += &format!(": {}", first.trim_start());
+        }
+        Err(failure.details(differences))
     }
 
     /// A gap counts as a breach at the first revision and moment at which it could hide one.
@@ -455,14 +462,14 @@ impl WindowCheck {
     }
 
     fn forbidden(&self, object: &Value, line: String) -> Diagnostic {
-        Diagnostic::error(format!(
-            "{} matched what must never be there",
-            object.title()
-        ))
-        .at(self.held.tree.span())
-        .label("matched")
-        .detail(line)
-        .details(summarize_object(object))
+        let tree = &self.held.tree;
+        let matched = Matched::new(object, tree.written());
+        matched
+            .failure("matched what must never be there")
+            .at(tree.span())
+            .label("matched")
+            .detail(line)
+            .details(matched.lines())
     }
 
     fn lacking(&self, offset: &str) -> Diagnostic {

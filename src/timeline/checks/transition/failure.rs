@@ -5,11 +5,13 @@ use std::time::Duration;
 use super::{Candidate, Start, Transition};
 use crate::clock::brief;
 use crate::source::{Diagnostic, Span};
+use crate::timeline::checks::states::StateVisit;
 use crate::timeline::diagnosis::fold_frames;
 
 const SHOWN_STATES: usize = 12;
 const SHOWN_REASON_LINES: usize = 3;
 const LONGEST_REASON_LINE: usize = 500;
+const LONGEST_REASON_IN_HEADLINE: usize = 240;
 
 /// The first line of a failure, and where it points.
 struct Headline<'a> {
@@ -144,26 +146,53 @@ impl Transition {
                 "too early",
             );
         }
+        let instead = self.instead(visits, wanted);
         if self.has_ended(candidate) {
             // An object can reach the last state and still have skipped one on the way.
             let goal = self.goal();
             let has_skipped = wanted != goal && visits.iter().any(|visit| visit.state == goal);
-            let missing = if has_skipped {
-                format!("going through {wanted}")
+            let message = if has_skipped {
+                format!("{title} ended without going through {wanted}")
             } else {
-                format!("reaching {goal}")
+                format!("{title} ended without reaching {wanted}{instead}")
             };
-            at_wanted(format!("{title} ended without {missing}"), "never reached")
+            at_wanted(message, "never reached")
         } else if object.deleted_at.is_some() {
-            at_wanted(
-                format!("{title} was deleted without reaching {wanted}"),
-                "never reached",
-            )
+            let message = format!("{title} was deleted without reaching {wanted}{instead}");
+            at_wanted(message, "never reached")
         } else {
-            at_wanted(
-                format!("{title} did not reach {wanted} within {}", brief(timeout)),
-                "not reached",
-            )
+            let timeout = brief(timeout);
+            let message = format!("{title} did not reach {wanted} within {timeout}{instead}");
+            at_wanted(message, "not reached")
+        }
+    }
+
+    fn is_failure(&self, state: &str) -> bool {
+        let lifecycle = self.source.lifecycle();
+        lifecycle.is_some_and(|lifecycle| lifecycle.is_failure(state))
+    }
+
+    /// Such as `, after Failed ×18: no disk`: the last failure state, or else the last state.
+    fn instead(&self, visits: &[StateVisit], wanted: &str) -> String {
+        let Some(last) = visits.last() else {
+            return ", and has had no state".to_owned();
+        };
+        let Some(failure) = visits.iter().rfind(|visit| self.is_failure(&visit.state)) else {
+            // An earlier `transition` may have used up the very state that is wanted again.
+            if last.state == wanted {
+                return String::new();
+            }
+            return format!(", and got no further than {}", last.state);
+        };
+        let alike = visits.iter().filter(|visit| visit.state == failure.state);
+        let state = counted(&failure.state, alike.map(StateVisit::times).sum());
+        let reason = reason_lines(failure.reason.as_deref().unwrap_or_default());
+        match reason.first() {
+            Some(line) => format!(
+                ", after {state}: {}",
+                console::truncate_str(line, LONGEST_REASON_IN_HEADLINE, "…")
+            ),
+            None => format!(", after {state}"),
         }
     }
 
@@ -183,19 +212,19 @@ impl Transition {
         let start = end.saturating_sub(SHOWN_STATES);
         let width = visits[start..end]
             .iter()
-            .map(|visit| visit.state.chars().count())
+            .map(|visit| counted(&visit.state, visit.times()).chars().count())
             .max()
             .unwrap_or(0);
         let mut lines = Vec::new();
         if start > 0 {
-            lines.push(format!("({start} earlier states)"));
+            lines.push(format!(
+                "({start} earlier states: {})",
+                tally(&visits[..start])
+            ));
         }
         let mut shown_reasons = Vec::new();
         for (index, visit) in visits.iter().enumerate().take(end).skip(start) {
-            let is_failure = self
-                .source
-                .lifecycle()
-                .is_some_and(|lifecycle| lifecycle.is_failure(&visit.state));
+            let is_failure = self.is_failure(&visit.state);
             let is_last = index + 1 == end;
             let mut notes = Vec::new();
             if is_failure || (is_last && shown_reasons.is_empty()) {
@@ -217,7 +246,7 @@ impl Transition {
             let head = format!(
                 "{}  {:width$}",
                 visit.point.offset(self.env.began),
-                visit.state
+                counted(&visit.state, visit.times())
             );
             lines.extend(beside(&head, &notes));
         }
@@ -229,6 +258,31 @@ impl Transition {
         }
         lines
     }
+}
+
+/// Such as `Failed ×18`, or the state alone if it came once.
+fn counted(state: &str, times: usize) -> String {
+    match times {
+        1 => state.to_owned(),
+        _ => format!("{state} ×{times}"),
+    }
+}
+
+/// Each state with its count, in the order in which they first came.
+fn tally(visits: &[StateVisit]) -> String {
+    let mut counts: Vec<(&str, usize)> = Vec::new();
+    for visit in visits {
+        match counts.iter_mut().find(|(state, _)| *state == visit.state) {
+            Some((_, times)) => *times += visit.times(),
+            None => counts.push((&visit.state, visit.times())),
+        }
+    }
+    let shown = counts.iter().take(SHOWN_STATES);
+    let mut words: Vec<String> = shown.map(|(state, times)| counted(state, *times)).collect();
+    if counts.len() > SHOWN_STATES {
+        words.push("…".to_owned());
+    }
+    words.join(", ")
 }
 
 /// The notes in a column to the right of `head`.
