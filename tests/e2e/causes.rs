@@ -1,4 +1,4 @@
-//! Each likely cause, from a real cluster that is broken in that way, by a test with no `catch`.
+//! The likely causes that need a webhook or real nodes. The others are under `tests/cases`.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use base64::Engine;
 use serde_json::{Value, json};
 
-use crate::support::{Outcome, Scratch, map, plane, unique, until};
+use crate::support::{Outcome, Scratch, in_repository, plane, until};
 
 /// Checks that the first 25 lines of the failure have each of these patterns.
 #[track_caller]
@@ -27,48 +27,6 @@ pub fn explains(outcome: Outcome, patterns: &[&str]) {
             outcome.output()
         );
     }
-}
-
-/// A Deployment that never gets a Pod. The test waits for the refusal, so that it need not wait for
-/// a timeout.
-fn refused(pod_fields: &str) -> String {
-    format!("
-- apply:
-    resource:
-      apiVersion: apps/v1
-      kind: Deployment
-      metadata: {{name: web}}
-      spec:
-        selector: {{matchLabels: {{app: web}}}}
-        template: {{metadata: {{labels: {{app: web}}}}, spec: {{{pod_fields}containers: [{{name: c, image: i}}]}}}}
-- assert: {{timeout: 2m, resource: {{apiVersion: apps/v1, kind: ReplicaSet, status: {{+.conditions: [{{type: ReplicaFailure}}]}}}}}}
-- assert: {{timeout: 1ms, resource: {{apiVersion: apps/v1, kind: Deployment, metadata: {{name: web}}, status: {{readyReplicas: 1}}}}}}")
-}
-
-#[test]
-fn a_pod_that_cannot_be_created() {
-    let outcome = Scratch::new()
-        .test("a", refused("serviceAccountName: absent, "))
-        .run("");
-    explains(
-        outcome,
-        &[
-            "likely cause: ReplicaSet web.*FailedCreate",
-            "serviceaccount \"absent\" not found",
-        ],
-    );
-}
-
-#[test]
-fn a_quota() {
-    let quota = "{apiVersion: v1, kind: ResourceQuota, metadata: {name: none}";
-    let first = format!(
-        "- script: {{content: 'true'}}\n- apply: {{resource: {quota}, spec: {{hard: {{pods: '0'}}}}}}}}\n- assert: {{timeout: 2m, resource: {quota}, status: {{used: {{}}}}}}}}"
-    );
-    explains(
-        Scratch::new().test("a", first + &refused("")).run(""),
-        &["likely cause: .*quota is exceeded", "exceeded quota: none"],
-    );
 }
 
 /// Gives its URL and its certificate.
@@ -92,35 +50,42 @@ fn denying_webhook() -> (String, String) {
     let url = format!("https://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         for socket in listener.incoming().flatten() {
-            let mut stream = BufReader::new(rustls::StreamOwned::new(
-                rustls::ServerConnection::new(config.clone()).unwrap(),
-                socket,
-            ));
-            let head: Vec<String> = stream
-                .by_ref()
-                .lines()
-                .map_while(Result::ok)
-                .take_while(|line| !line.is_empty())
-                .collect();
-            let Some(length) = head.iter().find_map(|line| {
-                line.to_lowercase()
-                    .strip_prefix("content-length: ")?
-                    .parse()
-                    .ok()
-            }) else {
-                continue;
-            };
-            let review: Value = serde_json::from_reader(stream.by_ref().take(length)).unwrap();
-            let response = json!({"uid": review["request"]["uid"], "allowed": false, "status": {"message": "images must be signed"}});
-            let body =
-                json!({"apiVersion": review["apiVersion"], "kind": review["kind"], "response": response}).to_string();
-            write!(stream.get_mut(), "HTTP/1.1 200 OK\r\ncontent-type: application/json\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len()).unwrap();
+            let connection = rustls::ServerConnection::new(config.clone()).unwrap();
+            deny(BufReader::new(rustls::StreamOwned::new(connection, socket)));
         }
     });
-    (
-        url,
-        base64::engine::general_purpose::STANDARD.encode(pair.cert.pem()),
+    let certificate = base64::engine::general_purpose::STANDARD.encode(pair.cert.pem());
+    (url, certificate)
+}
+
+/// Answers one admission review.
+fn deny(mut stream: BufReader<impl Read + Write>) {
+    let mut length = None;
+    let lines = stream.by_ref().lines().map_while(Result::ok);
+    for header in lines.take_while(|line| !line.is_empty()) {
+        if let Some(number) = header.to_lowercase().strip_prefix("content-length: ") {
+            length = number.parse().ok();
+        }
+    }
+    let Some(length) = length else { return };
+    let review: Value = serde_json::from_reader(stream.by_ref().take(length)).unwrap();
+    let answer = json!({
+        "apiVersion": review["apiVersion"],
+        "kind": review["kind"],
+        "response": {
+            "uid": review["request"]["uid"],
+            "allowed": false,
+            "status": {"message": "images must be signed"},
+        },
+    });
+    let body = answer.to_string();
+    let head = "HTTP/1.1 200 OK\r\ncontent-type: application/json\r\nconnection: close";
+    let length = body.len();
+    write!(
+        stream.get_mut(),
+        "{head}\r\ncontent-length: {length}\r\n\r\n{body}"
     )
+    .unwrap();
 }
 
 #[test]
@@ -143,9 +108,8 @@ fn a_webhook_that_refuses() {
             .to_string()
             .contains("signed")
     });
-    let outcome = Scratch::new()
-        .test("a", refused(""))
-        .run(&format!("--namespace {}", namespace.name));
+    let outcome =
+        Scratch::with_files("causes/webhook").run(&format!("--namespace {}", namespace.name));
     api.delete(&format!("{HOOKS}/{}", namespace.name));
     explains(
         outcome,
@@ -154,115 +118,11 @@ fn a_webhook_that_refuses() {
 }
 
 #[test]
-fn a_lifecycles_reason_with_its_stack_frames_folded() {
-    let scratch = Scratch::new();
-    let group = unique("runs") + ".example.com";
-    let definition = plane().api.define(&group, "Run");
-    let spec = format!(
-        "{{group: {group}, kind: Run, state: (status.phase), reason: (status.why), states: [Done, Broken], failures: [Broken]}}"
-    );
-    scratch
-        .file(
-            "run.yaml",
-            format!("{{apiVersion: kerf/v1alpha1, kind: Lifecycle, spec: {spec}}}"),
-        )
-        .configuration("lifecycles: [run.yaml]");
-    let why = format!(
-        "java.io.IOException: disk full{}",
-        r"\n\tat org.example.Job.run(Job.java:1)".repeat(80)
-    );
-    let run = format!("{{apiVersion: {group}/v1, kind: Run, metadata: {{name: r}}, status: ");
-    scratch.test("a", format!("- apply: {{resource: {run}{{phase: Broken, why: \"{why}\"}}}}}}\n- assert: {{timeout: 1ms, resource: {run}{{phase: Done}}}}}}"));
-    explains(
-        scratch.run(""),
-        &["likely cause: Run r", "disk full", "80 stack frames"],
-    );
-    plane().api.delete(&definition);
-}
-
-#[test]
-fn a_finalizer_that_blocks_deletion() {
-    let scratch = Scratch::new();
-    scratch.spec(
-        "a",
-        r#"
-        timeouts: {exec: 1m}
-        steps:
-        - try:
-          - apply: {resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: held, finalizers: [example.com/hold]}}}
-          - script: {content: kubectl delete configmap held -n $NAMESPACE --wait=false}
-          - error: {timeout: 1ms, resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: held}}}
-          finally:
-          - script: {content: "kubectl patch configmap held -n $NAMESPACE -p '{\"metadata\": {\"finalizers\": null}}'"}
-        "#,
-    );
-    explains(
-        scratch.run(""),
-        &[
-            "likely cause: ConfigMap held.*finalizer",
-            "example.com/hold",
-        ],
-    );
-}
-
-#[test]
-fn a_timeout_shows_the_nearest_candidate_a_lapse_similar_labels_and_its_setting() {
-    let labelled = |name, label, data| {
-        format!(
-            "resource: {{apiVersion: v1, kind: ConfigMap, metadata: {{{name}labels: {{app: {label}}}}}, data: {{{data}}}}}"
-        )
-    };
-    let make = format!(
-        "- apply: {{{}}}\n- apply: {{{}}}\n",
-        labelled("name: far, ", "web", "a: z, b: z"),
-        labelled("name: near, ", "web", "a: x, b: z")
-    );
-    let check = |tree: String| {
-        Scratch::new()
-            .test("a", format!("{make}{tree}"))
-            .run("--assert-timeout 100ms")
-    };
-    let nearest = r#"ConfigMap near, the nearest of 2, does not match after 100ms: data.b: expected "x", found "z"\n"#;
-    explains(
-        check(format!(
-            "- assert: {{{}}}",
-            labelled("", "web", "a: x, b: x")
-        )),
-        &[nearest, "comes from --assert-timeout"],
-    );
-    explains(
-        check(format!("- assert: {{{}}}", labelled("", "wbe", ""))),
-        &[
-            "no object has these labels, but these have similar ones",
-            "ConfigMap far: app=web",
-        ],
-    );
-    let lapse = format!(
-        "- patch: {{resource: {}}}\n- assert: {{resource: {}}}",
-        map("near", "a: later"),
-        map("near", "a: x")
-    );
-    explains(
-        check(lapse),
-        &[r"ConfigMap near matched at \+[\d.]+s.* and stopped matching at \+[\d.]+s"],
-    );
-}
-
-/// Waits until the Pod shows its trouble, and then asserts that it is ready.
-fn troubled(container: &str, trouble: &str) -> Outcome {
-    let pod = "{apiVersion: v1, kind: Pod, metadata: {name: p}";
-    Scratch::new().test("a", format!("
-        - apply: {{resource: {pod}, spec: {{terminationGracePeriodSeconds: 0, containers: [{{name: c, {container}}}]}}}}}}
-        - assert: {{timeout: 2m, resource: {pod}, \"(contains(to_string(status), '{trouble}'))\": true}}}}
-        - assert: {{timeout: 1ms, resource: {pod}, status: {{phase: Succeeded}}}}}}
-        ")).run("")
-}
-
-#[test]
 #[ignore = "needs nodes"]
 fn kind_an_image_that_cannot_be_pulled() {
+    let outcome = Scratch::with_files("causes/image").run("");
     explains(
-        troubled("image: 'localhost:1/absent:1'", "ImagePull"),
+        outcome,
         &["likely cause: Pod p cannot pull the image localhost:1/absent:1"],
     );
 }
@@ -270,10 +130,7 @@ fn kind_an_image_that_cannot_be_pulled() {
 #[test]
 #[ignore = "needs nodes"]
 fn kind_a_crash_loop_with_its_last_log_lines() {
-    let outcome = troubled(
-        "image: 'busybox:1.36', command: [sh, -c, 'echo no database; exit 7']",
-        "CrashLoopBackOff",
-    );
+    let outcome = Scratch::with_files("causes/crash-loop").run("");
     explains(
         outcome,
         &[
@@ -286,41 +143,35 @@ fn kind_a_crash_loop_with_its_last_log_lines() {
 #[test]
 #[ignore = "needs nodes"]
 fn kind_an_out_of_memory_kill() {
-    let outcome = troubled(
-        "image: 'busybox:1.36', command: [sh, -c, 'sleep 1; exec tail /dev/zero'], resources: {limits: {memory: 32Mi}}",
-        "OOMKilled",
-    );
+    let outcome = Scratch::with_files("causes/out-of-memory").run("");
     explains(outcome, &["likely cause: Pod p ran out of memory.*32Mi"]);
 }
 
 #[test]
 #[ignore = "needs nodes"]
 fn kind_a_pod_that_cannot_be_scheduled() {
-    explains(
-        troubled(
-            "image: 'busybox:1.36', resources: {requests: {cpu: '999'}}",
-            "Unschedulable",
-        ),
-        &["likely cause: Pod p", "Insufficient cpu"],
+    let outcome = Scratch::with_files("causes/unschedulable").run("");
+    explains(outcome, &["likely cause: Pod p", "Insufficient cpu"]);
+}
+
+#[test]
+#[ignore = "needs nodes"]
+fn kind_the_log_of_a_pod_that_failed_and_was_deleted_at_once() {
+    let scratch = Scratch::with_files("causes/deleted-pod");
+    let patterns = ["likely cause: Pod p failed.*code 7", r"\| no 2nd chance"];
+    explains(scratch.run(""), &patterns);
+    assert_eq!(
+        scratch.read("kerf-evidence/it/logs/p-c.log"),
+        "no 2nd chance\n"
     );
 }
 
 #[test]
 #[ignore = "needs nodes and Kueue"]
 fn kind_a_workload_that_waits_for_quota() {
-    let scratch = Scratch::new();
-    let job = crate::support::in_repository("suites/kueue/job/job.yaml");
-    scratch.spec("a", format!("
-        timeouts: {{apply: 1m, assert: 2m}}
-        steps:
-        - use: {{template: 'kerf:kueue/full-quota.yaml'}}
-        - try:
-          - apply: {{file: '{}', outputs: [{{name: name, value: (metadata.name)}}]}}
-          - assert: {{file: 'kerf:kueue/queued.yaml'}}
-          - assert: {{timeout: 1ms, resource: {{apiVersion: batch/v1, kind: Job, metadata: {{name: ($name)}}, status: {{succeeded: 1}}}}}}
-        ", job.display()));
-    explains(
-        scratch.run(""),
-        &["likely cause: Workload .*quota", "insufficient .*quota"],
-    );
+    let scratch = Scratch::with_files("causes/full-quota");
+    let job = in_repository("suites/kueue/job/job.yaml");
+    scratch.fill("__JOB__", job.to_str().unwrap());
+    let patterns = ["likely cause: Workload .*quota", "insufficient .*quota"];
+    explains(scratch.run(""), &patterns);
 }

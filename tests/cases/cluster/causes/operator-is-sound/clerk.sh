@@ -1,0 +1,2 @@
+echo "INFO watching $WATCHED: done"
+exec sleep 600

@@ -1,0 +1,11 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: it}
+spec:
+  timeouts: {apply: 1m, exec: 1m}
+  steps:
+  - try:
+    - apply: {resource: {apiVersion: v1, kind: ServiceAccount, metadata: {name: clerk}}}
+    - apply: {file: role.yaml}
+    - operator: {name: clerk, command: [sh, clerk.sh], serviceAccount: clerk, ready: {logs: done}, timeout: 1m}
+    - assert: {timeout: 1ms, resource: {apiVersion: v1, kind: Service, metadata: {name: web}}}

@@ -1,0 +1,4 @@
+status:
+  phase: Running
+  containerStatuses:
+  - {name: driver, image: i, state: {running: {}}}

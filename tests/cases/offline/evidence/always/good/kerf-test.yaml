@@ -1,0 +1,7 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: good}
+spec:
+  steps:
+  - try:
+    - sleep: {duration: 1ms}
