@@ -79,8 +79,10 @@ impl Inventory {
 
     /// The last try of the create was refused, but an earlier one may have gone through.
     pub fn note_refusal(&mut self, ticket: Ticket) {
-        if let Some(entry) = self.entries.get_mut(&ticket) {
-            entry.object.note_refusal();
+        if let Some(entry) = self.entries.get_mut(&ticket)
+            && let Owned::Object(object) = &mut entry.owned
+        {
+            object.note_refusal();
         }
     }
 
