@@ -6,9 +6,18 @@ use std::sync::{Arc, Mutex};
 use tokio::time::{Instant, timeout_at};
 
 use super::absence::group_of;
-use super::{ApiError, Backoff, Cluster, Deadline, Margins, Request, Target, encode};
+use super::{
+    ApiError, Backoff, Cluster, Deadline, Margins, Request, Target, encode, one_read_from_now,
+};
 use crate::sync::locked;
 use crate::value::Value;
+
+/// These store nothing, and are the aggregated APIs that are most often left dead in a cluster.
+const METRICS_GROUPS: [&str; 3] = [
+    "metrics.k8s.io",
+    "custom.metrics.k8s.io",
+    "external.metrics.k8s.io",
+];
 
 /// A kind, as the server serves it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -238,10 +247,24 @@ impl Cluster {
 
     /// Every kind that holds stored objects, once, in the first version that has it.
     pub async fn catalogue(&self, age: Age, deadline: Deadline) -> Result<Catalogue, ApiError> {
-        let versions = self.api_versions(deadline).await?;
+        self.catalogue_without(&[], age, deadline).await
+    }
+
+    /// The same, but for the kinds of these API groups, which are not asked.
+    pub async fn catalogue_without(
+        &self,
+        groups: &[String],
+        age: Age,
+        deadline: Deadline,
+    ) -> Result<Catalogue, ApiError> {
+        let mut versions = self.api_versions(deadline).await?;
+        versions.retain(|version| {
+            let group = group_of(version);
+            !METRICS_GROUPS.contains(&group) && !groups.iter().any(|other| other == group)
+        });
         let asking = versions
             .iter()
-            .map(|version| self.served_if(version, |_| age == Age::Any, deadline));
+            .map(|version| self.served_unless_down(version, age, deadline));
         let mut catalogue = Catalogue::default();
         let mut seen = HashSet::new();
         for (version, served) in versions.iter().zip(futures::future::join_all(asking).await) {
@@ -261,29 +284,42 @@ impl Cluster {
         Ok(catalogue)
     }
 
-    /// Whether another server, with storage of its own, stands behind this API version.
-    pub async fn is_aggregated(
+    /// An aggregated API that the server knows to be down is not waited for.
+    async fn served_unless_down(
+        &self,
+        api_version: &str,
+        age: Age,
+        deadline: Deadline,
+    ) -> Result<Served, ApiError> {
+        let ask = |deadline| self.served_if(api_version, |_| age == Age::Any, deadline);
+        let error = match ask(deadline.min(one_read_from_now())).await {
+            Err(error) if error.is_transient() => error,
+            outcome => return outcome,
+        };
+        let service = self.api_service(api_version, deadline).await;
+        let service = service.unwrap_or_default();
+        let mut conditions = service["status"]["conditions"].items().iter();
+        let is_down =
+            conditions.any(|it| it["type"].text() == "Available" && it["status"].text() == "False");
+        if is_down || Instant::now() >= deadline {
+            return Err(error);
+        }
+        ask(deadline).await
+    }
+
+    /// The APIService of an API version outside the core group.
+    pub(super) async fn api_service(
         &self,
         api_version: &str,
         deadline: Deadline,
-    ) -> Result<bool, ApiError> {
-        // Only Kubernetes' own groups can do without a dot.
-        let Some((group, version)) = api_version
-            .split_once('/')
-            .filter(|(group, _)| group.contains('.'))
-        else {
-            return Ok(false);
-        };
+    ) -> Result<Value, ApiError> {
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         let path = format!(
             "/apis/apiregistration.k8s.io/v1/apiservices/{}.{}",
             encode(version),
             encode(group)
         );
-        match self.json(&Request::get(path), deadline).await {
-            Ok(service) => Ok(!service["spec"]["service"].is_null()),
-            Err(error) if error.is_refusal() => Ok(false),
-            Err(error) => Err(error),
-        }
+        self.json(&Request::get(path), deadline).await
     }
 
     /// Every API version, each group's preferred one first.

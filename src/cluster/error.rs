@@ -133,6 +133,17 @@ impl ApiError {
         self.code() == Some(410)
     }
 
+    /// The revision after which the server's cache can replay, where its 410 says so: 25 in
+    /// `too old resource version: 17 (25)`.
+    pub fn oldest_revision(&self) -> Option<u64> {
+        let Self::Status { message, .. } = self else {
+            return None;
+        };
+        let revisions = message.strip_prefix("too old resource version: ")?;
+        let (_, oldest) = revisions.split_once(" (")?;
+        oldest.split_once(')')?.0.parse().ok()
+    }
+
     pub fn already_exists(&self) -> bool {
         matches!(self, Self::Status { reason, .. } if reason.as_deref() == Some("AlreadyExists"))
     }

@@ -14,6 +14,11 @@ use super::{ApiError, Cluster};
 /// No API server has this group, since a custom group needs a dot in its name.
 const OWN_GROUP: &str = "/apis/kerf/";
 
+/// Whether kerf itself serves this API version. Its revisions are kerf's own too.
+pub fn is_own_group(api_version: &str) -> bool {
+    api_version.starts_with("kerf/")
+}
+
 /// Is dropped once the write that it was given for has been answered.
 pub type WriteGuard = Box<dyn Send>;
 

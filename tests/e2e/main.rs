@@ -9,6 +9,7 @@ mod evidence;
 mod faults;
 mod flow;
 mod github;
+mod history;
 mod kubeconfig;
 mod layers;
 mod lint;

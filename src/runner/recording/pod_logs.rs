@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Diagnosis, Inner, Recording, RecordingState};
+use super::{Diagnosis, HistoryKey, Inner, Recording, RecordingState};
 use crate::clock::Moment;
 use crate::cluster::{Cluster, Deadline, Resource, Target};
 use crate::object::is_custom_group;
@@ -85,8 +85,7 @@ impl Inner {
         if !matches!(state.mode, Diagnosis::Waiting(_)) {
             return;
         }
-        let server = cluster.access().server().to_owned();
-        let key = (server, stream_scope(cluster, pods), None);
+        let key = HistoryKey::of_kind(cluster, stream_scope(cluster, pods));
         if !state.for_checks.contains_key(&key) {
             let history = self.share(&state, cluster, &key);
             state.for_diagnosis.insert(key, history);

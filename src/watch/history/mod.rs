@@ -1,42 +1,51 @@
-//! Every version of the objects of one kind, recorded in the background for as long as the feed is
-//! held.
+//! Every version of the objects of one kind, recorded in the background for as long as the
+//! [`HistoryWatch`] is held.
+//!
+//! [`machine`] has the logic and its invariant, and [`task`] makes the requests. This file is what
+//! readers use.
 
+mod machine;
+mod origin;
+mod quiet;
 mod read;
 mod spool;
+mod stalls;
 mod task;
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::sync::watch;
-use tokio::task::JoinHandle;
-use tokio::time::timeout_at;
+use tokio::time::{Instant, timeout_at};
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::clock::Moment;
-use crate::cluster::{ApiError, Cluster, Deadline, Target};
+use crate::cluster::{ApiError, Backoff, Cluster, Deadline, Target, is_own_group};
 use crate::object::KubeObject;
 use crate::sync::locked;
 use crate::timeline::checks::RevisionDomain;
 use crate::timeline::{Entry, StreamScope};
 use crate::value::Value;
+use machine::{Demand, Progress, Service};
 pub use read::{listed, read_all, stream_scope};
 use spool::Spool;
 use task::HistoryTask;
 
-/// Where a feed begins.
-#[derive(Clone, Copy)]
+/// How long a watch gets to bring a change that is known to have happened, before it is replaced.
+const DELIVERY: Duration = Duration::from_millis(100);
+
+/// Where a history begins.
+#[derive(Clone, Copy, Debug)]
 pub enum Start {
     Now,
-    /// At a revision of the past, from which the server replays. `is_empty` if nothing in the
-    /// namespace is older.
+    /// At a past revision of the cluster's main store, from which the server replays. `is_empty` if
+    /// nothing in the namespace is older.
     Since {
         revision: u64,
         is_empty: bool,
     },
     /// Now, although it is wanted from earlier.
     Late,
-    /// At the installation of a kind that was seen to be absent.
-    Installed,
 }
 
 /// What to record.
@@ -55,24 +64,35 @@ pub struct HistoryPlan {
 
 #[derive(Clone, Default)]
 struct Status {
-    /// It is watching, or knows that the kind is not served.
-    pub is_ready: bool,
+    progress: Progress,
+    /// A reader has shown that nothing happened between the position and this revision.
+    quiet_through: Option<u64>,
     /// `None` until the kind is served.
-    pub target: Option<Target>,
-    /// Nothing is missing up to this revision, but for what the gaps say.
-    pub complete_through: u64,
+    target: Option<Target>,
+    /// `None` unless a replay had to know.
+    is_in_main_store: Option<bool>,
     /// Why it has stopped for good.
-    pub refusal: Option<ApiError>,
+    refusal: Option<ApiError>,
     /// Why its last request failed.
-    pub trouble: Option<ApiError>,
+    trouble: Option<ApiError>,
+}
+
+impl Status {
+    /// Nothing is missing up to this revision, but for what the gaps say.
+    fn complete_through(&self) -> Option<u64> {
+        self.progress.position.max(self.quiet_through)
+    }
+
+    fn has(&self, revision: u64) -> bool {
+        self.complete_through() >= Some(revision)
+    }
 }
 
 struct Shared {
-    pub spool: Mutex<Spool>,
+    spool: Arc<Mutex<Spool>>,
     /// Also signals each new entry.
-    pub status: watch::Sender<Status>,
-    /// The revision that someone waits for it to reach.
-    pub wanted: watch::Sender<u64>,
+    status: watch::Sender<Status>,
+    demand: watch::Sender<Demand>,
 }
 
 pub struct HistoryWatch {
@@ -81,66 +101,51 @@ pub struct HistoryWatch {
     pub name: Option<String>,
     pub from: Moment,
     shared: Arc<Shared>,
-    task: JoinHandle<()>,
+    _task: AbortOnDropHandle<()>,
 }
 
-impl Drop for HistoryWatch {
-    fn drop(&mut self) {
-        self.task.abort();
-    }
+fn revision_of(version: &str) -> Result<u64, ApiError> {
+    let unnumbered = |_| ApiError::Unusable("its versions are not numbered".into());
+    version.parse().map_err(unnumbered)
 }
 
 impl HistoryWatch {
     pub fn open(plan: HistoryPlan) -> Arc<Self> {
-        let shared = Shared {
-            spool: Mutex::default(),
+        let shared = Arc::new(Shared {
+            spool: Arc::default(),
             status: watch::Sender::default(),
-            wanted: watch::Sender::default(),
-        };
-        let shared = Arc::new(shared);
+            demand: watch::Sender::default(),
+        });
         let task = tokio::spawn(HistoryTask::new(plan.clone(), shared.clone()).run());
-        let HistoryPlan {
-            cluster,
-            scope,
-            name,
-            from,
-            ..
-        } = plan;
         Arc::new(Self {
-            cluster,
-            scope,
-            name,
-            from,
+            cluster: plan.cluster,
+            scope: plan.scope,
+            name: plan.name,
+            from: plan.from,
             shared,
-            task,
+            _task: AbortOnDropHandle::new(task),
         })
     }
 
+    fn status(&self) -> Status {
+        self.shared.status.borrow().clone()
+    }
+
     /// An error if it has stopped for good.
-    pub fn health(&self) -> Result<(), String> {
-        self.shared
-            .status
-            .borrow()
-            .refusal
-            .as_ref()
-            .map_or(Ok(()), |refusal| Err(refusal.to_string()))
+    pub fn health(&self) -> Result<(), ApiError> {
+        match &self.shared.status.borrow().refusal {
+            Some(refusal) => Err(refusal.clone()),
+            None => Ok(()),
+        }
     }
 
     /// Whether it records these objects.
     pub fn covers(&self, cluster: &Cluster, target: &Target) -> bool {
-        let StreamScope {
-            api_version,
-            kind,
-            namespace,
-            ..
-        } = &self.scope;
-        (self.cluster.name(), api_version, kind)
-            == (
-                cluster.name(),
-                &target.resource.api_version,
-                &target.resource.kind,
-            )
-            && (!target.resource.namespaced || *namespace == target.namespace)
+        let resource = &target.resource;
+        self.cluster.name() == cluster.name()
+            && self.scope.api_version == resource.api_version
+            && self.scope.kind == resource.kind
+            && (!resource.namespaced || self.scope.namespace == target.namespace)
             && (self.name.is_none() || self.name == target.name)
     }
 
@@ -152,121 +157,193 @@ impl HistoryWatch {
         self.shared.status.borrow().target.clone()
     }
 
-    async fn wait(
-        &self,
-        deadline: Deadline,
-        is_done: impl Fn(&Status) -> bool,
-    ) -> Result<(), ApiError> {
-        let mut status = self.shared.status.subscribe();
-        let _ = timeout_at(
-            deadline,
-            status.wait_for(|status| is_done(status) || status.refusal.is_some()),
-        )
-        .await;
-        let status = status.borrow();
-        match &status.refusal {
-            Some(refusal) => Err(refusal.clone()),
-            None if is_done(&status) => Ok(()),
-            None => Err(status
-                .trouble
-                .clone()
-                .unwrap_or_else(|| ApiError::NoAnswer("the watch fell behind".into()))),
-        }
+    /// Whether its revisions are known, or can be assumed, to compare with those of most kinds.
+    pub fn is_in_main_store(&self) -> bool {
+        let found = self.shared.status.borrow().is_in_main_store;
+        !is_own_group(&self.scope.api_version) && found.unwrap_or(!self.scope.is_events())
     }
 
-    pub async fn ready(&self, deadline: Deadline) -> Result<(), String> {
-        self.wait(deadline, |status| status.is_ready)
-            .await
-            .map_err(|error| error.to_string())
-    }
-
-    /// Waits until it has these versions, which were just read. `patience` is how long it gets
-    /// before it is hurried.
-    pub async fn reach(
-        &self,
-        objects: &[Value],
-        patience: Deadline,
-        deadline: Deadline,
-    ) -> Result<(), ApiError> {
-        let revision = objects
-            .iter()
-            .filter_map(KubeObject::revision)
-            .max()
-            .unwrap_or(0);
-        match self
-            .wait(patience.min(deadline), |status| {
-                status.is_ready && status.complete_through >= revision
-            })
-            .await
-        {
-            Err(_) if patience < deadline => self.request_catch_up(revision, deadline).await,
-            reached => reached,
-        }
-    }
-
-    /// Waits until it has all that has happened up to now, and gives the revision of now.
-    pub async fn catch_up(&self, deadline: Deadline) -> Result<u64, ApiError> {
+    pub async fn revision_domain(&self, deadline: Deadline) -> Result<RevisionDomain, ApiError> {
         let StreamScope {
             api_version,
             kind,
             namespace,
             ..
         } = &self.scope;
-        let target = Target::all(
-            self.cluster.resource(api_version, kind, deadline).await?,
-            namespace.as_deref(),
-        );
-        let listing = match self
+        let is_aggregated = self
             .cluster
-            .peek(
-                &Target {
-                    name: self.name.clone(),
-                    ..target
-                },
-                deadline,
-            )
-            .await
-        {
-            Err(error) if error.is_not_found() => {
-                let api_version = api_version.clone();
-                let kind = kind.clone();
-                return Err(ApiError::UnknownKind {
-                    api_version,
-                    kind,
-                    served: Vec::new(),
-                });
+            .is_aggregated(api_version, kind, namespace.as_deref(), deadline)
+            .await?;
+        Ok(RevisionDomain::of(&self.scope, is_aggregated))
+    }
+
+    async fn wait(
+        &self,
+        deadline: Deadline,
+        is_done: impl Fn(&Status) -> bool,
+    ) -> Result<(), ApiError> {
+        let mut status = self.shared.status.subscribe();
+        let settled = status.wait_for(|status| is_done(status) || status.refusal.is_some());
+        // Whether it ended in time is read from the status below.
+        let _ = timeout_at(deadline, settled).await;
+        self.health()?;
+        if is_done(&status.borrow()) {
+            return Ok(());
+        }
+        Err(self.behind())
+    }
+
+    fn behind(&self) -> ApiError {
+        let trouble = self.status().trouble;
+        trouble.unwrap_or_else(|| ApiError::NoAnswer("the watch fell behind".into()))
+    }
+
+    /// Waits until it is watching, or knows that the kind is not served.
+    pub async fn ready(&self, deadline: Deadline) -> Result<(), ApiError> {
+        self.wait(deadline, |status| status.progress.is_ready).await
+    }
+
+    /// Waits until it has these versions, which were just read. If its watch has not brought them
+    /// by `hurry_at`, another takes its place.
+    pub async fn reach(
+        &self,
+        objects: &[Value],
+        hurry_at: Deadline,
+        deadline: Deadline,
+    ) -> Result<(), ApiError> {
+        let revision = objects.iter().filter_map(KubeObject::revision).max();
+        let has_them =
+            |status: &Status| status.progress.is_ready && status.complete_through() >= revision;
+        let reached = self.wait(hurry_at.min(deadline), has_them).await;
+        if reached.is_ok() || hurry_at >= deadline {
+            return reached;
+        }
+        self.hurry(revision);
+        self.wait(deadline, has_them).await
+    }
+
+    fn hurry(&self, revision: Option<u64>) {
+        let demand = &self.shared.demand;
+        demand.send_modify(|demand| demand.revision = demand.revision.max(revision));
+    }
+
+    /// Waits until it has all that has happened up to now, and gives the revision of now.
+    /// [`ApiError::UnknownKind`] if the kind was never served, or has been removed and all that
+    /// happened before is among the entries.
+    pub async fn catch_up(&self, deadline: Deadline) -> Result<u64, ApiError> {
+        let asked = Moment::now();
+        let mut backoff = Backoff::default();
+        loop {
+            let doubt = match self.catch_up_while_served(deadline).await {
+                Ok(Some(revision)) => return Ok(revision),
+                Ok(None) => self.behind(),
+                Err(error) if error.is_not_found() => {
+                    self.cluster.forget(&self.scope.api_version);
+                    error
+                }
+                Err(unknown @ ApiError::UnknownKind { .. }) => {
+                    if self.confirm_absence(asked, deadline).await? {
+                        return Err(unknown);
+                    }
+                    self.behind()
+                }
+                Err(error) => return Err(error),
+            };
+            if !backoff.pause(deadline).await {
+                return Err(doubt);
             }
-            listing => listing?,
+        }
+    }
+
+    /// `None` if the kind stopped being served meanwhile.
+    async fn catch_up_while_served(&self, deadline: Deadline) -> Result<Option<u64>, ApiError> {
+        let StreamScope {
+            api_version,
+            kind,
+            namespace,
+            ..
+        } = &self.scope;
+        let resource = self.cluster.resource(api_version, kind, deadline).await?;
+        let target = Target {
+            name: self.name.clone(),
+            ..Target::all(resource, namespace.as_deref())
         };
-        let revision = listing
-            .revision()
-            .ok_or_else(|| ApiError::Unusable("its versions are not numbered".into()))?;
-        self.request_catch_up(revision, deadline)
-            .await
-            .map(|()| revision)
+        let known = self.status().complete_through();
+        let now = revision_of(&self.cluster.peek(&target, deadline).await?.version)?;
+        if known > Some(now) {
+            return Err(ApiError::Unusable(
+                "its revisions have gone back, or come from another etcd than was assumed".into(),
+            ));
+        }
+        self.ready(deadline).await?;
+        if !self.confirm_by_lists(&target, now, deadline).await {
+            self.hurry(Some(now));
+        }
+        let is_gone = |status: &Status| {
+            matches!(status.progress.service, Service::Removed | Service::Retired)
+        };
+        self.wait(deadline, |status| status.has(now) || is_gone(status))
+            .await?;
+        Ok(self.status().has(now).then_some(now))
     }
 
-    async fn request_catch_up(&self, revision: u64, deadline: Deadline) -> Result<(), ApiError> {
-        self.shared
-            .wanted
-            .send_modify(|wanted| *wanted = revision.max(*wanted));
-        self.wait(deadline, |status| status.complete_through >= revision)
-            .await
+    /// Tries to show, sooner than a bookmark could, that it has all up to the revision `now`.
+    async fn confirm_by_lists(&self, target: &Target, now: u64, deadline: Deadline) -> bool {
+        let status = self.status();
+        let Some(known) = status.complete_through() else {
+            return false;
+        };
+        if known >= now {
+            return true;
+        }
+        let is_same_path = |watched: &Target| watched.resource.has_the_path_of(&target.resource);
+        let is_cheap = status.progress.objects <= quiet::MOST_OBJECTS;
+        // kerf's own kinds send a bookmark at once.
+        if !status.target.as_ref().is_some_and(is_same_path)
+            || !is_cheap
+            || is_own_group(&self.scope.api_version)
+        {
+            return false;
+        }
+        let Some(last) = quiet::last_change(&self.cluster, target, known, now, deadline).await
+        else {
+            return false;
+        };
+        let by = deadline.min(Instant::now() + DELIVERY);
+        if self.wait(by, |status| status.has(last)).await.is_err() {
+            return false;
+        }
+        self.shared.status.send_modify(|status| {
+            status.quiet_through = status.quiet_through.max(Some(now));
+        });
+        true
     }
 
-    pub async fn revision_domain(&self, deadline: Deadline) -> Result<RevisionDomain, String> {
-        let aggregated = self
-            .cluster
-            .is_aggregated(&self.scope.api_version, deadline)
-            .await;
-        Ok(RevisionDomain::of(
-            &self.scope,
-            aggregated.map_err(|error| error.to_string())?,
-        ))
+    /// For a kind that was found not to be served at `asked`. `false` if it may be worth looking
+    /// for the kind again.
+    async fn confirm_absence(&self, asked: Moment, deadline: Deadline) -> Result<bool, ApiError> {
+        if self.status().progress.service == Service::Awaited {
+            return Ok(true);
+        }
+        let demand = &self.shared.demand;
+        demand.send_modify(|demand| demand.absence = demand.absence.max(Some(asked)));
+        let is_confirmed = |status: &Status| status.progress.absent_through >= Some(asked);
+        let by = deadline.min(Instant::now() + Duration::from_secs(1));
+        if self.wait(by, is_confirmed).await.is_ok() {
+            return Ok(true);
+        }
+        self.health()?;
+        if self.status().progress.service == Service::Retired {
+            let api_version = &self.scope.api_version;
+            return Err(ApiError::Unusable(format!(
+                "{api_version} is no longer served, but the kind lives on"
+            )));
+        }
+        Ok(false)
     }
 }
 
-/// One reader's place in a feed.
+/// One reader's place in a history.
 pub struct Cursor {
     pub history: Arc<HistoryWatch>,
     position: usize,
@@ -295,13 +372,13 @@ impl Cursor {
         let spool = &self.history.shared.spool;
         let position = &mut self.position;
         let end = locked(spool).len();
-        std::iter::from_fn(move || (*position < end).then(|| locked(spool).read(position)))
-            .flatten()
+        let batches = move || (*position < end).then(|| spool::read(spool, position));
+        std::iter::from_fn(batches).flatten()
     }
 
     /// Ends when there may be more to read.
     pub async fn changed(&mut self) {
-        // The feed holds the sender, so it cannot have closed.
+        // The history holds the sender, so it cannot have closed.
         let _ = self.status.changed().await;
     }
 }

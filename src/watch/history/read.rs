@@ -15,11 +15,10 @@ use crate::timeline::{Entry, Gap, Stream, StreamScope, Version};
 use crate::value::Value;
 
 const LARGEST_STREAM: usize = 8 << 20;
-/// A replay comes in one burst, so it is over once this long has passed after the newest version
-/// that stands.
-const BURST: Duration = Duration::from_millis(25);
+/// The time that the server may need to confirm, with a bookmark, that a history is complete.
+const CONFIRMING: Duration = Duration::from_secs(3);
 
-/// The feed up to now, from `began`. `None` for a kind that is not served.
+/// The history up to now, from `began`. `None` for a kind that is not served.
 pub async fn read_all(
     history: &Arc<HistoryWatch>,
     began: Moment,
@@ -27,81 +26,80 @@ pub async fn read_all(
 ) -> Result<Option<Stream>, ApiError> {
     let ready = history.ready(deadline).await;
     let Some(target) = history.target() else {
-        return ready.map(|()| None).map_err(ApiError::NoAnswer);
+        return ready.map(|()| None);
     };
-    let fresh = history.cluster.list(&target, deadline).await;
-    let mut is_current = false;
-    if let Ok(fresh) = &fresh {
-        let patience = deadline.min(Instant::now() + Duration::from_millis(500));
-        is_current = history
-            .reach(&fresh.items, patience, patience)
-            .await
-            .is_ok();
-        tokio::time::sleep(BURST).await;
+    // It stands in for the history, should that turn out to be incomplete.
+    let present = history.cluster.list(&target, deadline).await;
+    let caught_up = match &present {
+        Ok(_) => match history.catch_up(Instant::now() + CONFIRMING).await {
+            Ok(_) | Err(ApiError::UnknownKind { .. }) => Ok(()),
+            Err(error) => Err(error),
+        },
+        Err(error) => Err(error.clone()),
+    };
+    let scope = stream_scope(&history.cluster, &target);
+    let mut stream = cut_at(began, scope, Cursor::at_start(history).unread());
+    if history.from > began {
+        let unrecorded = Gap {
+            from: began,
+            until: history.from,
+            reason: "it was recorded from the test's first write".to_owned(),
+        };
+        stream.entries.insert(0, Entry::Gap(unrecorded));
     }
-    let mut stream = [Stream {
-        scope: stream_scope(&history.cluster, &target),
-        entries: Vec::new(),
-    }];
-    let mut before = BTreeMap::new();
-    let mut weight = 0;
-    for entry in Cursor::at_start(history).unread() {
-        match entry {
-            Entry::Version(Version {
-                at,
-                change: Change::Deleted,
-                object,
-                ..
-            }) if at < began => drop(before.remove(object.uid())),
-            Entry::Version(Version { at, object, .. }) if at < began => {
-                drop(before.insert(object.uid().to_owned(), object))
-            }
-            Entry::Gap(gap) if gap.until < began => {}
-            entry => {
-                stream[0]
-                    .entries
-                    .extend(listed(std::mem::take(&mut before).into_values(), began));
-                weight += entry.version().map_or(0, |version| version.object.weight());
-                stream[0].entries.push(entry);
-            }
+    let Err(error) = caught_up else {
+        return Ok(Some(stream));
+    };
+    if present.is_err() && stream.entries.iter().all(|entry| entry.version().is_none()) {
+        return Err(error);
+    }
+    let until = Moment::now();
+    stream.entries.push(Entry::Gap(Gap {
+        from: earliest_end(&stream).map_or(began, |end| end.max(began)),
+        until,
+        reason: error.to_string(),
+    }));
+    let objects = present.unwrap_or_default().items;
+    stream.entries.extend(listed(objects, until));
+    Ok(Some(stream))
+}
+
+/// What the stream lacks at its end can have happened at any time after this.
+fn earliest_end(stream: &Stream) -> Option<Moment> {
+    Some(match stream.entries.last()? {
+        Entry::Version(version) => version.earliest.unwrap_or(version.at),
+        Entry::Gap(gap) => gap.from,
+    })
+}
+
+/// What happened before `began` becomes a list of the objects that existed then.
+fn cut_at(began: Moment, scope: StreamScope, entries: impl Iterator<Item = Entry>) -> Stream {
+    let mut entries = entries.peekable();
+    let mut existing = BTreeMap::new();
+    while let Some(entry) = entries.next_if(|entry| entry.at() < began) {
+        let Entry::Version(Version { change, object, .. }) = entry else {
+            continue;
+        };
+        if change == Change::Deleted {
+            existing.remove(object.uid());
+        } else {
+            existing.insert(object.uid().to_owned(), object);
         }
+    }
+    let mut stream = Stream {
+        scope,
+        entries: listed(existing.into_values(), began).collect(),
+    };
+    let mut weight = 0;
+    for entry in entries {
+        weight += entry.version().map_or(0, |version| version.object.weight());
+        stream.entries.push(entry);
         if weight > LARGEST_STREAM {
-            trim(&mut stream, LARGEST_STREAM / 2);
+            trim(std::slice::from_mut(&mut stream), LARGEST_STREAM / 2);
             weight = LARGEST_STREAM / 2;
         }
     }
-    let [mut stream] = stream;
-    stream.entries.extend(listed(before.into_values(), began));
-    if history.from > began {
-        let reason = "it was recorded from the test's first write".to_owned();
-        stream.entries.insert(
-            0,
-            Entry::Gap(Gap {
-                from: began,
-                until: history.from,
-                reason,
-            }),
-        );
-    }
-    if !is_current {
-        let from = stream.entries.last().map_or(began, Entry::at);
-        let until = Moment::now();
-        let reason = fresh
-            .as_ref()
-            .map_or_else(ToString::to_string, |_| "the watch fell behind".to_owned());
-        if stream.entries.iter().all(|entry| entry.version().is_none()) && fresh.is_err() {
-            return fresh.map(|_| None);
-        }
-        stream.entries.push(Entry::Gap(Gap {
-            from,
-            until,
-            reason,
-        }));
-        stream
-            .entries
-            .extend(listed(fresh.unwrap_or_default().items, until));
-    }
-    Ok(Some(stream))
+    stream
 }
 
 pub fn listed(objects: impl IntoIterator<Item = Value>, at: Moment) -> impl Iterator<Item = Entry> {

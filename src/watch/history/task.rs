@@ -1,490 +1,362 @@
-//! Fills a feed: watches, resumes, catches up on demand, and notes as a gap whatever the server
-//! cannot replay.
+//! Carries out the steps of a history's [`Machine`] against a cluster, and publishes what it gives.
 
-use std::collections::HashMap;
-use std::convert::Infallible;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::future::{BoxFuture, OptionFuture};
 use futures::{FutureExt, StreamExt, TryStreamExt};
 use tokio::sync::watch;
-use tokio::time::{Instant, timeout};
+use tokio::time::Instant;
 
-use super::{HistoryPlan, Shared, Start};
+use super::machine::{Demand, Fate, Machine, Step};
+use super::stalls::{Stall, Stalls};
+use super::{HistoryPlan, Shared, Start, origin, revision_of, spool};
 use crate::clock::Moment;
 use crate::cluster::{
-    ApiError, Backoff, Deadline, Detail, Listing, Request, Target, WatchEvent, encode,
+    ApiError, Backoff, Deadline, Detail, Target, Watch, WatchEvent, Whereabouts, is_own_group,
 };
-use crate::object::{Change, KubeObject};
-use crate::sync::locked;
-use crate::timeline::{Entry, Gap, Version};
 use crate::value::Value;
 
-/// The server sends a bookmark two seconds before it ends a watch.
-const UNTIL_A_BOOKMARK: Duration = Duration::from_secs(3);
-/// Events have no cache, and so no bookmarks: their watch is read to its end.
-const UNTIL_THE_END: Duration = Duration::from_secs(1);
 /// A watch that is refused says so in its first event, within this time.
 const FIRST_EVENT: Duration = Duration::from_millis(30);
-/// What waited for a watch that took longer than this to open has arrived late.
-const PROMPT: Duration = Duration::from_millis(200);
-/// The most revisions, and the most objects, for which a stretch that has expired is read back from
-/// etcd.
-const LONGEST_BRIDGE: u64 = 300;
-const WIDEST_BRIDGE: usize = 50;
+/// A large list needs more time than a request that is to show an outage soon.
+const LISTING: Duration = Duration::from_secs(30);
+/// How many lists of a bridge are asked for at once.
+const BRIDGE_WIDTH: usize = 8;
 
 pub(super) struct HistoryTask {
     plan: HistoryPlan,
     shared: Arc<Shared>,
-    wanted: watch::Receiver<u64>,
-    /// The last version of each object that stands, by UID.
-    live_objects: HashMap<String, Value>,
-    /// The revision to watch from.
-    revision: u64,
-    /// The last moment at which it was known to be current.
-    heard: Moment,
-    /// Versions up to this revision are replayed, and happened at some time after this moment.
-    late: (u64, Moment),
+    machine: Machine,
+    demand: watch::Receiver<Demand>,
+    /// `None` until the kind is served.
+    target: Option<Target>,
+    backoff: Backoff,
+    stalls: Arc<Stalls>,
+    /// The last stall of which the machine was told.
+    known_stall: Option<Stall>,
 }
 
-enum Ending {
-    RanItsCourse,
-    Early,
-    /// Someone wants it to catch up.
-    Hurried,
-}
-
+/// The deadline of one try. The task tries again for as long as the history is held.
 fn soon() -> Deadline {
     Instant::now() + Duration::from_secs(4)
 }
 
-/// The two revisions in `too old resource version: 17 (25)`.
-fn expiry(error: &ApiError) -> Option<(u64, u64)> {
-    let message = error.to_string();
-    let (asked, oldest) = message
-        .split_once("too old resource version: ")?
-        .1
-        .split_once(" (")?;
-    Some((asked.parse().ok()?, oldest.split_once(')')?.0.parse().ok()?))
-}
-
 impl HistoryTask {
     pub fn new(plan: HistoryPlan, shared: Arc<Shared>) -> Self {
-        let wanted = shared.wanted.subscribe();
-        let heard = plan.from;
+        // Events have no watch cache, which is what sends bookmarks.
+        let gets_bookmarks = !plan.scope.is_events();
         Self {
+            machine: Machine::new(plan.start, plan.from, plan.renewal, gets_bookmarks),
+            demand: shared.demand.subscribe(),
+            target: None,
+            backoff: Backoff::default(),
+            stalls: Stalls::shared(),
+            known_stall: None,
             plan,
             shared,
-            wanted,
-            live_objects: HashMap::new(),
-            revision: 0,
-            heard,
-            late: (0, heard),
         }
     }
 
     pub async fn run(mut self) {
-        let mut backoff = Backoff::default();
         let refusal = loop {
-            let Err(error) = self.follow().await;
-            match error {
-                ApiError::UnknownKind { .. } => {
-                    self.plan.start = Start::Installed;
-                    self.heard = Moment::now();
-                    self.shared
-                        .status
-                        .send_if_modified(|status| !std::mem::replace(&mut status.is_ready, true));
-                }
-                error if error.is_not_found() => {
-                    self.plan.cluster.forget(&self.plan.scope.api_version);
-                    if !self.live_objects.is_empty() {
-                        self.gap("the kind was removed");
-                        self.adopt(Vec::new());
-                    }
-                    self.plan.start = Start::Installed;
-                }
-                error => break error,
+            self.machine.demand(*self.demand.borrow_and_update());
+            let outcome = self.take_step().await;
+            self.publish();
+            match outcome {
+                Ok(()) => continue,
+                Err(error) if error.is_not_found() => self.machine.not_found(Moment::now()),
+                Err(error) if error.is_transient() => self.note_trouble(error),
+                Err(error) => break error,
             }
-            backoff.pause(soon()).await;
+            self.pause().await;
         };
-        let from = self.heard;
         let reason = format!("it cannot be watched: {refusal}");
-        locked(&self.shared.spool).push(Entry::Gap(Gap {
-            from,
-            until: Moment::now(),
-            reason,
-        }));
-        self.shared
-            .status
-            .send_modify(|status| status.refusal = Some(refusal));
+        self.machine.give_up(&reason, Moment::now());
+        self.publish();
+        let status = &self.shared.status;
+        status.send_modify(|status| status.refusal = Some(refusal));
     }
 
-    /// Asks until there is an answer, for as long as the feed is held.
-    async fn persist<T, Asking: Future<Output = Result<T, ApiError>>>(
-        &self,
-        ask: impl Fn() -> Asking,
-    ) -> Result<T, ApiError> {
-        loop {
-            match ask().await {
-                Err(error) if error.is_transient() => self
-                    .shared
-                    .status
-                    .send_modify(|status| status.trouble = Some(error)),
-                answer => return answer,
+    async fn pause(&mut self) {
+        self.backoff.pause(soon()).await;
+    }
+
+    fn note_trouble(&self, error: ApiError) {
+        let status = &self.shared.status;
+        status.send_modify(|status| status.trouble = Some(error));
+    }
+
+    /// Entries go first, so that a reader who sees a position finds all that led up to it.
+    fn publish(&mut self) {
+        let entries = self.machine.take_entries();
+        let has_entries = !entries.is_empty();
+        spool::append(&self.shared.spool, entries);
+        let progress = self.machine.progress();
+        self.shared.status.send_if_modified(|status| {
+            let has_moved = status.progress != progress;
+            status.progress = progress;
+            has_entries || has_moved
+        });
+    }
+
+    async fn take_step(&mut self) -> Result<(), ApiError> {
+        let cluster = self.plan.cluster.clone();
+        let step = self.machine.step();
+        let target = match (&step, self.target.clone()) {
+            (Step::NoteRevision, _) => {
+                let revision = self.main_revision().await?;
+                self.machine.noted(revision);
+                return Ok(());
+            }
+            (Step::Discover | Step::AwaitKind, _) | (_, None) => return self.discover().await,
+            (_, Some(target)) => target,
+        };
+        match step {
+            Step::Discover | Step::NoteRevision | Step::AwaitKind => {}
+            Step::FindOrigin(revision) => {
+                let origin = origin::find(&cluster, &target, revision, soon()).await?;
+                let status = &self.shared.status;
+                status.send_modify(|status| status.is_in_main_store = Some(origin.is_some()));
+                self.machine
+                    .found_origin(origin, target.resource.namespaced);
+            }
+            Step::ListAt(revision) => {
+                let objects = self.list_at(&target, revision).await?;
+                self.machine.listed_at(revision, objects);
+            }
+            Step::List => {
+                let asked = Moment::now();
+                let listing = cluster.list_exactly(&target, soon() + LISTING).await?;
+                let revision = revision_of(&listing.version)?;
+                self.machine
+                    .listed(revision, listing.items, asked, Moment::now());
+            }
+            Step::Watch => self.watch(&target).await?,
+            Step::Verify(candidate) => {
+                let listing = cluster.list_exactly(&target, soon() + LISTING).await?;
+                self.machine.verified(candidate, &listing.items);
+            }
+            Step::Bridge(revisions) => {
+                let lists = self.list_each(&target, revisions.clone()).await?;
+                self.machine.bridged(revisions, lists, Moment::now());
+            }
+            Step::Locate => {
+                let fate = self.locate(&target).await?;
+                self.machine.located(fate, Moment::now());
+            }
+            Step::CheckDefinition(since) => {
+                let stayed_away = origin::stayed_away(&cluster, &target, since, soon()).await?;
+                self.machine.checked_definition(stayed_away, Moment::now());
             }
         }
+        Ok(())
     }
 
-    async fn list(&self, target: &Target) -> Result<(u64, Vec<Value>), ApiError> {
-        // A large list needs more time than a request that is to show an outage soon.
-        let listing = self
-            .persist(|| {
-                self.plan
-                    .cluster
-                    .list_exactly(target, soon() + Duration::from_secs(30))
-            })
-            .await?;
-        numbered(listing)
-    }
-
-    async fn follow(&mut self) -> Result<Infallible, ApiError> {
-        let cluster = self.plan.cluster.clone();
-        let scope = self.plan.scope.clone();
-        let resource = self
-            .persist(|| cluster.resource(&scope.api_version, &scope.kind, soon()))
-            .await?;
+    async fn discover(&mut self) -> Result<(), ApiError> {
+        let HistoryPlan {
+            cluster,
+            scope,
+            name,
+            ..
+        } = self.plan.clone();
+        if self.machine.step() == Step::AwaitKind {
+            // Discovery cannot be watched, so it is asked again after a pause or for a reader.
+            tokio::select! {
+                _ = self.backoff.pause(soon()) => {}
+                _ = self.demand.changed() => {}
+            }
+            self.machine.demand(*self.demand.borrow_and_update());
+        }
+        let resource = match cluster
+            .resource(&scope.api_version, &scope.kind, soon())
+            .await
+        {
+            Err(ApiError::UnknownKind { .. }) => {
+                self.machine.absent(Moment::now());
+                return Ok(());
+            }
+            outcome => outcome?,
+        };
         if !resource.allows("watch") {
+            let kind = &scope.kind;
             return Err(ApiError::Unusable(format!(
-                "the server offers no watch of {}",
-                scope.kind
+                "the server offers no watch of {kind}"
             )));
         }
         let target = Target {
-            name: self.plan.name.clone(),
+            name,
             ..Target::all(resource, scope.namespace.as_deref())
         };
-        self.shared
-            .status
-            .send_modify(|status| status.target = Some(target.clone()));
-        self.begin(&target).await?;
-        let mut backoff = Backoff::default();
-        loop {
-            let wanted = *self.wanted.borrow_and_update();
-            let is_hurried = wanted > self.shared.status.borrow().complete_through;
-            let short = if scope.is_events() {
-                UNTIL_THE_END
-            } else {
-                UNTIL_A_BOOKMARK
-            };
-            match self
-                .watch(&target, if is_hurried { short } else { self.plan.renewal })
-                .await
-            {
-                Ok(Ending::RanItsCourse) => {
-                    self.heard = Moment::now();
-                    backoff = Backoff::default();
-                    if wanted > self.shared.status.borrow().complete_through {
-                        self.confirm(&target, wanted).await?;
-                    }
-                }
-                Ok(Ending::Hurried) => self.expect_replay(*self.wanted.clone().borrow()),
-                Err(error) if error.is_expired() => {
-                    self.recover(&target, &error).await?;
-                    backoff.pause(soon()).await;
-                }
-                Err(error) if !error.is_transient() => return Err(error),
-                cut => {
-                    self.shared
-                        .status
-                        .send_modify(|status| status.trouble = cut.err().or(status.trouble.take()));
-                    backoff.pause(soon()).await;
-                    self.expect_replay_up_to_now(&target).await?;
-                }
-            }
+        self.target = Some(target.clone());
+        let status = &self.shared.status;
+        status.send_modify(|status| status.target = Some(target));
+        self.backoff = Backoff::default();
+        self.machine.served();
+        Ok(())
+    }
+
+    async fn main_revision(&self) -> Result<Option<u64>, ApiError> {
+        let namespace = self.plan.scope.namespace.as_deref();
+        self.plan.cluster.main_revision(namespace, soon()).await
+    }
+
+    async fn locate(&self, target: &Target) -> Result<Fate, ApiError> {
+        // It is read first, so that it is from no later than the kind is found to be gone.
+        let revision = self.main_revision().await?;
+        let resource = &target.resource;
+        let cluster = &self.plan.cluster;
+        Ok(match cluster.whereabouts(resource, soon()).await? {
+            Whereabouts::Unchanged => Fate::Unchanged,
+            Whereabouts::Moved(other) => Fate::Retired(resource.moved_to(&other).to_string()),
+            Whereabouts::Unserved => Fate::Retired("none of its versions is served".to_owned()),
+            Whereabouts::Removed => Fate::Removed(revision),
+        })
+    }
+
+    /// `None` where the server cannot or will not go back that far.
+    async fn list_at(
+        &self,
+        target: &Target,
+        revision: u64,
+    ) -> Result<Option<Vec<Value>>, ApiError> {
+        if is_own_group(&target.resource.api_version) {
+            // kerf's own kinds begin empty, and are replayed from the start of the test.
+            return Ok(Some(Vec::new()));
+        }
+        let cluster = &self.plan.cluster;
+        match cluster
+            .list_at(target, revision, Detail::Whole, soon())
+            .await
+        {
+            Ok(listing) => Ok(Some(listing.items)),
+            Err(error) if error.is_transient() || error.is_not_found() => Err(error),
+            Err(_) => Ok(None),
         }
     }
 
-    async fn begin(&mut self, target: &Target) -> Result<(), ApiError> {
-        let cluster = self.plan.cluster.clone();
-        let (revision, is_empty) = match self.plan.start {
-            Start::Now => return self.relist(target).await,
-            Start::Late => {
-                return self
-                    .start_over(target, "it was not watched from the start")
-                    .await;
-            }
-            Start::Since { revision, is_empty } => {
-                (revision, is_empty && target.resource.namespaced)
-            }
-            Start::Installed => {
-                let name = format!("{}.{}", target.resource.plural, target.resource.group());
-                let path = format!(
-                    "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{}",
-                    encode(&name)
-                );
-                let request = Request::get(path);
-                let definition = self.persist(|| cluster.json(&request, soon())).await;
-                definition
-                    .ok()
-                    .and_then(|definition| definition.revision())
-                    .map_or((1, true), |revision| (revision, false))
-            }
+    async fn list_each(
+        &self,
+        target: &Target,
+        revisions: RangeInclusive<u64>,
+    ) -> Result<Option<Vec<Vec<Value>>>, ApiError> {
+        let asking = futures::stream::iter(revisions)
+            .map(|revision| self.list_at(target, revision))
+            .buffered(BRIDGE_WIDTH);
+        let lists: Vec<Option<Vec<Value>>> = asking.try_collect().boxed().await?;
+        Ok(lists.into_iter().collect())
+    }
+
+    async fn watch(&mut self, target: &Target) -> Result<(), ApiError> {
+        let error = match self.open_and_read(target).await {
+            Ok(()) => return Ok(()),
+            Err(error) => error,
         };
-        let is_new = matches!(self.plan.start, Start::Installed);
-        if !is_empty {
-            match self
-                .persist(|| cluster.list_at(target, revision, Detail::Whole, soon()))
-                .await
-            {
-                Ok(listing) if !is_new || listing.items.is_empty() => {
-                    listing
-                        .items
-                        .into_iter()
-                        .for_each(|object| self.push_at(self.plan.from, Change::Listed, object));
-                }
-                _ => return self.start_over(target, "its past could not be read").await,
-            }
+        if error.is_expired() {
+            self.machine.expired(error.oldest_revision());
+            self.pause().await;
+            return Ok(());
         }
-        self.advance(revision);
-        self.expect_replay_up_to_now(target).await
+        if !error.is_not_found() {
+            self.machine.cut();
+        }
+        Err(error)
     }
 
-    async fn watch(&mut self, target: &Target, length: Duration) -> Result<Ending, ApiError> {
-        let asked = Instant::now();
-        let mut watch = self
+    async fn open_and_read(&mut self, target: &Target) -> Result<(), ApiError> {
+        let position = self.machine.progress().position;
+        let from = position.map(|it| it.to_string()).unwrap_or_default();
+        let length = self.machine.watch_length();
+        let watch = self
             .plan
             .cluster
-            .watch(target, &self.revision.to_string(), length, soon())
+            .watch(target, &from, length, soon())
             .await?;
-        if asked.elapsed() > PROMPT && self.shared.status.borrow().is_ready {
-            self.expect_replay_up_to_now(target).await?;
-        }
+        self.machine.opened(Moment::now());
         // The cache of a custom kind starts at its first use, and refuses what is older.
         let may_be_refused =
             !matches!(self.plan.start, Start::Now) || target.resource.group().contains('.');
-        let mut first = None;
-        if may_be_refused && !self.shared.status.borrow().is_ready {
-            first = timeout(FIRST_EVENT, watch.next()).await.ok().transpose()?;
+        if !may_be_refused {
+            self.machine.accepted();
         }
-        self.shared
-            .status
-            .send_modify(|status| (status.is_ready, status.trouble) = (true, None));
+        let status = &self.shared.status;
+        status.send_modify(|status| status.trouble = None);
+        self.read(watch, target).await
+    }
+
+    async fn read(&mut self, mut watch: Watch, target: &Target) -> Result<(), ApiError> {
+        let refused_by = Instant::now() + FIRST_EVENT;
+        let mut peek = None;
         loop {
-            let event = match first.take() {
-                Some(event) => event,
-                None => tokio::select! {
-                    biased;
-                    event = watch.next() => event?,
-                    _ = self.wanted.changed() => match *self.wanted.borrow() > self.shared.status.borrow().complete_through {
-                        true => return Ok(Ending::Hurried),
-                        false => continue,
-                    },
-                },
-            };
-            match event {
-                None if watch.ran_its_course() => return Ok(Ending::RanItsCourse),
-                None => return Ok(Ending::Early),
-                Some(WatchEvent::Object(change, object)) => self.push(change, object),
-                Some(WatchEvent::Bookmark) => {}
+            self.publish();
+            if peek.is_none() && self.machine.wants_revision() {
+                peek = Some(self.peek(target));
             }
-            let unnumbered = |_| ApiError::Unusable("its versions are not numbered".into());
-            self.advance(watch.version().parse().map_err(unnumbered)?);
-            if self.revision > self.late.0 {
-                self.heard = Moment::now();
-            }
-        }
-    }
-
-    /// A watch that lasted to its end with no bookmark has told all, if a list agrees with it.
-    async fn confirm(&mut self, target: &Target, wanted: u64) -> Result<(), ApiError> {
-        let (_, objects) = self.list(target).await?;
-        if objects.len() == self.live_objects.len() && objects.iter().all(|object| self.has(object))
-        {
-            self.shared.status.send_modify(|status| {
-                status.complete_through = status.complete_through.max(wanted)
-            });
-        }
-        Ok(())
-    }
-
-    /// After a 410. A short stretch that the server's cache lacks can still be read from etcd, a
-    /// revision at a time.
-    async fn recover(&mut self, target: &Target, error: &ApiError) -> Result<(), ApiError> {
-        if matches!(self.plan.start, Start::Now) && !self.shared.status.borrow().is_ready {
-            return self.relist(target).await;
-        }
-        if let Some((asked, oldest)) =
-            expiry(error).filter(|(asked, oldest)| *asked == self.revision && oldest > asked)
-        {
-            let is_short =
-                oldest - asked <= LONGEST_BRIDGE && self.live_objects.len() <= WIDEST_BRIDGE;
-            let is_new = matches!(self.plan.start, Start::Installed)
-                && locked(&self.shared.spool).len() == 0;
-            let cluster = &self.plan.cluster;
-            let first = if is_short { asked + 1 } else { oldest };
-            let revisions = futures::stream::iter((first..=oldest).filter(|_| is_short || is_new));
-            let lists = revisions
-                .map(|revision| cluster.list_at(target, revision, Detail::Whole, soon()))
-                .buffered(8)
-                .try_collect::<Vec<_>>();
-            // A new kind's cache starts with its first request, so one that starts empty has missed
-            // nothing.
-            let is_whole = |lists: &Vec<Listing>| {
-                is_short || lists.first().is_some_and(|list| list.items.is_empty())
-            };
-            if let Some(lists) = lists.boxed().await.ok().filter(is_whole) {
-                self.expect_replay_up_to_now(target).await?;
-                lists
-                    .into_iter()
-                    .zip(first..)
-                    .for_each(|(list, revision)| self.bridge(list.items, revision));
-                self.advance(oldest);
-                return Ok(());
-            }
-        }
-        self.start_over(target, "the watch expired (410 Gone)")
-            .await
-    }
-
-    /// Takes the objects as they were at the revision after the last one that it knows.
-    fn bridge(&mut self, objects: Vec<Value>, revision: u64) {
-        for gone in self.lacking(&objects) {
-            self.push(
-                Change::Deleted,
-                gone.with(&["metadata", "resourceVersion"], revision.to_string()),
-            );
-        }
-        for object in objects {
-            if !self.has(&object) {
-                let is_known = self.live_objects.contains_key(object.uid());
-                self.push(
-                    if is_known {
-                        Change::Modified
-                    } else {
-                        Change::Added
-                    },
-                    object,
-                );
+            let is_ready = self.machine.progress().is_ready;
+            tokio::select! {
+                biased;
+                Some(revision) = OptionFuture::from(peek.as_mut()) => {
+                    peek = None;
+                    self.machine.peeked(revision, Moment::now());
+                }
+                event = watch.next() => {
+                    let stall = self.stalls.just_ended();
+                    let Some(event) = event? else {
+                        self.end(stall).await;
+                        return Ok(());
+                    };
+                    if let Some(stall) = stall.filter(|_| stall != self.known_stall) {
+                        self.known_stall = Some(stall);
+                        self.machine.held_up(stall.from);
+                        peek = None;
+                    }
+                    self.take(event, revision_of(watch.version())?);
+                }
+                () = tokio::time::sleep_until(refused_by), if !is_ready => self.machine.accepted(),
+                _ = self.demand.changed() => {
+                    if self.machine.demand(*self.demand.borrow_and_update()) {
+                        self.machine.cut();
+                        return Ok(());
+                    }
+                }
             }
         }
     }
 
-    async fn start_over(&mut self, target: &Target, why: &str) -> Result<(), ApiError> {
-        let (revision, objects) = self.list(target).await?;
-        let at = self.gap(why);
-        self.adopt_at(at, objects);
-        self.advance(revision);
-        Ok(())
-    }
-
-    async fn relist(&mut self, target: &Target) -> Result<(), ApiError> {
-        let (revision, objects) = self.list(target).await?;
-        self.adopt(objects);
-        self.advance(revision);
-        Ok(())
-    }
-
-    fn adopt(&mut self, objects: Vec<Value>) {
-        self.adopt_at(Moment::now(), objects);
-    }
-
-    fn adopt_at(&mut self, at: Moment, objects: Vec<Value>) {
-        self.lacking(&objects)
-            .into_iter()
-            .for_each(|gone| self.push_at(at, Change::Deleted, gone));
-        objects
-            .into_iter()
-            .for_each(|object| self.push_at(at, Change::Listed, object));
-        self.heard = at;
-    }
-
-    fn has(&self, object: &Value) -> bool {
-        self.live_objects
-            .get(object.uid())
-            .is_some_and(|known| known.resource_version() == object.resource_version())
-    }
-
-    fn lacking(&self, objects: &[Value]) -> Vec<Value> {
-        let present: std::collections::HashSet<&str> =
-            objects.iter().map(KubeObject::uid).collect();
-        self.live_objects
-            .values()
-            .filter(|known| !present.contains(known.uid()))
-            .cloned()
-            .collect()
-    }
-
-    async fn expect_replay_up_to_now(&mut self, target: &Target) -> Result<(), ApiError> {
-        let (revision, _) = numbered(
-            self.persist(|| self.plan.cluster.peek(target, soon()))
-                .await?,
-        )?;
-        self.expect_replay(revision);
-        Ok(())
-    }
-
-    fn expect_replay(&mut self, revision: u64) {
-        self.late = (revision.max(self.late.0), self.heard);
-    }
-
-    fn advance(&mut self, revision: u64) {
-        self.revision = self.revision.max(revision);
-        self.shared
-            .status
-            .send_modify(|status| status.complete_through = status.complete_through.max(revision));
-    }
-
-    fn gap(&mut self, reason: &str) -> Moment {
-        let until = Moment::now();
-        locked(&self.shared.spool).push(Entry::Gap(Gap {
-            from: self.heard,
-            until,
-            reason: reason.to_owned(),
-        }));
-        until
-    }
-
-    fn push(&mut self, change: Change, object: Value) {
-        let earliest = object
-            .revision()
-            .filter(|revision| *revision <= self.late.0)
-            .map(|_| self.late.1);
-        self.keep(Version {
-            at: Moment::now(),
-            earliest,
-            change,
-            object,
-        });
-    }
-
-    fn push_at(&mut self, at: Moment, change: Change, object: Value) {
-        self.keep(Version {
-            at,
-            earliest: None,
-            change,
-            object,
-        });
-    }
-
-    fn keep(&mut self, version: Version) {
-        let object = &version.object;
-        match version.change {
-            Change::Deleted => self.live_objects.remove(object.uid()),
-            _ => self
-                .live_objects
-                .insert(object.uid().to_owned(), object.clone()),
-        };
-        locked(&self.shared.spool).push(Entry::Version(version));
-    }
-}
-
-/// A list with no version is that of a kind that has been removed.
-fn numbered(listing: Listing) -> Result<(u64, Vec<Value>), ApiError> {
-    match listing.revision() {
-        Some(revision) => Ok((revision, listing.items)),
-        None if listing.version.is_empty() => {
-            Err(ApiError::not_found("the kind is no longer served"))
+    fn take(&mut self, event: WatchEvent, revision: u64) {
+        let now = Moment::now();
+        self.machine.accepted();
+        match event {
+            WatchEvent::Object(change, object) => {
+                self.machine.changed(change, object, revision, now)
+            }
+            WatchEvent::Bookmark => self.machine.bookmarked(revision, now),
         }
-        None => Err(ApiError::Unusable("its versions are not numbered".into())),
+    }
+
+    async fn end(&mut self, stall: Option<Stall>) {
+        let earliest = stall.map_or_else(Moment::now, |stall| stall.from);
+        if self.machine.ended(earliest) {
+            self.backoff = Backoff::default();
+        } else {
+            self.pause().await;
+        }
+    }
+
+    /// The revision of now, however long that takes. It is the watch that reports trouble.
+    fn peek(&self, target: &Target) -> BoxFuture<'static, u64> {
+        let cluster = self.plan.cluster.clone();
+        let target = target.clone();
+        Box::pin(async move {
+            let mut backoff = Backoff::default();
+            loop {
+                let listing = cluster.peek(&target, soon()).await;
+                if let Some(revision) = listing.ok().and_then(|listing| listing.revision()) {
+                    return revision;
+                }
+                backoff.pause(soon()).await;
+            }
+        })
     }
 }

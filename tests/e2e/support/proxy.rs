@@ -46,7 +46,7 @@ impl Seen {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub enum Fault {
     None,
     Status(u16),
@@ -74,6 +74,8 @@ pub enum Fault {
     ExpireThrough(u64),
     /// The request is made with this path.
     Rewrite(String),
+    /// The request goes to another control plane, and so to another etcd.
+    Divert(Api),
 }
 
 pub struct Proxy {
@@ -215,12 +217,16 @@ impl Forwarder {
             Fault::Delay(delay) => Some(delay),
             _ => None,
         };
+        let client = match &fault {
+            Fault::Divert(other) => other.client.clone(),
+            _ => self.client.clone(),
+        };
         // A task of its own outlives a client that gives up.
         let sending = tokio::spawn(async move {
             if let Some(delay) = delay {
                 tokio::time::sleep(delay).await;
             }
-            self.client.send(outgoing).await
+            client.send(outgoing).await
         });
         spoil(sending.await?.map_err(io::Error::other)?, fault)
     }
