@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep_until};
 
 use crate::check::Selection;
 use crate::cluster::{ApiError, Cluster, Deadline, Margins, Target};
 use crate::timeline::checks::Presence;
 use crate::value::Value;
-use crate::watch::{StateWatch, Update};
+use crate::watch::{View, ViewChange};
 
 /// How often a tree that reads the clock or the cluster is evaluated again.
 pub const TICK: Duration = Duration::from_millis(200);
@@ -20,10 +20,10 @@ pub struct PresenceWatch {
     namespace: String,
     deadline: Deadline,
     /// Until when a kind that is not served is waited for.
-    patience: Deadline,
-    following: Option<(Target, StateWatch)>,
+    kind_deadline: Deadline,
+    following: Option<(Target, View)>,
     /// When a volatile tree was last evaluated on every object.
-    ticked: Instant,
+    last_tick: Instant,
 }
 
 /// The objects that a selection is about. `namespace` is the test's.
@@ -31,11 +31,16 @@ pub async fn resolve(
     cluster: &Cluster,
     selection: &Selection,
     namespace: &str,
-    patience: Deadline,
+    kind_deadline: Deadline,
     deadline: Deadline,
 ) -> Result<Target, ApiError> {
     let resource = cluster
-        .await_resource(&selection.api_version, &selection.kind, patience, deadline)
+        .await_resource(
+            &selection.api_version,
+            &selection.kind,
+            kind_deadline,
+            deadline,
+        )
         .await?;
     let all = Target::all(
         resource,
@@ -55,28 +60,27 @@ impl PresenceWatch {
         deadline: Deadline,
     ) -> Self {
         let namespace = namespace.to_owned();
-        let ticked = Instant::now();
         Self {
             source,
             namespace,
             deadline,
-            patience: deadline,
+            kind_deadline: deadline,
             following: None,
-            ticked,
+            last_tick: Instant::now(),
         }
     }
 
     /// Makes a kind that is not served an error at once.
     pub fn impatient(self) -> Self {
         Self {
-            patience: Instant::now(),
+            kind_deadline: Instant::now(),
             ..self
         }
     }
 
     pub fn patient(self) -> Self {
         Self {
-            patience: self.deadline,
+            kind_deadline: self.deadline,
             ..self
         }
     }
@@ -94,14 +98,11 @@ impl PresenceWatch {
                 cluster,
                 selection,
                 &self.namespace,
-                self.patience.min(self.deadline.before_last_lookup()),
+                self.kind_deadline.min(self.deadline.before_last_lookup()),
                 deadline,
             )
             .await?;
-            self.following = Some((
-                target.clone(),
-                StateWatch::new(cluster, target, self.deadline),
-            ));
+            self.following = Some((target.clone(), View::new(cluster, target, self.deadline)));
         }
         Ok(())
     }
@@ -112,35 +113,50 @@ impl PresenceWatch {
         self.open().await?;
         let has_read = presences.iter().all(|presence| presence.has_read());
         let ticks = has_read
-            && self.ticked < self.deadline
+            && self.last_tick < self.deadline
             && presences.iter().any(|it| it.tree().is_volatile());
-        let tick = tokio::time::sleep_until((self.ticked + TICK).min(self.deadline));
-        let update = match &mut self.following {
-            None if !has_read => Some(Update::Snapshot(vec![Value::Null])),
+        let tick = sleep_until((self.last_tick + TICK).min(self.deadline));
+        match &mut self.following {
+            // A tree that is about no object is checked against null.
+            None if !has_read => {
+                for presence in presences {
+                    presence.replace(vec![Value::Null]);
+                }
+                return Ok(true);
+            }
             None if !ticks => return Ok(false),
-            None => {
-                tick.await;
-                None
-            }
-            Some((_, state_watch)) => tokio::select! {
-                update = state_watch.next() => match update? {
-                    None => return Ok(false),
-                    update => update,
-                },
-                () = tick, if ticks => None,
+            None => tick.await,
+            Some((_, view)) => tokio::select! {
+                changes = view.next() => {
+                    let Some(changes) = changes? else {
+                        return Ok(false);
+                    };
+                    for presence in presences {
+                        apply(presence, view, &changes);
+                    }
+                    return Ok(true);
+                }
+                () = tick, if ticks => {}
             },
-        };
+        }
         for presence in presences {
-            match &update {
-                Some(Update::Snapshot(objects)) => presence.replace(objects.clone()),
-                Some(Update::Changed(object)) => presence.update(object.clone()),
-                Some(Update::Gone(object)) => presence.remove(object),
-                None => presence.reconsider(),
-            }
+            presence.reconsider();
         }
-        if update.is_none() {
-            self.ticked = Instant::now();
-        }
+        self.last_tick = Instant::now();
         Ok(true)
+    }
+}
+
+fn apply(presence: &mut Presence, view: &View, changes: &[ViewChange]) {
+    // A read that changed nothing may be the last, and a volatile tree may have changed its mind.
+    if !presence.has_read() || (changes.is_empty() && presence.tree().is_volatile()) {
+        presence.replace(view.objects().cloned().collect());
+        return;
+    }
+    for change in changes {
+        match change {
+            ViewChange::Present(object) => presence.update(object.clone()),
+            ViewChange::Deleted(object) | ViewChange::Unselected(object) => presence.remove(object),
+        }
     }
 }
