@@ -77,8 +77,15 @@ async fn for_checks(attempt: &AttemptState, checks: Vec<(&Operation, Scope)>, ou
                 histories.push(recording.history_from_now(&cluster, &selection, &scope.namespace));
             }
         }
-        if matches!(operation.action, Action::Leftovers(_)) {
-            take_baseline(attempt, &cluster, &scope.namespace, deadline).await;
+        if let Action::Leftovers(leftovers) = &operation.action {
+            take_baseline(
+                attempt,
+                &cluster,
+                &scope.namespace,
+                &leftovers.ignore_groups,
+                deadline,
+            )
+            .await;
         }
         clusters.push(cluster);
     }
@@ -105,22 +112,18 @@ async fn take_baseline(
     attempt: &AttemptState,
     cluster: &Cluster,
     namespace: &str,
+    ignored_groups: &[String],
     deadline: Deadline,
 ) {
     // A retry goes by the first attempt's, or what that leaked would count as having been there.
     if let Some(Ok(_)) = attempt.earlier.baseline(cluster) {
         return;
     }
-    let uids = census(cluster, namespace, &[], deadline)
-        .await
-        .map(|found| {
-            Arc::new(
-                found
-                    .iter()
-                    .map(|(_, object)| object.uid().to_owned())
-                    .collect(),
-            )
-        });
+    let found = census(cluster, namespace, &[], ignored_groups, deadline).await;
+    let uids = found.map(|found| {
+        let uids = found.iter().map(|(_, object)| object.uid().to_owned());
+        Arc::new(uids.collect())
+    });
     attempt.earlier.set_baseline(cluster, uids);
 }
 

@@ -6,6 +6,7 @@ use futures::future::join_all;
 
 use crate::check::Selection;
 use crate::cluster::{Age, ApiError, Cluster, Deadline, Resource, Target};
+use crate::object::KubeObject;
 use crate::value::Value;
 
 /// Why some objects may be missing from a census.
@@ -19,31 +20,44 @@ pub enum CensusError {
     Unlisted { kind: String, source: ApiError },
 }
 
-/// Every object in the namespace or of a cluster-scoped kind, but for Events. A kind that is among
-/// the `named` comes in that API version.
+impl CensusError {
+    /// The API group without which the census would have been whole.
+    pub fn group(&self) -> Option<&str> {
+        match self {
+            Self::SilentApi { api, .. } => Some(api.split_once('/')?.0),
+            Self::Discovery(_) | Self::Unlisted { .. } => None,
+        }
+    }
+}
+
+/// Every object in the namespace or of a cluster-scoped kind, but for Events, the kinds of the
+/// `ignored_groups` and what OpenShift puts into each namespace. A kind that is among the `named`
+/// comes in that API version.
 pub async fn census(
     cluster: &Cluster,
     namespace: &str,
     named: &[&Selection],
+    ignored_groups: &[String],
     deadline: Deadline,
 ) -> Result<Vec<(Arc<Resource>, Value)>, CensusError> {
-    let catalogue = cluster
-        .catalogue(Age::Fresh, deadline)
+    let mut catalogue = cluster
+        .catalogue_without(ignored_groups, Age::Fresh, deadline)
         .await
         .map_err(CensusError::Discovery)?;
     if let Some((api, source)) = catalogue.silent.into_iter().next() {
         return Err(CensusError::SilentApi { api, source });
     }
-    let kinds = catalogue
+    let is_openshift = catalogue
         .kinds
-        .into_iter()
-        .filter(|kind| !(kind.api_version == "v1" && kind.kind == "Event"));
-    let lists = kinds.map(async |kind| {
+        .iter()
+        .any(|kind| kind.group() == "project.openshift.io");
+    catalogue
+        .kinds
+        .retain(|kind| kind.api_version != "v1" || kind.kind != "Event");
+    let lists = catalogue.kinds.into_iter().map(async |kind| {
         let kind = in_named_version(cluster, kind, named, deadline).await;
-        let listing = cluster
-            .list(&Target::all(kind.clone(), Some(namespace)), deadline)
-            .await;
-        (kind, listing)
+        let target = Target::all(kind.clone(), Some(namespace));
+        (kind, cluster.list(&target, deadline).await)
     });
     let mut found = Vec::new();
     for (kind, listing) in join_all(lists).await {
@@ -51,14 +65,42 @@ pub async fn census(
             kind: kind.kind.clone(),
             source,
         })?;
-        found.extend(
-            listing
-                .items
-                .into_iter()
-                .map(|object| (kind.clone(), object)),
-        );
+        for object in listing.items {
+            if !(is_openshift && is_openshifts_own(&object)) {
+                found.push((kind.clone(), object));
+            }
+        }
     }
     Ok(found)
+}
+
+/// OpenShift's controllers add these some time after a namespace is made, so they may miss a test's
+/// first census.
+fn is_openshifts_own(object: &Value) -> bool {
+    let annotations = &object["metadata"]["annotations"];
+    match object.kind() {
+        "ServiceAccount" => matches!(object.name(), "builder" | "deployer"),
+        "ConfigMap" => object.name() == "openshift-service-ca.crt",
+        "RoleBinding" => matches!(
+            object.name(),
+            "system:image-pullers" | "system:image-builders" | "system:deployers"
+        ),
+        // Each ServiceAccount gets a Secret for the internal registry, and in older releases a
+        // token, which go when the account does.
+        "Secret" => {
+            annotations
+                .get("openshift.io/internal-registry-auth-token.service-account")
+                .is_some()
+                || annotations.get("openshift.io/token-secret.name").is_some()
+                || annotations["kubernetes.io/created-by"].text()
+                    == "openshift.io/create-dockercfg-secrets"
+                || matches!(
+                    annotations["kubernetes.io/service-account.name"].text(),
+                    "default" | "builder" | "deployer"
+                )
+        }
+        _ => false,
+    }
 }
 
 async fn in_named_version(

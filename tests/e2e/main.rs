@@ -2,6 +2,7 @@
 //! or `soak_`.
 
 mod causes;
+mod census;
 mod cleanup;
 mod clusters;
 mod docs;

@@ -15,7 +15,7 @@ use crate::source::Diagnostic;
 use crate::spec::{self, TimeoutKind};
 use crate::timeline::checks::Leftovers;
 use crate::value::Value;
-use crate::watch::{View, census};
+use crate::watch::{CensusError, View, census};
 
 /// However short the timeout, listing every kind gets this long.
 const CENSUS: Duration = Duration::from_secs(5);
@@ -25,6 +25,16 @@ const MOST_WATCHED: usize = 8;
 
 fn incomplete(why: impl Display) -> Diagnostic {
     Diagnostic::undecided(format!("not everything could be looked for: {why}"))
+}
+
+fn uncounted(error: CensusError) -> Diagnostic {
+    let failure = incomplete(&error);
+    match error.group() {
+        Some(group) => failure.help(format!(
+            "mend or delete its APIService, or do without it: `ignoreGroups: [{group}]`"
+        )),
+        None => failure,
+    }
 }
 
 pub(super) async fn run(op: &mut OperationRun<'_>, written: &spec::Leftovers) -> Checked {
@@ -39,7 +49,7 @@ pub(super) async fn run(op: &mut OperationRun<'_>, written: &spec::Leftovers) ->
             "its cluster could not be read when the test began",
         ));
     };
-    let baseline = baseline.map_err(incomplete)?;
+    let baseline = baseline.map_err(uncounted)?;
     let named: Vec<_> = leftovers.selections().collect();
     let mut created = earlier.created();
     created.extend(op.attempt.inventory().uids().iter().cloned());
@@ -47,9 +57,15 @@ pub(super) async fn run(op: &mut OperationRun<'_>, written: &spec::Leftovers) ->
     loop {
         let is_last_look = Instant::now() >= budget.deadline;
         let census_by = budget.deadline.max(Instant::now() + CENSUS);
-        let found = census(&cluster, &op.scope.namespace, &named, census_by)
-            .await
-            .map_err(incomplete)?;
+        let found = census(
+            &cluster,
+            &op.scope.namespace,
+            &named,
+            &written.ignore_groups,
+            census_by,
+        )
+        .await
+        .map_err(uncounted)?;
         let new = found
             .iter()
             .map(|(_, object)| object)

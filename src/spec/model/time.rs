@@ -61,6 +61,8 @@ record! {
     pub struct Leftovers checked by allows_trees {
         /// Trees. An object that matches one of them may stay.
         allow: Vec<Node> = key("allow"),
+        /// API groups whose kinds are not looked at, such as that of an APIService which is down.
+        ignore_groups: Vec<String> = key("ignoreGroups"),
         common: Common = only(WATCHING),
     }
 }
