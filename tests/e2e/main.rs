@@ -15,6 +15,7 @@ mod kubeconfig;
 mod layers;
 mod lint;
 mod loading;
+mod model;
 mod namespaces;
 mod node;
 mod operations;

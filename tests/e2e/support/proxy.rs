@@ -64,7 +64,6 @@ pub enum Fault {
     /// A watch ends in the middle of its first event.
     Cut,
     /// A watch is cut after this long.
-    #[allow(dead_code)]
     CutAfter(Duration),
     /// A watch opens, and then says nothing.
     Silence,
