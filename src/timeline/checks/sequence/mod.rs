@@ -1,19 +1,18 @@
 //! `sequence`: things that must have happened in order, across any kinds.
 
+mod failure;
+
 use std::collections::HashSet;
 use std::time::Duration;
 
-use super::describe::gap_line;
-use super::order::{ARRIVAL_MARGIN, Order, Point, RevisionDomain};
+use super::order::{Order, Point, RevisionDomain};
 use super::target::{EvalEnv, WatchedTree};
-use crate::clock::{Moment, brief};
+use crate::clock::Moment;
 use crate::object::{Change, KubeObject};
 use crate::source::{Diagnostic, Span};
 use crate::spec::model;
 use crate::timeline::{Entry, Gap, Version};
 use crate::value::Value;
-
-const SHOWN_OCCURRENCES: usize = 4;
 
 /// Reads one stream for each of its events, each from the start of the test. The streams may be
 /// read in any order.
@@ -187,80 +186,6 @@ impl Sequence {
             && self.chains(Proof::Sure).len() == self.events.len()
     }
 
-    /// Why it has not passed.
-    pub fn failure(&self, waited: Duration) -> Diagnostic {
-        let chains = self.chains(Proof::Sure);
-        let stuck = chains.len().min(self.events.len() - 1);
-        let event = &self.events[stuck];
-        let gaps = || self.events.iter().flat_map(|event| &event.gaps);
-        let selection = &event.tree.selection;
-        let verb = event.verb();
-        let earlier = stuck
-            .checked_sub(1)
-            .map(|before| (&self.events[before], &chains[before]));
-        let is_late = earlier.is_some_and(|(before, chain)| {
-            let same_domain = before.revision_domain == event.revision_domain;
-            event.occurrences.iter().any(|next| {
-                event
-                    .predecessor(next, chain, same_domain, Proof::Sure)
-                    .is_some()
-            })
-        });
-        let (failure, label) = if self.chains(Proof::Possible).len() == self.events.len() {
-            let why = if is_late {
-                "was within its limit, as it was replayed late"
-            } else {
-                "came after the one before"
-            };
-            let failure = Diagnostic::undecided(format!(
-                "it cannot be told whether event {} {why}",
-                stuck + 1
-            ));
-            let help = format!(
-                "Events, aggregated APIs and different clusters are ordered by arrival, which takes {} between them",
-                brief(ARRIVAL_MARGIN)
-            );
-            (
-                if is_late { failure } else { failure.help(help) },
-                "undecided",
-            )
-        } else if gaps().next().is_some() {
-            (
-                Diagnostic::undecided("the sequence was not seen, and the recording has a gap"),
-                "not seen",
-            )
-        } else if let (true, Some(limit)) = (is_late, event.within) {
-            (
-                Diagnostic::error(format!(
-                    "{selection} {verb}, but not within {} of the event before",
-                    brief(limit)
-                )),
-                "too late",
-            )
-        } else if event.occurrences.is_empty() {
-            (
-                Diagnostic::error(format!("no {selection} {verb} within {}", brief(waited))),
-                "never happened",
-            )
-        } else {
-            (
-                Diagnostic::error(format!(
-                    "{selection} {verb}, but not after the event before"
-                )),
-                "out of order",
-            )
-        };
-        let mut gap_lines: Vec<String> = gaps().map(|gap| gap_line(gap, self.began)).collect();
-        gap_lines.sort();
-        gap_lines.dedup();
-        failure
-            .at(&event.span)
-            .label(label)
-            .details(self.story())
-            .details(gap_lines)
-            .details(Self::hints(event))
-    }
-
     /// For each event that can be reached, its occurrences that end a chain from the first event.
     fn chains(&self, proof: Proof) -> Vec<Vec<&Occurrence>> {
         let mut chains: Vec<Vec<&Occurrence>> = Vec::new();
@@ -280,92 +205,5 @@ impl Sequence {
             chains.push(reached);
         }
         chains
-    }
-
-    /// The last occurrences of each event, in the order in which they happened.
-    fn story(&self) -> Vec<String> {
-        let mut shown: Vec<(usize, &Occurrence)> = Vec::new();
-        let mut omitted = 0;
-        for (index, event) in self.events.iter().enumerate() {
-            let skipped = event.occurrences.len().saturating_sub(SHOWN_OCCURRENCES);
-            shown.extend(
-                event.occurrences[skipped..]
-                    .iter()
-                    .map(|occurrence| (index, occurrence)),
-            );
-            omitted += skipped;
-        }
-        let one_domain = self
-            .events
-            .iter()
-            .all(|event| event.revision_domain == self.events[0].revision_domain);
-        shown.sort_by_key(|(_, Occurrence { point, .. })| {
-            (point.revision.filter(|_| one_domain), point.at)
-        });
-        let lines =
-            shown
-                .iter()
-                .enumerate()
-                .map(|(position, (index, Occurrence { point, name }))| {
-                    let event = &self.events[*index];
-                    let previous = shown[..position]
-                        .iter()
-                        .rfind(|(other, _)| other + 1 == *index || other == &(index + 1));
-                    let delay = previous.map(|(other, first)| {
-                        let same_domain =
-                            self.events[*other].revision_domain == event.revision_domain;
-                        match (
-                            first.point.order(point, same_domain),
-                            point.delay(&first.point),
-                        ) {
-                            (Order::Together, _) => {
-                                format!(", in the same write as event {}", other + 1)
-                            }
-                            (_, (least, most)) if least == most => {
-                                format!(", {} after event {}", brief(most), other + 1)
-                            }
-                            (_, (least, most)) => format!(
-                                ", {} to {} after event {}",
-                                brief(least),
-                                brief(most),
-                                other + 1
-                            ),
-                        }
-                    });
-                    let offset = point.offset(self.began);
-                    let kind = &event.tree.selection.kind;
-                    let verb = event.verb();
-                    format!(
-                        "{offset}  event {}: {kind} {name} {verb}{}",
-                        index + 1,
-                        delay.unwrap_or_default()
-                    )
-                });
-        (omitted > 0)
-            .then(|| format!("({omitted} earlier occurrences)"))
-            .into_iter()
-            .chain(lines)
-            .collect()
-    }
-
-    fn hints(event: &Event) -> Vec<String> {
-        match (&event.error, &event.old_match, &event.near_miss) {
-            (Some(error), ..) => vec![format!(
-                "an object that matched could not be evaluated: {}",
-                error.message
-            )],
-            _ if !event.occurrences.is_empty() => Vec::new(),
-            _ if !event.appears && !event.matching.is_empty() => {
-                vec!["it still matches".to_owned()]
-            }
-            (_, Some(title), _) => vec![format!(
-                "{title} matched when the test began, so it has not appeared"
-            )],
-            (_, _, Some(object)) => [format!("{} differs:", object.title())]
-                .into_iter()
-                .chain(event.tree.differences(object))
-                .collect(),
-            _ => Vec::new(),
-        }
     }
 }
