@@ -22,22 +22,8 @@ type Request = http::Request<Full<Bytes>>;
 
 pub async fn run(op: &mut OperationRun<'_>, http: &Http) -> Checked {
     super::simulate::require_containers(op).await?;
-    let (kind, name) = match &http.target {
-        HttpTarget::Service(name) => ("Service", name),
-        HttpTarget::Pod(name) => ("Pod", name),
-    };
-    let selection = Selection {
-        namespace: http.namespace.clone(),
-        name: Some(name.clone()),
-        selector: None,
-    };
     let cluster = op.cluster()?;
-    let target = op.select(Target::all(Resource::core(kind), None), &selection)?;
-    if target.name.is_none() {
-        return Err(Diagnostic::error("the name comes out empty")
-            .at(&name.span)
-            .help("check the bindings that it reads"));
-    }
+    let target = target(op, http)?;
     op.touch(&cluster, &target, Default::default());
     let request = request(op, http)?;
     let what = format!("{} {} on {target}", request.method(), request.uri().path());
@@ -111,6 +97,27 @@ pub async fn run(op: &mut OperationRun<'_>, http: &Http) -> Checked {
         None => {}
     }
     op.bind_outputs(&Value::Null, &bindings)
+}
+
+fn target(op: &OperationRun<'_>, http: &Http) -> Result<Target, Diagnostic> {
+    let (kind, field, node) = match &http.target {
+        HttpTarget::Service(name) => ("Service", "name", name),
+        HttpTarget::Pod(name) => ("Pod", "name", name),
+        HttpTarget::Selector(labels) => ("Pod", "selector", labels),
+    };
+    let is_by_labels = matches!(http.target, HttpTarget::Selector(_));
+    let selection = Selection {
+        namespace: http.namespace.clone(),
+        name: (!is_by_labels).then(|| node.clone()),
+        selector: is_by_labels.then(|| node.clone()),
+    };
+    let target = op.select(Target::all(Resource::core(kind), None), &selection)?;
+    if target.name.is_none() && target.labels.is_none() {
+        return Err(Diagnostic::error(format!("the {field} comes out empty"))
+            .at(&node.span)
+            .help("check the bindings that it reads"));
+    }
+    Ok(target)
 }
 
 fn request(op: &OperationRun<'_>, http: &Http) -> Result<Request, Diagnostic> {

@@ -143,7 +143,8 @@ pub fn nodes(action: &Action) -> Vec<(&Node, Role)> {
             .values([&exec.command])
             .trees(&exec.check),
         Action::Http(it) => {
-            let (HttpTarget::Service(name) | HttpTarget::Pod(name)) = &it.target;
+            let (HttpTarget::Service(name) | HttpTarget::Pod(name) | HttpTarget::Selector(name)) =
+                &it.target;
             let fields = [
                 &it.namespace,
                 &it.port,

@@ -166,16 +166,18 @@ impl Record for LogPattern {
 pub enum HttpTarget {
     Service(Node),
     Pod(Node),
+    /// Pods by their labels.
+    Selector(Node),
 }
 
 impl Record for HttpTarget {
     fn take(entries: &mut Entries<'_>) -> Option<Self> {
-        let (key, node) = entries.one_of(&["service", "pod"])?;
+        let (key, node) = entries.one_of(&["service", "pod", "selector"])?;
         entries.decode::<String>(node)?;
-        Some(if key == "service" {
-            Self::Service(node.clone())
-        } else {
-            Self::Pod(node.clone())
+        Some(match key {
+            "service" => Self::Service(node.clone()),
+            "pod" => Self::Pod(node.clone()),
+            _ => Self::Selector(node.clone()),
         })
     }
 
@@ -190,6 +192,11 @@ impl Record for HttpTarget {
                 "pod",
                 Shape::Text,
                 "The name of a pod, in place of `service`.",
+            ),
+            Field::choice(
+                "selector",
+                Shape::Text,
+                "Labels, in place of `service`. The request goes to a running pod that has them.",
             ),
         ]
     }
