@@ -9,7 +9,7 @@ use crate::cluster::{Age, ApiError, Cluster, Deadline, Target, one_read_from_now
 use crate::object::KubeObject;
 use crate::source::Diagnostic;
 use crate::value::Value;
-use crate::watch::{StateWatch, Update};
+use crate::watch::View;
 
 const MOST_COMMANDS: usize = 10;
 
@@ -30,16 +30,12 @@ pub async fn await_gone(
     object: Value,
     deadline: Deadline,
 ) -> Result<(), Stuck> {
-    let mut state_watch = StateWatch::new(cluster, target.clone(), deadline);
+    let mut view = View::new(cluster, target.clone(), deadline);
     let mut last = object;
-    while let Some(update) = state_watch.next().await.map_err(Stuck::Unknown)? {
-        let standing = match update {
-            Update::Snapshot(objects) => objects.into_iter().next(),
-            Update::Changed(object) => Some(object),
-            Update::Gone(_) => None,
-        };
-        match standing.filter(|standing| standing.uid() == last.uid()) {
-            Some(standing) => last = standing,
+    while view.next().await.map_err(Stuck::Unknown)?.is_some() {
+        let standing = view.objects().find(|standing| standing.uid() == last.uid());
+        match standing {
+            Some(standing) => last = standing.clone(),
             None => return Ok(()),
         }
     }

@@ -49,12 +49,12 @@ pub fn bearers(tags: &[Tag]) -> BTreeSet<Pid> {
     if tags.is_empty() {
         return BTreeSet::new();
     }
-    let mut found = system::with_environment(|text| tags.iter().any(|tag| text.contains(&tag.0)));
+    let mut found = with_environment(|text| tags.iter().any(|tag| text.contains(&tag.0)));
     if found.is_empty() {
         return found;
     }
     // A child that cleared its environment is still known by its parent.
-    let parentage = system::parentage();
+    let parentage = parentage();
     loop {
         let before = found.len();
         for Parentage { child, parent } in &parentage {
@@ -77,8 +77,23 @@ fn parse_pid(text: &str) -> Option<Pid> {
     text.parse().ok().map(Pid::from_raw)
 }
 
-#[cfg(target_os = "linux")]
-mod system {
+fn with_environment(matches: impl Fn(&str) -> bool) -> BTreeSet<Pid> {
+    if cfg!(target_os = "linux") {
+        proc_fs::with_environment(matches)
+    } else {
+        ps::with_environment(matches)
+    }
+}
+
+fn parentage() -> Vec<Parentage> {
+    if cfg!(target_os = "linux") {
+        proc_fs::parentage()
+    } else {
+        ps::parentage()
+    }
+}
+
+mod proc_fs {
     use super::*;
 
     /// One file of each process that kerf may read.
@@ -110,8 +125,8 @@ mod system {
     }
 }
 
-#[cfg(not(target_os = "linux"))]
-mod system {
+/// macOS has no `/proc`, but its `ps` can show a process's environment.
+mod ps {
     use super::*;
 
     /// The id of each process, and one more column of `ps`.

@@ -16,7 +16,7 @@ use crate::scope::{Budget, DefaultCluster, Limit};
 use crate::source::{Diagnostic, shorten};
 use crate::spec::{Action, Binding, Command, Process, Script, TimeoutKind};
 use crate::value::Value;
-use crate::watch::{StateWatch, Update};
+use crate::watch::View;
 
 /// How long a new namespace's default ServiceAccount is waited for.
 const ACCOUNT: Duration = Duration::from_secs(2);
@@ -179,15 +179,16 @@ async fn await_account(op: &OperationRun<'_>) {
         return;
     }
     let account = Target::all(Resource::core("ServiceAccount"), Some(&home.name)).named("default");
-    let mut state_watch = StateWatch::new(&home.cluster, account, Instant::now() + ACCOUNT);
-    loop {
-        match state_watch.next().await {
-            Ok(Some(Update::Snapshot(found))) if found.is_empty() => {}
+    let mut view = View::new(&home.cluster, account, Instant::now() + ACCOUNT);
+    while view.objects().next().is_none() {
+        match view.next().await {
+            Ok(Some(_)) => {}
             Ok(None) => {
                 op.attempt.run.lacks_accounts.store(true, Ordering::Relaxed);
                 return;
             }
-            _ => return,
+            // The script may not need the account at all.
+            Err(_) => return,
         }
     }
 }
