@@ -22,10 +22,25 @@ inputs:
   kind-version:
     description: A version of kind to install, such as v0.33.0. By default, the runner's kind is used
     default: ""
+  version:
+    description: >-
+      The release of kerf to fetch, such as 0.1.0. With neither this nor `source`, the kerf on PATH is used,
+      or else the release that the action itself was taken from
+    default: ""
+  sha256:
+    description: >-
+      The checksum that the release's archive must have, or one for each platform in use.
+      By default, the archive is checked only against the release's own SHA256SUMS
+    default: ""
+  repository:
+    description: The URL of the repository that has the releases. By default, the action's own
+    default: ""
   source:
     description: >-
-      A git URL to build kerf from, with an optional #branch, #tag or #commit.
-      By default, the kerf on PATH is used, or else it is built from this action's own files
+      A git URL to build kerf from, with an optional #branch, #tag or #commit. Nothing is built without it
+    default: ""
+  token:
+    description: A GitHub token that can read `source`, if that is a private repository
     default: ""
   install-only:
     description: With `true`, only puts kerf on PATH, for steps that call `kerf matrix` or `kerf report merge`
@@ -42,26 +57,77 @@ outputs:
 runs:
   using: composite
   steps:
+    - id: release
+      name: Fetch kerf
+      if: inputs.source == ''
+      shell: bash
+      env:
+        VERSION: ${{ inputs.version }}
+        SHA256: ${{ inputs.sha256 }}
+        REPOSITORY: ${{ inputs.repository }}
+        OWN_REPOSITORY: ${{ github.action_repository }}
+        OWN_REF: ${{ github.action_ref }}
+      run: |
+        fail() { echo "::error::$*"; exit 1; }
+        if [ -z "$VERSION" ]; then
+          command -v kerf && exit 0
+          [[ $OWN_REF == v[0-9]*.*.* ]] || fail "There is no kerf to run. Give the action a version to fetch, or a source to build."
+          VERSION=$OWN_REF
+        fi
+        if [ -z "$REPOSITORY" ]; then
+          [ -n "$OWN_REPOSITORY" ] || fail "Give the action's repository input the URL of kerf's repository."
+          REPOSITORY=$GITHUB_SERVER_URL/$OWN_REPOSITORY
+        fi
+        case $RUNNER_OS-$RUNNER_ARCH in
+          Linux-X64) target=x86_64-unknown-linux-musl ;;
+          Linux-ARM64) target=aarch64-unknown-linux-musl ;;
+          macOS-X64) target=x86_64-apple-darwin ;;
+          macOS-ARM64) target=aarch64-apple-darwin ;;
+          *) fail "kerf has no release for $RUNNER_OS on $RUNNER_ARCH. Give the action a source to build." ;;
+        esac
+        release=${REPOSITORY%.git}/releases/download/v${VERSION#v}
+        archive=kerf-$target.tar.gz
+        cd "$(mktemp -d "$RUNNER_TEMP/kerf-release-XXXXXX")"
+        fetch() {
+          curl --fail --silent --show-error --location --retry 3 --output "$1" --url "$release/$1" || fail "Cannot fetch $release/$1."
+        }
+        fetch "$archive"
+        digest=$(shasum -a 256 "$archive" | cut -d ' ' -f 1)
+        if [ -z "$SHA256" ]; then
+          fetch SHA256SUMS
+          SHA256=$(grep -F "$archive" SHA256SUMS || true)
+          echo "To pin this archive, give the action sha256: $digest"
+        fi
+        grep -qiw "$digest" <<<"$SHA256" || fail "$archive has the checksum $digest, which is not the expected one."
+        mkdir bin
+        tar -xzf "$archive" -C bin kerf
+        echo "$PWD/bin" >>"$GITHUB_PATH"
+
     - id: source
-      name: Find kerf's source
+      name: Fetch kerf's source
+      if: inputs.source != ''
       shell: bash
       env:
         SOURCE: ${{ inputs.source }}
+        VERSION: ${{ inputs.version }}
+        TOKEN: ${{ inputs.token }}
       run: |
-        if [ -n "$SOURCE" ]; then
-          folder=$RUNNER_TEMP/kerf-source
-          case $SOURCE in *'#'*) revision=${SOURCE##*#} ;; *) revision=HEAD ;; esac
-          git init --quiet "$folder"
-          git -C "$folder" fetch --quiet --depth 1 -- "${SOURCE%#*}" "$revision"
-          git -C "$folder" checkout --quiet FETCH_HEAD
-        elif command -v kerf; then
-          exit 0
-        elif [ -f "$GITHUB_ACTION_PATH/Cargo.toml" ]; then
-          folder=$GITHUB_ACTION_PATH
-        else
-          echo "::error::There is no kerf to run. Give the action's source input the git URL of kerf's repository."
+        if [ -n "$VERSION" ]; then
+          echo "::error::Give the action a version to fetch or a source to build, but not both."
           exit 1
         fi
+        if [ -n "$TOKEN" ]; then
+          # In the environment, the token is neither on a command line nor left in a file.
+          credentials=$(printf 'x-access-token:%s' "$TOKEN" | base64 | tr -d '\n')
+          echo "::add-mask::$credentials"
+          export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="http.$GITHUB_SERVER_URL/.extraheader"
+          export GIT_CONFIG_VALUE_0="Authorization: Basic $credentials"
+        fi
+        folder=$RUNNER_TEMP/kerf-source
+        case $SOURCE in *'#'*) revision=${SOURCE##*#} ;; *) revision=HEAD ;; esac
+        git init --quiet "$folder"
+        git -C "$folder" fetch --quiet --depth 1 -- "${SOURCE%#*}" "$revision"
+        git -C "$folder" checkout --quiet FETCH_HEAD
         cd "$folder"
         digest=$(find Cargo.toml Cargo.lock action.yml src assertions -type f -print0 | LC_ALL=C sort -z | xargs -0 shasum -a 256 | shasum -a 256)
         echo "folder=$folder" >>"$GITHUB_OUTPUT"
@@ -126,8 +192,15 @@ runs:
         fi
         eval "flags+=($ARGS
         )"
-        # With exec, the signal that cancels the job reaches kerf, which then cleans up and writes its reports.
+        # With exec, the signal that cancels the job reaches kerf, which then begins to clean up.
         exec kerf test "${flags[@]}"
+
+    # A cancelled step is killed after ten seconds, which is less than most cleanups take.
+    - id: sweep
+      name: Remove what the cancelled run left
+      if: cancelled() && steps.test.outputs.name != ''
+      shell: bash
+      run: kerf sweep
 
     - name: Upload the reports
       if: always() && steps.test.outputs.name != ''
@@ -144,4 +217,6 @@ runs:
         name: kerf-evidence-${{ steps.test.outputs.name }}
         path: ${{ steps.test.outputs.evidence }}
         if-no-files-found: ignore
+        # Its marks keep a downloaded folder out of git, and out of the search for tests.
+        include-hidden-files: true
         overwrite: true

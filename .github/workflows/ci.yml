@@ -36,9 +36,12 @@ jobs:
 
   macos:
     runs-on: macos-15
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - run: cargo check --locked
+      - run: cargo build --locked
+      # Finding a script's descendants works in another way here than on Linux.
+      - run: "cargo test --locked --lib process::"
+      - run: target/debug/kerf lint suites/quickstart

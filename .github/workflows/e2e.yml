@@ -26,6 +26,7 @@ jobs:
           persist-credentials: false
       - uses: ./
         with:
+          source: ${{ github.workspace }}
           install-only: true
       - id: plan
         name: Give each suite a job for each version of Kubernetes
@@ -53,6 +54,7 @@ jobs:
           persist-credentials: false
       - uses: ./
         with:
+          source: ${{ github.workspace }}
           name: ${{ matrix.id }}
           args: ${{ matrix.args }} --strict --timeout-scale 2
           kind-version: v0.33.0
@@ -70,6 +72,7 @@ jobs:
           persist-credentials: false
       - uses: ./
         with:
+          source: ${{ github.workspace }}
           install-only: true
       - uses: actions/download-artifact@v8
         with:

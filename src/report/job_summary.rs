@@ -18,6 +18,8 @@ use crate::source::printable;
 /// GitHub drops the whole of a step's summary if it is over 1 MiB.
 const LARGEST_SUMMARY: usize = 1_000_000;
 const LONGEST_FAILURE: usize = 8_000;
+/// The runner drops the annotations of one level beyond this many in a step.
+const MOST_ANNOTATIONS: usize = 10;
 const SLOWEST_SHOWN: usize = 10;
 
 /// One test.
@@ -208,6 +210,11 @@ impl Reporter for Writer {
         match &event.kind {
             EventKind::TestFinished { result } => self.add(result),
             EventKind::RunFinished { summary } => {
+                if summary.failed > MOST_ANNOTATIONS {
+                    self.summary
+                        .remarks
+                        .push("GitHub annotates only the first ten failures. The rest are here.");
+                }
                 if summary.signal.is_some() {
                     self.summary
                         .remarks

@@ -5,6 +5,7 @@ metadata:
   name: first
 spec:
   description: The Deployment controller makes a ReplicaSet. That needs no nodes, so it also runs with `--on local`.
+  requires: {controllers: true}
   steps:
   - name: a Deployment gets its ReplicaSet
     try:

@@ -14,8 +14,13 @@ concurrency:
   cancel-in-progress: true
 
 env:
-  # The git URL from which kerf is built once and then cached. A #tag or #commit at its end pins the version.
+  # The URL of kerf's repository, the release to fetch from it, and that archive's checksum.
+  KERF_REPOSITORY: __REPOSITORY__
+  KERF_VERSION: __VERSION__
+  KERF_SHA256: ""
+  # Or a git URL from which kerf is built once and then cached. A #tag or #commit at its end pins the version.
   KERF_SOURCE: __SOURCE__
+  # Folders and flags for `kerf test`, as shell words.
   TESTS: __TESTS__
 
 jobs:
@@ -29,6 +34,9 @@ jobs:
       - uses: actions/checkout@v7
       - uses: ./.github/actions/kerf
         with:
+          repository: ${{ env.KERF_REPOSITORY }}
+          version: ${{ env.KERF_VERSION }}
+          sha256: ${{ env.KERF_SHA256 }}
           source: ${{ env.KERF_SOURCE }}
           install-only: true
       - name: Fetch the durations of an earlier run
@@ -41,8 +49,10 @@ jobs:
         name: Divide the tests among jobs
         run: |
           mkdir -p kerf-merged
+          tests=()
+          eval "tests+=($TESTS)"
           # The notes of each kind release list its node images.
-          matrix=$(kerf matrix "$TESTS" --shards 3 --timings kerf-merged --axis kubernetes=v1.34.11,v1.36.4)
+          matrix=$(kerf matrix "${tests[@]}" --shards 3 --timings kerf-merged --axis kubernetes=v1.34.11,v1.36.4)
           echo "matrix=$matrix" >>"$GITHUB_OUTPUT"
           echo "jobs=$(jq '.include | length' <<<"$matrix")" >>"$GITHUB_OUTPUT"
 
@@ -58,11 +68,28 @@ jobs:
       - uses: actions/checkout@v7
       - uses: ./.github/actions/kerf
         with:
+          repository: ${{ env.KERF_REPOSITORY }}
+          version: ${{ env.KERF_VERSION }}
+          sha256: ${{ env.KERF_SHA256 }}
           source: ${{ env.KERF_SOURCE }}
+          kind-version: v0.33.0
+          install-only: true
+      - name: Create a cluster
+        env:
+          IMAGE: kindest/node:${{ matrix.kubernetes }}
+        run: kind create cluster --image "$IMAGE" --wait 5m
+      - name: Build and install the operator
+        run: |
+          # TODO: put your operator into the cluster, as in:
+          #   docker build --tag operator:e2e .
+          #   kind load docker-image operator:e2e
+          #   helm install operator ./chart --set image.repository=operator,image.tag=e2e --wait
+          echo "No operator is installed yet."
+      - uses: ./.github/actions/kerf
+        with:
           name: ${{ matrix.id }}
           args: ${{ matrix.args }}
-          kind-version: v0.33.0
-          kind-image: kindest/node:${{ matrix.kubernetes }}
+          cluster: current
 
   # Fails if any test failed or any job left no report.
   report:
@@ -74,6 +101,9 @@ jobs:
       - uses: actions/checkout@v7
       - uses: ./.github/actions/kerf
         with:
+          repository: ${{ env.KERF_REPOSITORY }}
+          version: ${{ env.KERF_VERSION }}
+          sha256: ${{ env.KERF_SHA256 }}
           source: ${{ env.KERF_SOURCE }}
           install-only: true
       - uses: actions/download-artifact@v8

@@ -1,0 +1,1 @@
+name: their own

@@ -1,0 +1,10 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: a}
+spec:
+  namespace: default
+  locks: [default]
+  timeouts: {apply: 30s, exec: 1m}
+  steps:
+  - try:
+    - script: {content: 'true'}

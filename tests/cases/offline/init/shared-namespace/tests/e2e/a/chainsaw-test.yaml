@@ -1,0 +1,9 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: a}
+spec:
+  namespace: default
+  timeouts: {apply: 30s, exec: 1m}
+  steps:
+  - try:
+    - script: {content: 'true'}
