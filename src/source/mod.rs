@@ -5,7 +5,7 @@ mod diagnostic;
 use std::borrow::Cow;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use diagnostic::{Culprit, Diagnostic, Excerpt, FailureKind, Severity};
 
@@ -14,6 +14,8 @@ pub use diagnostic::{Culprit, Diagnostic, Excerpt, FailureKind, Severity};
 pub struct Source {
     pub path: PathBuf,
     pub text: String,
+    /// The offset of each newline, found when a line number is first needed.
+    newlines: OnceLock<Vec<usize>>,
 }
 
 impl Source {
@@ -21,6 +23,7 @@ impl Source {
         Arc::new(Self {
             path: path.into(),
             text: text.into(),
+            newlines: OnceLock::new(),
         })
     }
 }
@@ -75,11 +78,10 @@ impl Span {
 
     /// The line on which the span starts, counted from 1.
     pub fn line(&self) -> usize {
-        self.source.text.as_bytes()[..self.start as usize]
-            .iter()
-            .filter(|byte| **byte == b'\n')
-            .count()
-            + 1
+        let Source { text, newlines, .. } = &*self.source;
+        let newlines =
+            newlines.get_or_init(|| text.match_indices('\n').map(|(at, _)| at).collect());
+        newlines.partition_point(|at| *at < self.start as usize) + 1
     }
 
     /// The first line of the span, in a form that outlives the file.
