@@ -1,4 +1,4 @@
-//! The lines of a journal. `docs/reliability.md` describes them, and every later release must read
+//! The lines of a journal. `docs/cleanup.md` describes them, and every later release must read
 //! them.
 
 use std::io;
