@@ -10,6 +10,7 @@ mod cluster;
 mod download;
 mod event;
 mod evidence;
+mod explore;
 mod expr;
 mod home;
 mod mask;

@@ -6,6 +6,7 @@ mod cluster;
 mod create;
 mod execute;
 mod exit;
+mod explore;
 mod export;
 mod flags;
 mod init;
@@ -48,6 +49,8 @@ struct Cli {
 enum Command {
     /// Run tests
     Test(Box<test::Args>),
+    /// Find an operator's crash and race bugs, by running its tests with one fault at a time
+    Explore(Box<explore::Args>),
     /// Find mistakes in tests, and checks that cannot fail, with no cluster
     Lint(Box<lint::Args>),
     /// List tests
@@ -112,6 +115,7 @@ fn dispatch(command: Command) -> Result<Exit, Problems> {
     let mut text = Vec::new();
     match command {
         Command::Test(args) => return test::run(&args),
+        Command::Explore(args) => return explore::run(&args),
         Command::Lint(args) => return lint::run(&args),
         Command::List(args) => return list::run(&args),
         Command::Assert(args) => return assert::run(&args),

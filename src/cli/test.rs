@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::exit::{Exit, Problems};
+use super::explore::ExploreFlags;
 use super::flags::evidence::EvidenceFlags;
 use super::flags::kube::KubeFlags;
 use super::flags::provision::ProvisionFlags;
@@ -14,6 +15,7 @@ use super::flags::settings::{SettingsFlags, Switch};
 use super::signals::Signals;
 use super::{execute, output, watch};
 use crate::clock::parse_duration;
+use crate::explore;
 use crate::mask::Masker;
 use crate::provision::{self, Provided, Request};
 use crate::report::outstanding::every_test_in;
@@ -86,9 +88,18 @@ fn factor(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Problems> {
+    run_as(args, None)
+}
+
+/// With `exploring`, as `kerf explore`.
+pub(super) fn run_as(args: &Args, exploring: Option<&ExploreFlags>) -> Result<Exit, Problems> {
     args.report.set_colour();
-    let Selected { suite, shard } = args.load()?;
+    let Selected { suite, shard } = match exploring {
+        Some(_) => args.load_selection(&super::explore::unsharded(&args.selection)?)?,
+        None => args.load()?,
+    };
     let masker = Masker::default();
+    let exploring = exploring.map(|flags| flags.options(&args.selection, &suite, &masker));
     let mut reporters = args.reporters(&suite, shard, &masker)?;
     let request = match args.request() {
         Ok(request) => request,
@@ -114,7 +125,8 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
         provided.notes.iter().for_each(output::tell);
         let mut exit = match args.options(&suite, &provided, masker) {
             Ok(options) => {
-                args.execute(suite, options, &mut reporters, &signals).await;
+                args.execute(suite, options, exploring, &mut reporters, &signals)
+                    .await;
                 let exit = finish(reporters, &signals);
                 match watched {
                     Some(files) => files
@@ -146,7 +158,8 @@ pub(super) async fn run_again(
     let masker = Masker::default();
     let mut reporters = args.reporters(&suite, shard, &masker)?;
     let options = args.options(&suite, provided, masker)?;
-    args.execute(suite, options, &mut reporters, signals).await;
+    args.execute(suite, options, None, &mut reporters, signals)
+        .await;
     Ok(finish(reporters, signals))
 }
 
@@ -177,17 +190,12 @@ impl Args {
         &self,
         suite: Suite,
         options: Options,
+        exploring: Option<explore::Options>,
         reporters: &mut Reporters,
         signals: &Signals,
     ) {
-        let usages = options.usages.clone();
-        execute::execute(suite, options, reporters, signals).await;
-        if let Some(path) = &self.running.rights
-            && let Err(problem) = super::rights::write(path, &usages)
-        {
-            output::tell(&problem);
-            reporters.ensure_failure(&problem);
-        }
+        let rights = self.running.rights.as_deref();
+        execute::execute(suite, options, exploring, rights, reporters, signals).await;
     }
 
     fn request(&self) -> Result<Request, Diagnostic> {
@@ -199,10 +207,23 @@ impl Args {
         Ok(request)
     }
 
+    /// Each of these is about one run of a test, and an exploration makes hundreds.
+    pub(super) fn flag_that_cannot_explore(&self) -> Option<&'static str> {
+        if self.running.watch == Some(true) {
+            Some("--watch")
+        } else {
+            (self.running.keep_failed == Some(true)).then_some("--keep-failed")
+        }
+    }
+
     pub(super) fn load(&self) -> Result<Selected, Problems> {
+        self.load_selection(&self.selection)
+    }
+
+    fn load_selection(&self, selection: &SelectionFlags) -> Result<Selected, Problems> {
         let mut files = self.report.files(&Settings::standard());
         let observe = |settings: &Settings| files = self.report.files(settings);
-        match self.selection.select(&self.settings, observe) {
+        match selection.select(&self.settings, observe) {
             Ok(selected) => {
                 selected.suite.warnings.iter().for_each(output::tell);
                 Ok(selected)

@@ -38,6 +38,11 @@ pub trait Overlay: Send + Sync {
     ) -> BoxFuture<'a, Option<WriteGuard>>;
 }
 
+fn is_in_own_group(path: &str) -> bool {
+    path.trim_start_matches("/openapi/v3")
+        .starts_with(OWN_GROUP)
+}
+
 impl Cluster {
     /// The same server through the same connections, with the overlay in front.
     pub fn overlaid(&self, overlay: Arc<dyn Overlay>) -> Arc<Self> {
@@ -62,7 +67,7 @@ impl Cluster {
         path: &str,
     ) -> Result<Option<BoxStream<'static, Bytes>>, ApiError> {
         match &self.overlay {
-            Some(overlay) if path.starts_with(OWN_GROUP) && method == Method::GET => {
+            Some(overlay) if is_in_own_group(path) && method == Method::GET => {
                 overlay.answer(path).await.map(Some)
             }
             _ => Ok(None),

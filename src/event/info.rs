@@ -12,11 +12,12 @@ impl TestInfo {
             name: test.name.clone(),
             scenario: case.scenario_name(),
             round,
-            folder: test.folder.display().to_string(),
+            folder: test.home().display().to_string(),
             file: test.file.display().to_string(),
             line: test.span.line(),
             labels: test.labels.clone(),
             concurrent: case.is_concurrent(),
+            plan: None,
         }
     }
 }

@@ -3,6 +3,7 @@
 //!
 //! Text in an event has had secrets masked, but is otherwise raw: whoever shows it must escape it.
 
+mod exploration;
 mod info;
 mod result;
 
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::clock::Moment;
 use crate::source::Diagnostic;
+pub use exploration::{Exploration, PlanInfo};
 pub use result::*;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,6 +34,11 @@ pub enum EventKind {
     RunStarted {
         /// How many `TestFinished` events will follow for tests proper.
         tests: usize,
+    },
+    /// `kerf explore` has run the tests undisturbed, and a `TestFinished` will follow for each plan.
+    Planned {
+        plans: usize,
+        budget_left: Option<Duration>,
     },
     /// Once for each attempt. A skipped test may finish without having started.
     TestStarted {

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Exploration, PlanInfo};
 use crate::clock::Moment;
 use crate::source::Diagnostic;
 use crate::spec::{ActionKind, Effect};
@@ -42,15 +43,22 @@ pub struct TestInfo {
     pub line: usize,
     pub labels: BTreeMap<String, String>,
     pub concurrent: bool,
+    /// Set where `kerf explore` ran it with a fault.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plan: Option<PlanInfo>,
 }
 
 impl TestInfo {
-    /// The name with its scenario, which is the same in every round.
+    /// The name with its scenario and its plan, which is the same in every round.
     pub fn title(&self) -> String {
-        match &self.scenario {
-            Some(scenario) => format!("{}[{scenario}]", self.name),
-            None => self.name.clone(),
+        let mut title = self.name.clone();
+        if let Some(scenario) = &self.scenario {
+            title += &format!("[{scenario}]");
         }
+        if let Some(plan) = &self.plan {
+            title += &format!(" ({})", plan.title);
+        }
+        title
     }
 }
 
@@ -292,6 +300,8 @@ pub struct Summary {
     /// One for each operator that ran behind kerf's proxy.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub operators: Vec<OperatorTally>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exploration: Option<Exploration>,
 }
 
 /// What an operator asked of the API server over a whole run.

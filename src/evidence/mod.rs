@@ -24,7 +24,7 @@ use crate::timeline::{Difference, Entry, OperatorRecord, Stream, StreamScope};
 use crate::value::Value;
 pub use fingerprints::{Fingerprints, fingerprint};
 pub use format::load;
-pub use store::Store;
+pub use store::{REPRODUCER, Store};
 pub use trim::{entry_size, trim};
 
 /// Which attempts leave evidence, and where.
@@ -105,15 +105,18 @@ fn mask_operator(operator: &mut OperatorRecord, masker: &Masker) {
 }
 
 /// Adds to saved evidence how its attempt differed from those with no fault, and makes its page
-/// anew. The differences must have been masked.
-#[cfg_attr(not(test), allow(dead_code))]
+/// anew, under the headline `finding`. Both must have been masked.
 pub fn add_differences(
     folder: &Path,
+    finding: &str,
     differences: Vec<Difference>,
     lifecycles: &Lifecycles,
 ) -> Result<(), Diagnostic> {
     let mut evidence = load(folder)?;
     evidence.about.differences = differences;
+    if let Some(failure) = evidence.about.attempt.failures.first_mut() {
+        failure.diagnostic.message = finding.to_owned();
+    }
     let write = || -> io::Result<()> {
         format::write(folder, &evidence)?;
         fs::write(

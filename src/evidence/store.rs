@@ -13,6 +13,8 @@ use crate::spec::{EVIDENCE_MARKER as MARKER, Lifecycles};
 use crate::sync::locked;
 
 const PAGE: &str = "index.html";
+/// The test that `kerf explore` writes for a finding.
+pub const REPRODUCER: &str = "kerf-test.yaml";
 const GITIGNORE: &str = ".gitignore";
 /// It is in a folder for as long as that is being written.
 const UNFINISHED: &str = ".unfinished";
@@ -132,7 +134,7 @@ fn remove(folder: &Path) -> io::Result<()> {
     for file in format::files(folder)
         .iter()
         .map(String::as_str)
-        .chain([PAGE, GITIGNORE, MARKER])
+        .chain([PAGE, REPRODUCER, GITIGNORE, MARKER])
     {
         match fs::remove_file(folder.join(file)) {
             Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),

@@ -238,7 +238,8 @@ fn an_operator_is_saved_and_differences_are_added_later() {
     let mut evidence = sample_with_operator();
     let differences = std::mem::take(&mut evidence.about.differences);
     let folder = save(directory.path(), &evidence);
-    add_differences(&folder, differences, &Lifecycles::default()).unwrap();
+    let headline = &evidence.about.attempt.failures[0].diagnostic.message;
+    add_differences(&folder, headline, differences, &Lifecycles::default()).unwrap();
     let loaded = load(&folder).unwrap();
     assert_eq!(
         format!("{loaded:#?}"),

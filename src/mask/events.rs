@@ -30,6 +30,7 @@ impl Masker {
             }
             EventKind::Notice { diagnostic, .. } => *diagnostic = self.diagnostic(diagnostic),
             EventKind::RunStarted { .. }
+            | EventKind::Planned { .. }
             | EventKind::TestStarted { .. }
             | EventKind::Interrupted { .. }
             | EventKind::RunFinished { .. } => {}

@@ -1,7 +1,6 @@
 //! An operator that runs in the cluster. kerf has its logs and not its requests, and stops and
 //! starts it by scaling its Deployment.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -18,7 +17,7 @@ use crate::source::Diagnostic;
 use crate::sync::locked;
 use crate::timeline::OperatorState;
 use crate::value::{Value, value};
-use crate::watch::{StateWatch, Update};
+use crate::watch::View;
 
 /// On a Deployment that kerf has scaled to 0: what it had before. A run that was killed leaves the
 /// next one enough to scale it back.
@@ -193,34 +192,15 @@ impl Deployed {
         deadline: Deadline,
         is_done: impl Fn(&[Value]) -> bool,
     ) -> Result<Vec<Value>, Diagnostic> {
-        let mut state_watch = StateWatch::new(&self.cluster, self.pods.clone(), deadline);
-        let mut by_uid = BTreeMap::new();
-        let mut pods = Vec::new();
-        while let Some(update) = state_watch
-            .next()
-            .await
-            .map_err(|error| self.cannot("read the Pods of", &error))?
-        {
-            match update {
-                Update::Snapshot(all) => {
-                    by_uid = all
-                        .into_iter()
-                        .map(|pod| (pod.uid().to_owned(), pod))
-                        .collect();
-                }
-                Update::Changed(pod) => {
-                    by_uid.insert(pod.uid().to_owned(), pod);
-                }
-                Update::Gone(pod) => {
-                    by_uid.remove(pod.uid());
-                }
-            }
-            pods = by_uid.values().cloned().collect();
-            if is_done(&pods) {
-                break;
+        let mut view = View::new(&self.cluster, self.pods.clone(), deadline);
+        loop {
+            let changes = view.next().await;
+            let changes = changes.map_err(|error| self.cannot("read the Pods of", &error))?;
+            let pods: Vec<Value> = view.objects().cloned().collect();
+            if changes.is_none() || is_done(&pods) {
+                return Ok(pods);
             }
         }
-        Ok(pods)
     }
 
     /// What each container that has a log has printed.

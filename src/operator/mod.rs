@@ -26,7 +26,9 @@ use crate::source::Diagnostic;
 pub use deployed::Deployed;
 pub use faults::PlannedFault;
 pub use process::{Process, ProcessPlan, Readiness};
-pub use request::{API_VERSION, Request};
+#[cfg(test)]
+pub use request::Answer;
+pub use request::{API_VERSION, Request, RequestTarget};
 pub use rights::{Account, Usage, Usages};
 use states::States;
 pub use view::{Role, View};

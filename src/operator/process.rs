@@ -236,6 +236,19 @@ impl Process {
         }
     }
 
+    /// Whether a fault is still at work on it, or it has yet to come back from one.
+    pub fn is_disturbed(&self) -> bool {
+        self.is_doomed() || self.control.try_lock().is_err() || self.traffic.is_disturbed()
+    }
+
+    /// It forgets all that it knew. The next attempt starts it again.
+    pub async fn discard(&self) {
+        let _control = self.control.lock().await;
+        if self.service.is_running() {
+            self.kill("between two runs").await;
+        }
+    }
+
     /// Waits for a restart that a fault has begun.
     pub async fn restarted(&self) {
         drop(self.control.lock().await);
@@ -255,18 +268,27 @@ impl Process {
 
     /// Ends once it is dead. It starts again in the background.
     pub(super) async fn kill_and_restart(self: &Arc<Self>, fault: FaultAction) {
-        // A start that is still waiting for the process to be ready holds the lock, and has to hear
-        // of the death in order to try again.
-        let is_starting = self.states.current() == Some(OperatorState::Starting);
-        if is_starting {
+        // A start that still waits for the process to be ready holds the lock. It tries again by
+        // itself once it hears of the death, and that lifts the doom.
+        if self.is_doomed() && self.states.current() == Some(OperatorState::Starting) {
             self.service.kill().await;
-        } else {
-            drop(self.outage(fault).await);
+        }
+        let control = self.control.clone().lock_owned().await;
+        if self.is_doomed() {
+            drop(self.take_down(control, fault).await);
         }
     }
 
     pub(super) async fn outage(self: &Arc<Self>, fault: FaultAction) -> Outage {
         let control = self.control.clone().lock_owned().await;
+        self.take_down(control, fault).await
+    }
+
+    async fn take_down(
+        self: &Arc<Self>,
+        control: OwnedMutexGuard<Control>,
+        fault: FaultAction,
+    ) -> Outage {
         let was_running = self.states.current() == Some(OperatorState::Running);
         if was_running {
             self.kill(&format!("by the fault `{fault}`")).await;
@@ -293,12 +315,12 @@ impl Process {
         }
         control.supervisor = None;
         self.service.kill().await;
+        self.refuse_ports_in_use().await?;
         if let Some(webhooks) = &self.webhooks {
             webhooks.install(budget.deadline).await?;
         }
         loop {
             self.free_leases().await;
-            self.refuse_ports_in_use().await?;
             let from = self.service.log().end();
             self.is_doomed.store(false, Ordering::SeqCst);
             self.traffic.forget_watches();

@@ -28,6 +28,8 @@ pub struct Request {
     /// The `resourceVersion` that the stored object must have for the write to succeed.
     pub precondition: Option<String>,
     pub is_dry_run: bool,
+    /// Whether the operator had watched the target's resource by then.
+    pub is_watched: bool,
     pub sent: Moment,
     /// When it was answered, or lost.
     pub ended: Moment,

@@ -81,6 +81,9 @@ pub fn answer(path: &str, requests: Requests) -> Result<BoxStream<'static, Bytes
     if asked.path.strip_prefix("/apis/") == Some(API_VERSION) {
         return Ok(whole(&discovery()));
     }
+    if asked.path.strip_prefix("/openapi/v3/apis/") == Some(API_VERSION) {
+        return Ok(whole(&schema()));
+    }
     let target = asked
         .target
         .filter(|target| target.api_version == API_VERSION && target.resource == "requests")
@@ -134,6 +137,25 @@ fn discovery() -> Value {
         "namespaced": true,
         "verbs": ["get", "list", "watch"],
     }]})
+}
+
+/// With it, a `never` that misspells a field is refused.
+fn schema() -> Value {
+    let text = value!({"type": "string"});
+    let flag = value!({"type": "boolean"});
+    let target = value!({"type": "object", "properties": {
+        "apiVersion": text, "kind": text, "resource": text, "subresource": text,
+        "namespace": text, "name": text, "generateName": text,
+    }});
+    value!({"components": {"schemas": {"Request": {
+        "x-kubernetes-group-version-kind": [{"group": "kerf", "version": "v1alpha1", "kind": "Request"}],
+        "type": "object",
+        "properties": {
+            "operator": text, "verb": text, "path": text, "target": target, "write": flag,
+            "code": {"type": "integer"}, "changed": flag, "denied": flag,
+            "reason": text, "message": text, "revision": text, "fault": text,
+        },
+    }}}})
 }
 
 fn whole(body: &Value) -> BoxStream<'static, Bytes> {

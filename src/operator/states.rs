@@ -1,6 +1,7 @@
 //! When an operator started, was ready, was stopped and exited.
 
 use std::sync::Mutex;
+use std::time::Duration;
 
 use crate::clock::Moment;
 use crate::sync::locked;
@@ -27,6 +28,15 @@ impl States {
         let changes = locked(&self.0);
         let is_running = |change: &OperatorChange| change.state == OperatorState::Running;
         changes.iter().any(is_running) && !changes.last().is_some_and(is_running)
+    }
+
+    /// How long it took to become ready, the last time that it did.
+    pub fn last_start(&self) -> Option<Duration> {
+        let changes = locked(&self.0);
+        let [starting, running] = changes
+            .array_windows()
+            .rfind(|[_, next]| next.state == OperatorState::Running)?;
+        Some(running.at.since(starting.at))
     }
 
     /// The changes from this moment on, after the one that says how things stood then.

@@ -12,10 +12,12 @@ use futures::future::{BoxFuture, join_all};
 use futures::stream::BoxStream;
 use http::Method;
 use tokio::sync::watch;
+use tokio::time::{Instant, sleep};
 
 use super::faults::Faults;
 use super::{Operator, Process, Request, serve, wire};
-use crate::cluster::{ApiError, Overlay, WriteGuard};
+use crate::clock::Moment;
+use crate::cluster::{ApiError, Deadline, Overlay, WriteGuard};
 use crate::object::Change;
 use crate::source::Diagnostic;
 use crate::sync::locked;
@@ -23,6 +25,9 @@ use crate::timeline::Version;
 
 /// A list of requests waits this long for the writes that are under way.
 const UNDER_WAY: Duration = Duration::from_millis(500);
+
+/// Silence cannot be watched.
+const LOOK_AGAIN: Duration = Duration::from_millis(20);
 
 /// Whose view it is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -171,6 +176,46 @@ impl View {
                 .map(|process| process.traffic.writes_recorded()),
         );
         let _ = tokio::time::timeout(UNDER_WAY, all).await;
+    }
+
+    /// Waits until `silence` has passed, from `since` on, with no write that `counts` and no fault
+    /// at work. At the deadline it gives up, and says whether the writes at least have ended.
+    pub async fn settle(
+        &self,
+        mut since: Instant,
+        silence: Duration,
+        deadline: Deadline,
+        counts: impl Fn(&Request) -> bool,
+    ) -> bool {
+        loop {
+            self.writes_recorded().await;
+            if self
+                .processes()
+                .iter()
+                .any(|process| process.is_disturbed())
+            {
+                since = Instant::now();
+            }
+            let is_write = |request: &&Arc<Request>| request.is_write() && counts(request);
+            let last_write = self
+                .requests
+                .borrow()
+                .iter()
+                .rfind(is_write)
+                .map(|write| write.ended);
+            let is_silent = last_write.is_none_or(|ended| Moment::now().since(ended) >= silence);
+            if (is_silent && since.elapsed() >= silence) || Instant::now() >= deadline {
+                return is_silent;
+            }
+            sleep(LOOK_AGAIN).await;
+        }
+    }
+
+    /// Waits until every fault has fired, or until the deadline.
+    pub async fn faults_fired(&self, deadline: Deadline) {
+        while !self.faults.have_all_fired() && Instant::now() < deadline {
+            sleep(LOOK_AGAIN).await;
+        }
     }
 
     /// A failure for each fault that has not fired.

@@ -134,7 +134,7 @@ impl Narrator {
             rounds.passed += usize::from(result.verdict == Verdict::Passed);
             rounds.ran += 1;
         }
-        if let Some(attempt) = last_failed(result) {
+        if let Some(attempt) = last_failed(result).filter(|_| !test.is_told_in_a_line()) {
             let message = failure::message(attempt);
             let message = shorten(&message, 120);
             let line = format!(
@@ -186,6 +186,12 @@ impl Narrator {
             return String::new();
         }
         let headline = self.headline(result);
+        if let Some(attempt) = failed.filter(|_| result.test.is_told_in_a_line()) {
+            return self.block(&format!(
+                "{headline}  {}",
+                shorten(&failure::message(attempt), 160)
+            ));
+        }
         let evidence = || {
             result
                 .attempts
@@ -284,7 +290,9 @@ impl Narrator {
         let recap = troubled.iter().map(|it| it.line.clone()).collect();
         let mut closing = vec![self.last_line(summary)];
         let failed = troubled.iter().filter(|it| it.fails_run);
-        if let Some(command) = self.policy.rerun.command(failed.map(|it| &*it.test)) {
+        if let Some(exploration) = &summary.exploration {
+            closing.push(exploration.to_string());
+        } else if let Some(command) = self.policy.rerun.command(failed.map(|it| &*it.test)) {
             closing.push(self.look.field("rerun", &command));
         }
         let operators = summary

@@ -77,7 +77,11 @@ impl JobSummary {
     }
 
     fn headline(&self) -> String {
-        tally(&self.counts) + &remarks(&self.counts)
+        let headline = tally(&self.counts) + &remarks(&self.counts);
+        match &self.counts.exploration {
+            Some(exploration) => format!("{headline}: {exploration}"),
+            None => headline,
+        }
     }
 
     /// Adds to the file, which other commands of the same step may have written to.
@@ -199,7 +203,9 @@ impl Writer {
             was_simulated: result.was_simulated(),
             is_undecided: result.is_undecided(),
             message: failed.map(failure::message).unwrap_or_default(),
-            failure: failed.map(account),
+            failure: failed
+                .filter(|_| !result.test.is_told_in_a_line())
+                .map(account),
         };
         self.summary.add(row);
     }
@@ -210,7 +216,9 @@ impl Reporter for Writer {
         match &event.kind {
             EventKind::TestFinished { result } => self.add(result),
             EventKind::RunFinished { summary } => {
-                if summary.failed > MOST_ANNOTATIONS {
+                self.summary.counts.exploration = summary.exploration;
+                let annotated = summary.exploration.map_or(summary.failed, |it| it.findings);
+                if annotated > MOST_ANNOTATIONS {
                     self.summary
                         .remarks
                         .push("GitHub annotates only the first ten failures. The rest are here.");

@@ -66,9 +66,34 @@ struct Running {
     deadline: Option<Moment>,
 }
 
+/// Those of `kerf explore`.
+struct Plans {
+    count: usize,
+    began: Moment,
+    budget: Option<Duration>,
+}
+
+impl Plans {
+    /// Such as `12 of 40 plans left, about 35s`.
+    fn progress(&self, left: usize, now: Moment) -> String {
+        let counted = format!("{left} of {} plans left", self.count);
+        let done = self.count.saturating_sub(left);
+        if done == 0 {
+            return counted;
+        }
+        let spent = now.since(self.began);
+        let mut estimate = spent.mul_f64(left as f64 / done as f64);
+        if let Some(budget) = self.budget {
+            estimate = estimate.min(budget.saturating_sub(spent));
+        }
+        format!("{counted}, about {}", seconds(estimate))
+    }
+}
+
 pub(super) struct Board {
     look: Look,
     total: usize,
+    plans: Option<Plans>,
     done: Summary,
     running: BTreeMap<TestId, Running>,
     on_screen: Vec<String>,
@@ -79,6 +104,7 @@ impl Board {
         Self {
             look,
             total: 0,
+            plans: None,
             done: Summary::default(),
             running: BTreeMap::new(),
             on_screen: Vec::new(),
@@ -94,6 +120,14 @@ impl Board {
         };
         match &event.kind {
             EventKind::RunStarted { tests } => self.total = *tests,
+            EventKind::Planned { plans, budget_left } => {
+                self.total += plans;
+                self.plans = Some(Plans {
+                    count: *plans,
+                    began: event.at,
+                    budget: *budget_left,
+                });
+            }
             EventKind::TestStarted { test, .. } => {
                 self.running.insert(test.id, begin(label_in_run(test)));
             }
@@ -168,12 +202,15 @@ impl Board {
                 )
             })
             .collect();
-        let status = format!(
-            "{finished} of {} done: {}; {} running",
-            self.total,
-            tally(&self.done),
-            self.running.len()
-        );
+        let status = match &self.plans {
+            Some(plans) => plans.progress(self.total.saturating_sub(finished), now),
+            None => format!(
+                "{finished} of {} done: {}; {} running",
+                self.total,
+                tally(&self.done),
+                self.running.len()
+            ),
+        };
         lines.push(self.look.paint(Style::new().dim(), &status));
         lines
             .iter()
@@ -220,4 +257,24 @@ fn keep_end(label: &str, width: usize) -> &str {
         .filter_map(|(start, _)| label.get(start..));
     ends.find(|end| measure_text_width(end) <= width)
         .unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_estimate_goes_by_the_plans_so_far_and_ends_with_the_budget() {
+        let began = Moment::default();
+        let now = began + Duration::from_secs(20);
+        let mut plans = Plans {
+            count: 40,
+            began,
+            budget: None,
+        };
+        assert_eq!(plans.progress(40, now), "40 of 40 plans left");
+        assert_eq!(plans.progress(30, now), "30 of 40 plans left, about 1m");
+        plans.budget = Some(Duration::from_secs(50));
+        assert_eq!(plans.progress(30, now), "30 of 40 plans left, about 30s");
+    }
 }

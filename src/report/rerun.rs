@@ -99,6 +99,16 @@ impl Rerun {
         &self,
         tests: impl IntoIterator<Item = &'a TestInfo>,
     ) -> Option<String> {
+        let tests: Vec<&TestInfo> = tests.into_iter().collect();
+        // Without its fault, the test that a plan came from would pass.
+        if let [
+            TestInfo {
+                plan: Some(plan), ..
+            },
+        ] = tests[..]
+        {
+            return plan.rerun.clone();
+        }
         let tests = tests.into_iter().filter(|test| !test.folder.is_empty());
         let tests: BTreeSet<_> = tests
             .map(|test| TestKey::new(&test.folder, &test.name))

@@ -54,6 +54,13 @@ pub fn tally(summary: &Summary) -> String {
 /// What a run's last line says after its counts.
 pub fn remarks(summary: &Summary) -> String {
     let mut text = String::new();
+    if let Some(known) = summary
+        .exploration
+        .map(|it| it.known)
+        .filter(|known| *known > 0)
+    {
+        let _ = write!(text, ", with {known} of the known findings");
+    }
     if summary.simulated {
         text.push_str(", on a simulated node");
     }

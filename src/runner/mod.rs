@@ -11,8 +11,10 @@ mod recording;
 mod requires;
 mod schedule;
 mod secrets;
+mod session;
 mod setup;
 mod vacuity;
+mod variant;
 mod window;
 
 use std::ffi::OsString;
@@ -36,6 +38,9 @@ use crate::source::Diagnostic;
 use crate::spec::Suite;
 use crate::value::Value;
 use crate::walk::Output;
+pub use attempt::Ended;
+pub use session::Session;
+pub use variant::{Examine, Objection, Scene, Variant};
 
 /// What a run is told beyond its suite.
 pub struct Options {

@@ -9,9 +9,9 @@ use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use tokio::sync::{OwnedMutexGuard, OwnedSemaphorePermit, Semaphore};
 
-use super::Run;
 use super::attempt::{EarlierAttempts, Ended, run_attempt};
 use super::setup::SuiteFixture;
+use super::{Run, Variant};
 use crate::clock::Moment;
 use crate::event::{
     Attempt, EventKind, Failure, Phase, Summary, TestId, TestInfo, TestResult, Verdict,
@@ -45,7 +45,7 @@ impl Job {
     }
 }
 
-struct Schedule {
+pub(super) struct Schedule {
     run: Arc<Run>,
     workers: Arc<Semaphore>,
     /// By name. They are always taken in this order, so no two tests can wait for each other.
@@ -53,6 +53,8 @@ struct Schedule {
     /// One for each case, so that its rounds never overlap.
     case_locks: Vec<Lock>,
     summary: Mutex<Summary>,
+    /// `None` if every test is skipped.
+    fixture: Mutex<Option<SuiteFixture>>,
     has_setup_failed: bool,
 }
 
@@ -76,42 +78,14 @@ impl Worker {
 }
 
 pub(super) async fn run(run: Arc<Run>) -> Summary {
-    let started = Moment::now();
-    let cases = &run.suite.cases;
-    run.emit(EventKind::RunStarted {
-        tests: cases.len().saturating_mul(run.suite.settings.repeat_count),
-    });
-    retire_evidence(&run);
-
-    let mut fixture = None;
-    if cases.iter().any(|case| !case.test.spec.skip) {
-        fixture = Some(SuiteFixture::set_up(&run).await);
-    }
-    let lock_names = cases.iter().flat_map(|case| &case.test.spec.locks);
-    let schedule = Schedule {
-        run: run.clone(),
-        workers: Arc::new(Semaphore::new(run.parallel())),
-        locks: lock_names
-            .map(|name| (name.clone(), Lock::default()))
-            .collect(),
-        case_locks: cases.iter().map(|_| Lock::default()).collect(),
-        summary: Mutex::new(Summary {
-            started,
-            ..Summary::default()
-        }),
-        has_setup_failed: fixture.as_ref().is_some_and(SuiteFixture::has_failed),
-    };
+    let suite = &run.suite;
+    let tests = suite
+        .cases
+        .len()
+        .saturating_mul(suite.settings.repeat_count);
+    let schedule = Schedule::open(run, tests).await;
     schedule.run_rounds().await;
-    if let Some(fixture) = fixture
-        && let Some(result) = fixture.tear_down(&run).await
-    {
-        schedule.finish(result);
-    }
-    Summary {
-        ended: Moment::now(),
-        operators: run.options.usages.tallies(),
-        ..locked(&schedule.summary).clone()
-    }
+    schedule.close().await
 }
 
 /// Removes what earlier runs of these tests left, lest it be taken for this run's.
@@ -130,6 +104,60 @@ fn retire_evidence(run: &Run) {
 }
 
 impl Schedule {
+    /// Announces this many tests, and runs `setup`.
+    pub async fn open(run: Arc<Run>, tests: usize) -> Self {
+        let started = Moment::now();
+        let cases = &run.suite.cases;
+        run.emit(EventKind::RunStarted { tests });
+        retire_evidence(&run);
+
+        let mut fixture = None;
+        if cases.iter().any(|case| !case.test.spec.skip) {
+            fixture = Some(SuiteFixture::set_up(&run).await);
+        }
+        let lock_names = cases.iter().flat_map(|case| &case.test.spec.locks);
+        Self {
+            run: run.clone(),
+            workers: Arc::new(Semaphore::new(run.parallel())),
+            locks: lock_names
+                .map(|name| (name.clone(), Lock::default()))
+                .collect(),
+            case_locks: cases.iter().map(|_| Lock::default()).collect(),
+            summary: Mutex::new(Summary {
+                started,
+                ..Summary::default()
+            }),
+            has_setup_failed: fixture.as_ref().is_some_and(SuiteFixture::has_failed),
+            fixture: Mutex::new(fixture),
+        }
+    }
+
+    pub async fn close(self) -> Summary {
+        let fixture = locked(&self.fixture).take();
+        if let Some(fixture) = fixture
+            && let Some(result) = fixture.tear_down(&self.run).await
+        {
+            self.finish(result);
+        }
+        Summary {
+            ended: Moment::now(),
+            operators: self.run.options.usages.tallies(),
+            ..locked(&self.summary).clone()
+        }
+    }
+
+    /// One attempt that gets no verdict here. The caller runs nothing beside it, so it takes no lock.
+    pub async fn run_variant(&self, case: &Case, info: &Arc<TestInfo>, variant: Variant) -> Ended {
+        let worker = Worker {
+            run: self.run.clone(),
+            case_lock: None,
+            permit: None,
+            is_last_attempt: false,
+        };
+        self.attempt(case, info, 1, EarlierAttempts::default(), variant, worker)
+            .await
+    }
+
     async fn run_rounds(&self) {
         let cases = &self.run.suite.cases;
         let (concurrent, serial): (Vec<usize>, Vec<usize>) =
@@ -172,8 +200,15 @@ impl Schedule {
             let ended = match self.skip_reason() {
                 Some(reason) => Ended::Skipped(reason.to_owned()),
                 None => {
-                    self.attempt(case, &info, attempts.len() + 1, earlier.clone(), worker)
-                        .await
+                    self.attempt(
+                        case,
+                        &info,
+                        attempts.len() + 1,
+                        earlier.clone(),
+                        Variant::default(),
+                        worker,
+                    )
+                    .await
                 }
             };
             let attempt: Arc<Attempt> = match ended {
@@ -216,6 +251,7 @@ impl Schedule {
         info: &Arc<TestInfo>,
         number: usize,
         earlier: EarlierAttempts,
+        variant: Variant,
         mut worker: Worker,
     ) -> Ended {
         self.run.emit(EventKind::TestStarted {
@@ -227,7 +263,15 @@ impl Schedule {
         let case = case.clone();
         let info = info.clone();
         let task = tokio::spawn(async move {
-            let attempt = Box::pin(run_attempt(&run, &case, info, number, earlier, &mut worker));
+            let attempt = Box::pin(run_attempt(
+                &run,
+                &case,
+                info,
+                number,
+                earlier,
+                variant,
+                &mut worker,
+            ));
             let ended = with_read_limits(run.stop.clone(), attempt).await;
             worker.release(matches!(&ended, Ended::Ran(attempt) if !attempt.failures.is_empty()));
             ended
@@ -250,7 +294,7 @@ impl Schedule {
     }
 
     /// Why no further attempt is to start.
-    fn skip_reason(&self) -> Option<&'static str> {
+    pub fn skip_reason(&self) -> Option<&'static str> {
         if self.run.stop.is_cancelled() {
             Some("the run was interrupted")
         } else if self.has_setup_failed {
@@ -262,7 +306,7 @@ impl Schedule {
         }
     }
 
-    fn finish(&self, result: TestResult) {
+    pub fn finish(&self, result: TestResult) {
         if result.verdict == Verdict::Failed {
             self.run.has_failed.store(true, Ordering::Relaxed);
         }

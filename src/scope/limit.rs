@@ -26,6 +26,16 @@ enum Source {
     Run(Origin),
     Level(Place),
     Operation,
+    Exploration,
+}
+
+/// How `kerf explore` changes the timeouts of a run that it disturbs.
+#[derive(Clone, Copy)]
+pub struct Patience {
+    /// What the fault may cost, which is added to each.
+    pub delay: Duration,
+    /// None is longer than this.
+    pub longest: Duration,
 }
 
 impl Limit {
@@ -64,6 +74,19 @@ impl Limit {
         self
     }
 
+    /// Cleanup is never disturbed, and keeps its limit.
+    pub(super) fn with_patience(self, patience: Option<Patience>) -> Self {
+        match patience.filter(|_| self.kind != TimeoutKind::Cleanup) {
+            Some(patience) => Self {
+                duration: patience.longest.min(self.duration + patience.delay),
+                source: Source::Exploration,
+                scale: 1.0,
+                ..self
+            },
+            None => self,
+        }
+    }
+
     /// Starts the clock.
     pub fn start(self) -> Budget {
         Budget {
@@ -93,6 +116,9 @@ impl Limit {
             }
             Source::Level(Place::Test) => format!("comes from the test's `timeouts.{kind}`"),
             Source::Level(Place::Step(_)) => format!("comes from the step's `timeouts.{kind}`"),
+            Source::Exploration => {
+                "is what `kerf explore` allowed, going by the undisturbed runs".to_owned()
+            }
             Source::Operation => "comes from the operation's `timeout`".to_owned(),
         };
         let scaled = if self.scale == 1.0 {

@@ -23,7 +23,7 @@ use crate::timeline::checks::EvalEnv;
 use crate::value::{Value, value};
 use crate::yaml::Node;
 pub use clusters::{Clusters, DefaultCluster, Pool, connect};
-pub use limit::{Budget, Limit};
+pub use limit::{Budget, Limit, Patience};
 use reader::bind_chosen;
 pub use reader::{set_read_deadline, with_read_limits};
 
@@ -39,6 +39,7 @@ pub struct Scope {
     pub skip_delete: bool,
     pub propagation: Propagation,
     pub clusters: Clusters,
+    pub patience: Option<Patience>,
     limits: [Limit; 6],
 }
 
@@ -71,6 +72,7 @@ impl Scope {
             skip_delete: settings.skip_delete,
             propagation: settings.propagation,
             clusters,
+            patience: None,
             limits,
         }
     }
@@ -302,7 +304,9 @@ impl Scope {
 
     /// `own` is the operation's.
     pub fn limit(&self, kind: TimeoutKind, own: Option<Duration>) -> Limit {
-        self.limits[kind as usize].for_operation(own)
+        self.limits[kind as usize]
+            .for_operation(own)
+            .with_patience(self.patience)
     }
 }
 

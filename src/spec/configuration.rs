@@ -131,6 +131,7 @@ fn from_v2(spec: ConfigurationV2) -> Settings {
         teardown,
         lifecycles,
         nodes,
+        explore,
     } = spec.run;
     let mut settings = Settings {
         clusters,
@@ -138,6 +139,7 @@ fn from_v2(spec: ConfigurationV2) -> Settings {
         teardown,
         lifecycles,
         nodes,
+        explore,
         ..Settings::standard()
     };
     settings.timeouts.configuration = timeouts;

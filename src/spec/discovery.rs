@@ -91,10 +91,12 @@ impl Discovery {
 
     /// Links to folders are not followed, as in Chainsaw, so there are no loops.
     fn walk(&mut self, root: PathBuf, problems: &mut Vec<Diagnostic>) {
-        let mut folders = vec![root];
+        let mut folders = vec![root.clone()];
         while let Some(folder) = folders.pop() {
             match list(&folder) {
-                Ok((files, _)) if files.iter().any(|name| name == EVIDENCE_MARKER) => {}
+                // The evidence of a finding has a test, for whoever names that very folder.
+                Ok((files, _))
+                    if folder != root && files.iter().any(|name| name == EVIDENCE_MARKER) => {}
                 Ok((files, inner)) => {
                     self.inspect(&folder, files);
                     folders.extend(

@@ -98,6 +98,7 @@ impl Loader {
     fn test(&mut self, document: Node, folder: &Path) -> Option<Test> {
         let Document { metadata, mut spec } =
             Document::<TestSpec>::read(&document, &mut self.problems)?;
+        let folder = &self.accept(start_of_paths(&spec, folder))?;
         let mut templates = Vec::new();
         let mut sound = true;
         for step in &mut spec.steps {
@@ -160,6 +161,31 @@ impl Loader {
             });
         self.templates.insert(path, template.clone());
         template
+    }
+}
+
+fn start_of_paths(spec: &TestSpec, own_folder: &Path) -> Result<PathBuf, Diagnostic> {
+    let Some(named) = &spec.folder else {
+        return Ok(own_folder.to_owned());
+    };
+    let folder = clean(&own_folder.join(&named.value));
+    if folder.is_dir() {
+        return Ok(folder);
+    }
+    Err(
+        Diagnostic::error(format!("there is no folder {}", folder.display()))
+            .at(&named.span)
+            .help("name the one that has the test's files"),
+    )
+}
+
+impl Test {
+    /// The folder that names it on a command line, which is not `folder` if it has moved that.
+    pub fn home(&self) -> PathBuf {
+        match self.spec.folder {
+            Some(_) => super::path::folder_of(&self.file),
+            None => self.folder.clone(),
+        }
     }
 }
 

@@ -37,6 +37,7 @@ pub struct Settings {
     /// Files or globs.
     pub lifecycles: Vec<super::Text>,
     pub nodes: Option<LocalNodes>,
+    pub explore: Option<super::ExploreOptions>,
     /// The document that the configuration was read from.
     pub document: Option<Node>,
     pub test_file: Option<String>,

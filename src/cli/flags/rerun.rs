@@ -8,8 +8,10 @@ use clap::{Arg, Command, CommandFactory};
 use crate::report::{Flag, FlagKind, Words};
 
 /// Flags that pick among the tests, or that would overwrite the whole run's reports with a part's.
-const DROPPED: [&str; 16] = [
+const DROPPED: [&str; 18] = [
     "axis",
+    "budget",
+    "faults",
     "by",
     "depth",
     "exclude",

@@ -59,7 +59,7 @@ pub struct SelectionFlags {
 }
 
 pub fn key(test: &Test) -> TestKey {
-    TestKey::new(test.folder.display().to_string(), &test.name)
+    TestKey::new(test.home().display().to_string(), &test.name)
 }
 
 /// One for each test, however many scenarios it has.

@@ -57,6 +57,9 @@ pub async fn run(
     let mut request = Request::read(&head.method, path, &outline);
     request.operator.clone_from(&process.name);
     process.complete(&mut request).await;
+    if let Some(target) = &request.target {
+        request.is_watched = process.traffic.is_watching(&target.group_resource());
+    }
     let exchange = Exchange {
         views: process.views(),
         process,
@@ -307,7 +310,7 @@ impl Exchange {
             .as_ref()
             .and_then(|version| version.parse().ok());
         let known = traffic.newest_revision(&resource).max(pinned);
-        let is_blind = pinned.is_none() && !traffic.is_watching(&resource);
+        let is_blind = pinned.is_none() && !request.is_watched;
         if !is_blind || !request.is_write() || !["update", "patch"].contains(&request.verb.as_str())
         {
             return known;

@@ -1,6 +1,6 @@
 //! What the proxy remembers from one request to the next.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -8,7 +8,6 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::Instant;
 
-use crate::clock::Moment;
 use crate::object::ObjectRef;
 use crate::sync::locked;
 
@@ -16,8 +15,10 @@ use crate::sync::locked;
 pub struct Traffic {
     /// By resource and group: the newest revision that the operator has been shown.
     revisions: Mutex<HashMap<String, u64>>,
-    /// By resource and group: when the running process last opened a watch.
-    watches: watch::Sender<HashMap<String, Moment>>,
+    /// The resources that the running process has watched.
+    watches: watch::Sender<HashSet<String>>,
+    /// Those whose watch a fault has ended.
+    expired: Mutex<HashSet<String>>,
     holds: watch::Sender<Vec<Hold>>,
     /// The numbers of the writes that have not been answered and recorded yet.
     unanswered: watch::Sender<BTreeSet<u64>>,
@@ -59,23 +60,29 @@ impl Traffic {
     }
 
     pub fn note_watch(&self, resource: &str) {
-        self.watches.send_modify(|watches| {
-            watches.insert(resource.to_owned(), Moment::now());
-        });
+        locked(&self.expired).remove(resource);
+        self.watches
+            .send_if_modified(|watches| watches.insert(resource.to_owned()));
     }
 
     pub fn is_watching(&self, resource: &str) -> bool {
-        self.watches.borrow().contains_key(resource)
+        self.watches.borrow().contains(resource)
     }
 
-    #[allow(dead_code)]
-    pub fn last_watch_opened(&self) -> Option<Moment> {
-        self.watches.borrow().values().max().copied()
+    pub fn note_expiry(&self, resource: &str) {
+        locked(&self.expired).insert(resource.to_owned());
+    }
+
+    /// Whether a watch is being held back, or has expired and has not been opened again.
+    pub fn is_disturbed(&self) -> bool {
+        let now = Instant::now();
+        self.holds.borrow().iter().any(|hold| hold.until > now) || !locked(&self.expired).is_empty()
     }
 
     /// For a process that is about to start.
     pub fn forget_watches(&self) {
-        self.watches.send_modify(HashMap::clear);
+        self.watches.send_modify(HashSet::clear);
+        locked(&self.expired).clear();
     }
 
     pub async fn first_watch(&self) {

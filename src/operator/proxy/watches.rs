@@ -52,6 +52,7 @@ impl Events {
         loop {
             if self.upstream.is_some() && self.sit_out_holds().await {
                 self.upstream = None;
+                self.traffic.note_expiry(&self.resource);
                 return Ok(self.framing.expiry());
             }
             let Some(upstream) = &mut self.upstream else {

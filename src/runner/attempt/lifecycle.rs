@@ -11,7 +11,7 @@ use crate::object::KubeObject;
 use crate::ownership::Owned;
 use crate::runner::namespace::{self, Lease, Sharing};
 use crate::runner::schedule::Worker;
-use crate::runner::{Run, collect, prepare, requires, unwinding};
+use crate::runner::{Run, Variant, collect, prepare, requires, unwinding};
 use crate::scope::{DefaultCluster, Place, Scope};
 use crate::source::Diagnostic;
 use crate::spec::{Case, Effect, TestSpec, TimeoutKind};
@@ -38,6 +38,7 @@ pub(in crate::runner) async fn run_attempt(
     info: Arc<TestInfo>,
     number: usize,
     earlier: EarlierAttempts,
+    variant: Variant,
     worker: &mut Worker,
 ) -> Ended {
     let spec = &case.test.spec;
@@ -48,6 +49,8 @@ pub(in crate::runner) async fn run_attempt(
     ));
     runner.state.earlier = earlier;
     let mut scope = run.scope();
+    scope.patience = variant.patience;
+    runner.state.variant = variant;
     scope.enter_case(case);
     runner
         .state

@@ -25,7 +25,8 @@ use crate::source::Diagnostic;
 use crate::spec::{Operation, Test, TimeoutKind};
 use crate::walk::{Performed, Performer, Position};
 pub(super) use earlier::EarlierAttempts;
-pub(super) use lifecycle::{Ended, run_attempt};
+pub use lifecycle::Ended;
+pub(super) use lifecycle::run_attempt;
 use operators::RequestsNeeded;
 pub(super) use state::{AttemptState, TransitionReader};
 
@@ -169,7 +170,9 @@ impl AttemptRunner {
         if !operations.any(|operation| matches!(operation.outcome, Outcome::Failed(_))) {
             secrets::learn_in_own_namespace(state).await;
         }
-        if failure.phase != Phase::Cleanup && !state.recording.is_untouched() {
+        // Whoever examines an attempt decides what its failure means.
+        let is_news = failure.phase != Phase::Cleanup && state.variant.examiner.is_none();
+        if is_news && !state.recording.is_untouched() {
             state.emit(EventKind::AttemptFailing {
                 test: state.info.id,
                 message: failure.diagnostic.message.clone(),

@@ -3,12 +3,13 @@
 
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
 
 use super::{AttemptRunner, AttemptState};
 use crate::check::Tree;
 use crate::event::Phase;
 use crate::operator::{API_VERSION, PlannedFault};
+use crate::runner::Scene;
 use crate::scope::Scope;
 use crate::source::{Diagnostic, Span};
 use crate::spec::{Documents, Fault, Files, Operation, TestSpec, TimeoutKind};
@@ -17,7 +18,8 @@ use crate::yaml::Node;
 
 /// The last check can pass a moment before the write that a fault waits for.
 const STRAGGLING_WRITE: Duration = Duration::from_secs(1);
-const LOOK_AGAIN: Duration = Duration::from_millis(20);
+/// How long a delayed operator must have been silent before a window on its requests opens.
+const CAUGHT_UP: Duration = Duration::from_secs(1);
 
 /// A check on requests. It would pass for want of any, if kerf did not see the operator's.
 pub struct RequestsNeeded {
@@ -65,6 +67,16 @@ impl AttemptState {
         trees.iter().map(need).collect()
     }
 
+    /// A check that the operator has gone quiet is not to fail on work that kerf itself delayed.
+    pub async fn let_operators_catch_up(&self) {
+        if let Some(patience) = self.variant.patience {
+            let now = Instant::now();
+            self.operators
+                .settle(now, CAUGHT_UP, now + patience.longest, |_| true)
+                .await;
+        }
+    }
+
     pub fn require_requests(&self, needs: &[RequestsNeeded]) -> Result<(), Diagnostic> {
         for RequestsNeeded { operator, span } in needs {
             let seen = self.operators.require_requests(operator.as_deref());
@@ -92,7 +104,7 @@ impl AttemptRunner {
 
     /// `scope` is the test's.
     pub(super) fn arm_faults(&mut self, spec: &TestSpec, scope: &Scope) -> Result<(), Diagnostic> {
-        for fault in &spec.faults {
+        for fault in spec.faults.iter().chain(&self.state.variant.fault) {
             let operator = scope.text(&fault.operator)?;
             let need = RequestsNeeded {
                 operator: Some(operator.clone()),
@@ -120,24 +132,44 @@ impl AttemptRunner {
 
     /// After the last step. No fault strikes from here on, so cleanup is undisturbed.
     pub(super) async fn judge_faults(&mut self) {
-        let view = self.state.operators.clone();
         if !self.has_failed() {
-            let failures = match self.state.require_requests(&self.requests_needed) {
-                Err(refusal) => vec![refusal],
-                Ok(()) => {
-                    let end = Instant::now() + STRAGGLING_WRITE;
-                    while !view.faults.have_all_fired() && Instant::now() < end {
-                        sleep(LOOK_AGAIN).await;
-                    }
-                    view.unfired_faults()
-                }
-            };
-            for failure in failures {
+            for failure in self.unmet_expectations().await {
                 self.fail(Phase::Try, None, failure).await;
             }
         }
-        view.disarm_faults().await;
+        self.examine().await;
+        self.state.operators.disarm_faults().await;
         self.report_crash(Phase::Try).await;
+    }
+
+    async fn unmet_expectations(&self) -> Vec<Diagnostic> {
+        if let Err(refusal) = self.state.require_requests(&self.requests_needed) {
+            return vec![refusal];
+        }
+        if self.state.variant.fault.is_some() {
+            return Vec::new();
+        }
+        let view = &self.state.operators;
+        view.faults_fired(Instant::now() + STRAGGLING_WRITE).await;
+        view.unfired_faults()
+    }
+
+    async fn examine(&mut self) {
+        let Some(examiner) = self.state.variant.examiner.clone() else {
+            return;
+        };
+        let scene = Scene {
+            attempt: &self.result,
+            view: &self.state.operators,
+        };
+        if let Some(objection) = examiner.examine(scene, self.state.stop()).await {
+            for subject in &objection.subjects {
+                self.state
+                    .recording
+                    .blame_object(&objection.cluster, subject);
+            }
+            self.fail(Phase::Try, None, objection.failure).await;
+        }
     }
 
     /// Fails the attempt if an operator has exited with no operation there to notice.

@@ -21,7 +21,7 @@ use crate::ownership::Inventory;
 use crate::process::{self, Group};
 use crate::runner::namespace::TestNamespace;
 use crate::runner::recording::Recording;
-use crate::runner::{Options, Run, interrupted};
+use crate::runner::{Options, Run, Variant, interrupted};
 use crate::source::Diagnostic;
 use crate::spec::Suite;
 use crate::sync::locked;
@@ -40,6 +40,7 @@ pub struct AttemptState {
     pub began: Moment,
     pub recording: Recording,
     pub earlier: EarlierAttempts,
+    pub variant: Variant,
     /// Those of `setup`, and its own.
     pub operators: Arc<View>,
     /// What its `simulate`s have asked for.
@@ -94,6 +95,7 @@ impl AttemptState {
             marks: Mutex::default(),
             transition_readers: Mutex::default(),
             earlier: EarlierAttempts::default(),
+            variant: Variant::default(),
             scripts: Mutex::default(),
             written: Mutex::default(),
         }

@@ -150,6 +150,9 @@ async fn enter(op: &mut OperationRun<'_>) -> Checked {
     }
     let needs = op.attempt.requests_needed(op.operation, &op.scope);
     op.attempt.require_requests(&needs)?;
+    if !needs.is_empty() && matches!(op.operation.action, Action::Never(_)) {
+        op.attempt.let_operators_catch_up().await;
+    }
     dispatch(op).await
 }
 

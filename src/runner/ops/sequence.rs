@@ -23,7 +23,14 @@ struct EventStream {
 }
 
 pub async fn run(op: &mut OperationRun<'_>, written: &spec::Sequence) -> Checked {
-    let mut sequence = Sequence::compile(written, &op.eval_env())?;
+    let mut written = written.clone();
+    if op.attempt.variant.patience.is_some() {
+        // kerf itself delays the operator, so the time between two events says nothing about it.
+        for event in &mut written.events {
+            event.within = None;
+        }
+    }
+    let mut sequence = Sequence::compile(&written, &op.eval_env())?;
     let trees: Vec<WatchedTree> = sequence.trees().cloned().collect();
     let kinds: Vec<&str> = trees
         .iter()

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use super::{Clusters, LocalNodes, Operation, Propagation, Timeouts};
+use super::{Clusters, ExploreOptions, LocalNodes, Operation, Propagation, Timeouts};
 use crate::expr::Language;
 use crate::spec::field::{Form, Text, inline, key, record, text, words};
 use crate::yaml::Node;
@@ -76,6 +76,8 @@ record! {
         lifecycles: Vec<Text> = key("lifecycles").added(),
         /// What `--on local` has to run Pods on. `--on kind` and `--on current` ignore it.
         nodes: Option<LocalNodes> = key("nodes").added(),
+        /// What `kerf explore` is not to report.
+        explore: Option<ExploreOptions> = key("explore").added(),
     }
 
     /// What happens when a test has ended.

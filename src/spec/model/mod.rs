@@ -3,6 +3,7 @@
 
 mod common;
 mod configuration;
+mod explore;
 mod inspect;
 mod lifecycle;
 mod node;
@@ -16,6 +17,7 @@ mod traits;
 
 pub use common::*;
 pub use configuration::*;
+pub use explore::*;
 pub use inspect::*;
 pub use lifecycle::*;
 pub use node::*;

@@ -125,6 +125,17 @@ words! {
 }
 
 impl FaultAction {
+    pub const ALL: [Self; 8] = [
+        Self::Conflict,
+        Self::CrashBefore,
+        Self::CrashAfter,
+        Self::Error,
+        Self::LostReply,
+        Self::Lag,
+        Self::Miss,
+        Self::Down,
+    ];
+
     pub fn holds_watches(self) -> bool {
         matches!(self, Self::Lag | Self::Miss)
     }

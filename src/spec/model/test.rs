@@ -67,6 +67,8 @@ record! {
         invariants: Vec<Operation> = key("invariants").form(Form::Invariants).added(),
         /// What goes wrong between an operator and the API server while the steps run.
         faults: Vec<Fault> = key("faults").added(),
+        /// The folder in which the test's paths start, if not its own.
+        folder: Option<Text> = text("folder").added(),
         /// What the cluster must have. Without it the test is skipped, or fails under `--strict`.
         requires: Option<Requires> = key("requires").added(),
         /// Names of locks. Tests that share one never overlap.

@@ -34,3 +34,4 @@ spec:
   - sleep: {duration: 8s}
   lifecycles: [j.yaml]
   nodes: simulated
+  explore: {known: [{finding: k, reason: l}]}

@@ -25,6 +25,10 @@ spec:
     parallel: 2
     repeatCount: 3
     retries: 4
+  explore:
+    known:
+    - finding: k
+      reason: l
   lifecycles:
   - j.yaml
   namespace:

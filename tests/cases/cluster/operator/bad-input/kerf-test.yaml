@@ -8,6 +8,15 @@ spec:
 ---
 apiVersion: chainsaw.kyverno.io/v1alpha1
 kind: Test
+metadata: {name: misspelt}
+spec:
+  steps:
+  - try:
+    - operator: {name: spark, command: [sh, -c, 'echo up; sleep 600'], ready: {logs: up}}
+    - never: {for: 10ms, resource: {apiVersion: kerf/v1alpha1, kind: Request, target: {knid: Pod}}}
+---
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
 metadata: {name: b-unready}
 spec:
   steps:
