@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use futures::future::BoxFuture;
 
 use super::CreatedObject;
-use crate::cluster::Target;
+use crate::cluster::{Cluster, Target};
 use crate::object::KubeObject;
 use crate::scope::Limit;
 use crate::source::Diagnostic;
@@ -39,6 +39,19 @@ pub struct Inventory {
 struct Entry {
     step: usize,
     owned: Owned,
+}
+
+impl Entry {
+    fn object_at(&self, cluster: &Cluster, target: &Target) -> Option<&CreatedObject> {
+        let Owned::Object(object) = &self.owned else {
+            return None;
+        };
+        // The names are compared first, since that is far cheaper.
+        let is_there = object.target.name == target.name
+            && object.target.path() == target.path()
+            && object.cluster.name() == cluster.name();
+        is_there.then_some(object)
+    }
 }
 
 impl Inventory {
@@ -87,15 +100,16 @@ impl Inventory {
     }
 
     /// Drops an object that the test has deleted itself.
-    pub fn forget(&mut self, target: &Target) {
-        let path = target.path();
-        // The names are compared first, since that is far cheaper.
-        self.entries.retain(|_, entry| match &entry.owned {
-            Owned::Object(object) => {
-                object.target.name != target.name || object.target.path() != path
-            }
-            Owned::Fixture(_) => true,
-        });
+    pub fn forget(&mut self, cluster: &Cluster, target: &Target) {
+        self.entries
+            .retain(|_, entry| entry.object_at(cluster, target).is_none());
+    }
+
+    /// The UID of the latest object that was created at this place.
+    pub fn uid_of(&self, cluster: &Cluster, target: &Target) -> Option<String> {
+        let mut latest_first = self.entries.values().rev();
+        let object = latest_first.find_map(|entry| entry.object_at(cluster, target))?;
+        object.uid().map(str::to_owned)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use super::op::{OperationRun, cannot};
 use super::{Checked, expect, write};
 use crate::check::Selection;
-use crate::cluster::{ApiError, Backoff, Cluster, Margins, Removal, Target};
+use crate::cluster::{ApiError, Backoff, Cluster, Deadline, Margins, Removal, Target};
 use crate::object::KubeObject;
 use crate::ownership::await_gone;
 use crate::runner::window::not_installed;
@@ -128,19 +128,9 @@ async fn remove(
             Err(error) => return Err(cannot(format!("delete {selection}"), &error, limit)),
         };
     op.touch(&cluster, &target, selection.labels);
-    // Each deletion names the UID that was read. If it had to be sent again without one, it could
-    // remove the object that an operator has made in the meantime.
-    let objects: Vec<(Target, Option<Value>)> = match cluster.read(&target, deadline).await {
-        Ok(found) => found
-            .into_iter()
-            .map(|object| (Target::of(target.resource.clone(), &object), Some(object)))
-            .collect(),
-        // A user may have the right to delete what they may not read.
-        Err(error) if error.is_forbidden() && target.name.is_some() && delete.expect.is_empty() => {
-            vec![(target.clone(), None)]
-        }
-        Err(error) => return Err(cannot(format!("read {target}"), &error, limit)),
-    };
+    let objects = find(op, delete, &cluster, &target, deadline)
+        .await
+        .map_err(|error| cannot(format!("read {target}"), &error, limit))?;
     if objects.is_empty() && !delete.expect.is_empty() {
         op.attempt.notice(
             &Diagnostic::warning("there was nothing to delete, so `expect` checked nothing")
@@ -149,8 +139,8 @@ async fn remove(
     }
     let mut lingering = Vec::new();
     let mut failure = None;
-    for (target, object) in objects {
-        match ask(op, delete, &cluster, &target, object, budget).await {
+    for (target, known) in objects {
+        match ask(op, delete, &cluster, &target, &known, budget).await {
             Ok(Some(object)) => lingering.push((target, object)),
             Ok(None) => {}
             Err(problem) => failure = failure.or(Some(problem)),
@@ -168,13 +158,48 @@ async fn remove(
     failure.map_or(Ok(()), Err)
 }
 
+/// What is known of an object to delete. A deletion should name a UID: sent again with none, it
+/// could remove the object that an operator has made in the meantime.
+enum Known {
+    Read(Value),
+    /// The test created it with this UID, though a script may have replaced it since.
+    Created(String),
+    /// The user may delete it, perhaps, but may not read it.
+    NameOnly,
+}
+
+async fn find(
+    op: &OperationRun<'_>,
+    delete: &Delete,
+    cluster: &Cluster,
+    target: &Target,
+    deadline: Deadline,
+) -> Result<Vec<(Target, Known)>, ApiError> {
+    let needs_no_read = target.name.is_some() && delete.expect.is_empty();
+    let created = op.attempt.inventory().uid_of(cluster, target);
+    if let Some(uid) = created.filter(|_| needs_no_read) {
+        return Ok(vec![(target.clone(), Known::Created(uid))]);
+    }
+    match cluster.read(target, deadline).await {
+        Ok(found) => {
+            let place = |object: &Value| Target::of(target.resource.clone(), object);
+            let objects = found.into_iter();
+            Ok(objects.map(|it| (place(&it), Known::Read(it))).collect())
+        }
+        Err(error) if error.is_forbidden() && needs_no_read => {
+            Ok(vec![(target.clone(), Known::NameOnly)])
+        }
+        Err(error) => Err(error),
+    }
+}
+
 /// Gives the object if its deletion has begun and it may linger.
 async fn ask(
     op: &OperationRun<'_>,
     delete: &Delete,
     cluster: &Arc<Cluster>,
     target: &Target,
-    object: Option<Value>,
+    known: &Known,
     Budget { limit, deadline }: Budget,
 ) -> Result<Option<Value>, Diagnostic> {
     let propagation = delete
@@ -183,14 +208,19 @@ async fn ask(
         .to_string();
     let mut backoff = Backoff::default();
     loop {
-        let answer = cluster
-            .delete(
-                target,
-                object.as_ref().map(KubeObject::uid),
-                &propagation,
-                deadline,
-            )
-            .await;
+        let answer = match known {
+            Known::Read(object) => {
+                cluster
+                    .delete(target, Some(object.uid()), &propagation, deadline)
+                    .await
+            }
+            Known::Created(uid) => {
+                cluster
+                    .delete_by_name(target, uid, &propagation, deadline)
+                    .await
+            }
+            Known::NameOnly => cluster.delete(target, None, &propagation, deadline).await,
+        };
         let refused = |error| cannot(format!("delete {target}"), error, limit);
         if let Some(error) = answer.as_ref().err().filter(|error| !error.is_refusal()) {
             return Err(refused(error));
@@ -199,9 +229,10 @@ async fn ask(
             "error",
             answer.as_ref().err().map(ToString::to_string).into(),
         );
-        let verdict = object
-            .as_ref()
-            .and_then(|object| expect::expectations(op, &delete.expect, object, &bindings));
+        let verdict = match known {
+            Known::Read(object) => expect::expectations(op, &delete.expect, object, &bindings),
+            Known::Created(_) | Known::NameOnly => None,
+        };
         let failure = match (verdict, &answer) {
             (Some(Err(failure)), Ok(_)) => return Err(failure),
             (_, Ok(Removal::Begun(object))) => return Ok(Some(object.clone())),
@@ -209,7 +240,7 @@ async fn ask(
                 op.attempt.recording.observe_deletion(cluster, target);
                 // It would go with its namespace in any case, so cleanup need not ask again.
                 if op.attempt.goes_with_namespace(cluster, target) {
-                    op.attempt.inventory().forget(target);
+                    op.attempt.inventory().forget(cluster, target);
                 }
                 return Ok(None);
             }
