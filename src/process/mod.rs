@@ -184,10 +184,10 @@ async fn supervise(
 }
 
 fn ending_of(status: ExitStatus) -> Ending {
-    status.code().map_or_else(
-        || Ending::Signalled(status.signal().unwrap_or_default()),
-        Ending::Exited,
-    )
+    match status.code() {
+        Some(code) => Ending::Exited(code),
+        None => Ending::Signalled(status.signal().unwrap_or_default()),
+    }
 }
 
 fn start(launch: &Launch, tag: Option<Tag>) -> io::Result<Group> {

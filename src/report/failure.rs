@@ -7,6 +7,7 @@ use super::Rerun;
 use super::text::{fold, one_line, plain};
 use crate::clock::brief;
 use crate::event::{Attempt, Failure, OperationResult, Outcome, Phase, TestInfo, TestResult};
+use crate::spec::Effect;
 
 /// With the test's own line and a blank one, this lets a cause start by line 25.
 const LINES_BEFORE_CAUSE: usize = 21;
@@ -84,11 +85,9 @@ pub fn last_failed(result: &TestResult) -> Option<&Attempt> {
 /// Why the attempt failed, where its evidence is, and how to run the test again.
 pub fn account(attempt: &Attempt, test: &TestInfo, rerun: &Rerun, look: Look) -> String {
     let mut closing = remains(attempt, look);
-    closing.extend(
-        rerun
-            .command([test])
-            .map(|command| look.field("rerun", &command)),
-    );
+    if let Some(command) = rerun.command([test]) {
+        closing.push(look.field("rerun", &command));
+    }
     join(explain(attempt, look).into_iter().chain([closing]))
 }
 
@@ -135,18 +134,16 @@ pub fn explain(attempt: &Attempt, look: Look) -> Vec<Vec<String>> {
 }
 
 fn describe(failure: &Failure, limit: usize, look: Look) -> Vec<String> {
-    let block = match failure.phase {
-        Phase::Start | Phase::Try => None,
-        phase => Some(phase_name(phase)),
-    };
-    let heading = block.map(|block| match &failure.step {
-        Some(step) => look.heading(&format!("{block} failed, in {}", one_line(step))),
-        None => look.heading(&format!("{block} failed")),
-    });
-    heading
-        .into_iter()
-        .chain(look.lines(&failure.diagnostic.render(look.coloured), limit))
-        .collect()
+    let mut lines = Vec::new();
+    if !matches!(failure.phase, Phase::Start | Phase::Try) {
+        let block = phase_name(failure.phase);
+        lines.push(look.heading(&match &failure.step {
+            Some(step) => format!("{block} failed, in {}", one_line(step)),
+            None => format!("{block} failed"),
+        }));
+    }
+    lines.extend(look.lines(&failure.diagnostic.render(look.coloured), limit));
+    lines
 }
 
 pub fn phase_name(phase: Phase) -> &'static str {
@@ -162,46 +159,43 @@ pub fn phase_name(phase: Phase) -> &'static str {
 /// The output that bears on a failure: that of what failed, of `catch` and `finally`, and of what
 /// only looks.
 pub fn outputs(attempt: &Attempt, look: Look) -> Vec<Vec<String>> {
-    let operations = attempt.steps.iter().flat_map(|step| &step.operations);
-    let paragraphs = operations
-        .filter(|operation| !operation.output.trim().is_empty())
-        .filter_map(|operation| {
-            let asked_for = matches!(operation.phase, Phase::Catch | Phase::Finally)
-                || operation.effect() == Some(crate::spec::Effect::Prints);
-            let limit = match operation.outcome {
-                _ if asked_for => usize::MAX,
-                Outcome::Failed(_) => LINES_OF_A_FAILED_SCRIPT,
-                _ => return None,
-            };
-            let heading = look.heading(&format!("output of {}", title(operation)));
-            Some(
-                [heading]
-                    .into_iter()
-                    .chain(indent(
-                        look.lines(plain(&operation.output).trim_end(), limit),
-                    ))
-                    .collect(),
-            )
-        });
-    paragraphs.collect()
+    let mut paragraphs = Vec::new();
+    for operation in attempt.steps.iter().flat_map(|step| &step.operations) {
+        let is_asked_for = matches!(operation.phase, Phase::Catch | Phase::Finally)
+            || operation.effect() == Some(Effect::Prints);
+        let has_failed = matches!(operation.outcome, Outcome::Failed(_));
+        if operation.output.trim().is_empty() || !(is_asked_for || has_failed) {
+            continue;
+        }
+        let look = Look {
+            folded: look.folded && !is_asked_for,
+            ..look
+        };
+        let output = look.lines(
+            plain(&operation.output).trim_end(),
+            LINES_OF_A_FAILED_SCRIPT,
+        );
+        let mut lines = vec![look.heading(&format!("output of {}", title(operation)))];
+        lines.extend(indent(output));
+        paragraphs.push(lines);
+    }
+    paragraphs
 }
 
 /// What was left in the cluster, and where the evidence is.
 pub fn remains(attempt: &Attempt, look: Look) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(kept) = &attempt.kept {
-        lines.extend(
-            kept.inspect
-                .iter()
-                .map(|command| look.field("kept", command)),
-        );
-        lines.extend(
-            kept.remove
-                .iter()
-                .map(|command| look.field("remove", command)),
-        );
+        for command in &kept.inspect {
+            lines.push(look.field("kept", command));
+        }
+        for command in &kept.remove {
+            lines.push(look.field("remove", command));
+        }
     }
-    lines.extend(evidence_page(attempt).map(|page| look.field("evidence", &page)));
+    if let Some(page) = evidence_page(attempt) {
+        lines.push(look.field("evidence", &page));
+    }
     lines
 }
 

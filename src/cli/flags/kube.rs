@@ -72,10 +72,10 @@ pub struct KubeFlags {
 
 /// A bare number is seconds, as for kubectl.
 fn request_timeout(text: &str) -> Result<Duration, DurationError> {
-    text.parse::<u32>().map_or_else(
-        |_| parse_duration(text),
-        |seconds| Ok(Duration::from_secs(seconds.into())),
-    )
+    match text.parse::<u32>() {
+        Ok(seconds) => Ok(Duration::from_secs(seconds.into())),
+        Err(_) => parse_duration(text),
+    }
 }
 
 impl KubeFlags {
@@ -104,10 +104,10 @@ impl KubeFlags {
                 .kube_request_timeout
                 .filter(|timeout| !timeout.is_zero()),
         };
-        kubeconfig.map_or_else(
-            || Access::current(&overrides),
-            |file| Access::read(&[file.to_owned()], &overrides),
-        )
+        match kubeconfig {
+            Some(file) => Access::read(&[file.to_owned()], &overrides),
+            None => Access::current(&overrides),
+        }
     }
 
     pub fn warning(&self) -> Option<Diagnostic> {

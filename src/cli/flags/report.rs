@@ -96,12 +96,12 @@ impl ReportFlags {
             .or(settings.report_name.as_deref());
         let mut formats: Vec<&str> = self.report_format.iter().map(String::as_str).collect();
         if formats.is_empty() {
-            formats.extend(
-                settings
-                    .report_format
-                    .as_deref()
-                    .or(folder.or(name).map(|_| "JSON")),
-            );
+            match &settings.report_format {
+                Some(format) => formats.push(format),
+                // As in Chainsaw, naming a place for a report asks for one in JSON.
+                None if folder.is_some() || name.is_some() => formats.push("JSON"),
+                None => {}
+            }
         }
         let formats = formats
             .into_iter()

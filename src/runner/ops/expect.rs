@@ -20,23 +20,16 @@ pub fn expectations(
     bindings: &Bindings,
 ) -> Option<Checked> {
     let mut verdict = None;
-    for Expectation {
-        matching,
-        check: tree,
-    } in all
-    {
-        let covers = matching
-            .as_ref()
-            .map(|tree| Tree::compile(tree, op.scope.language)?.matches(object, bindings));
-        match covers.unwrap_or(Ok(true)) {
-            Ok(false) => {}
-            Ok(true) => {
-                let headline = format!("the expectation for {} does not hold", object.title());
-                verdict = verdict
-                    .filter(Result::is_err)
-                    .or_else(|| Some(check(op, &headline, tree, object, bindings)));
-            }
+    for expectation in all {
+        match covers(op, expectation, object, bindings) {
+            Ok(true) => {}
+            Ok(false) => continue,
             Err(error) => return Some(Err(error)),
+        }
+        // The first that does not hold is the one that is reported.
+        if !matches!(verdict, Some(Err(_))) {
+            let headline = format!("the expectation for {} does not hold", object.title());
+            verdict = Some(check(op, &headline, &expectation.check, object, bindings));
         }
     }
     let answer = match bindings.get("error").and_then(Value::as_str) {
@@ -44,6 +37,18 @@ pub fn expectations(
         None => "the server accepted it".to_owned(),
     };
     verdict.map(|verdict| verdict.map_err(|failure| failure.detail(answer)))
+}
+
+fn covers(
+    op: &OperationRun<'_>,
+    expectation: &Expectation,
+    object: &Value,
+    bindings: &Bindings,
+) -> Result<bool, Diagnostic> {
+    match &expectation.matching {
+        Some(tree) => Tree::compile(tree, op.scope.language)?.matches(object, bindings),
+        None => Ok(true),
+    }
 }
 
 pub fn check(

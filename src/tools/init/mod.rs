@@ -94,11 +94,17 @@ pub fn files(root: &Path, survey: &Survey, supply: &Supply<'_>) -> Vec<(PathBuf,
 }
 
 fn workflow(survey: &Survey, supply: &Supply<'_>) -> String {
-    let [source, repository, version] = match *supply {
-        Supply::Source(url) => [url, "", ""],
-        Supply::Release(url) => ["", url, env!("CARGO_PKG_VERSION")],
-        Supply::Unknown => [""; 3],
-    };
+    let mut source = "";
+    let mut repository = "";
+    let mut version = "";
+    match *supply {
+        Supply::Source(url) => source = url,
+        Supply::Release(url) => {
+            repository = url;
+            version = env!("CARGO_PKG_VERSION");
+        }
+        Supply::Unknown => {}
+    }
     let quoted = |text: &str| Value::from(text).to_string();
     include_str!("workflow.yml")
         .replace("__SOURCE__", &quoted(source))
