@@ -106,6 +106,9 @@ impl<'t> Walk<'t> {
         let span = &pattern.written.span;
         let written = || pattern.written.to_value();
         match (&pattern.shape, actual) {
+            _ if pattern.is_literal && !pattern.has_type_of(actual) => {
+                self.differ(Reason::Differs, written, Some(actual), span, path)
+            }
             (Shape::Literal(expected), _) => self.value(expected, actual, span, path),
             (Shape::Computed(expression), _) => {
                 if let Some(expected) = self.evaluate(expression, actual, bindings, span, path) {

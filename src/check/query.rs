@@ -73,6 +73,60 @@ impl Query {
     }
 }
 
+impl Query {
+    /// By KUTTL's rules, in which no key or value has a special meaning.
+    pub fn literal(node: &Node) -> Result<Self, Diagnostic> {
+        let object = node.to_value();
+        let text = |value: &Value| Some(value.text().to_owned()).filter(|text| !text.is_empty());
+        let (Some(api_version), Some(kind)) = (text(&object["apiVersion"]), text(&object["kind"]))
+        else {
+            return Err(Diagnostic::error("this tree needs `apiVersion` and `kind`")
+                .at(&node.span)
+                .help("add them, as text"));
+        };
+        let metadata = &object["metadata"];
+        let mut selection = Selection {
+            api_version,
+            kind,
+            namespace: text(&metadata["namespace"]),
+            name: text(&metadata["name"]),
+            labels: BTreeMap::new(),
+        };
+        // The tree checks every label, so one that a selector cannot hold need not be in it.
+        for (name, value) in metadata["labels"].entries() {
+            if let Some(value) = value.as_str()
+                && selection.name.is_none()
+                && is_label(name, value)
+            {
+                selection.labels.insert(name.to_owned(), value.to_owned());
+            }
+        }
+        let without_blank_namespace = |key: &Key, value: &Node| {
+            let is_blank =
+                &*key.name == "namespace" && (value.is_null() || value.as_str() == Some(""));
+            Ok((!is_blank).then(|| value.clone()))
+        };
+        // The kind has picked the objects already, and may be written in lower case.
+        let tree = edit(node, |key, value| match &*key.name {
+            "kind" => Ok(None),
+            "metadata" => edit(value, without_blank_namespace).map(Some),
+            _ => Ok(Some(value.clone())),
+        })?;
+        Ok(Self {
+            selection: Some(selection),
+            tree: Tree::literal(&tree),
+        })
+    }
+}
+
+fn is_label(name: &str, value: &str) -> bool {
+    let is_plain = |text: &str| {
+        text.chars()
+            .all(|character| character.is_ascii_alphanumeric() || "-_.".contains(character))
+    };
+    !name.is_empty() && name.splitn(2, '/').all(is_plain) && is_plain(value)
+}
+
 impl Selection {
     /// Such as `app=web,tier=front`. `None` without labels.
     pub fn label_selector(&self) -> Option<String> {
@@ -214,11 +268,7 @@ impl Finder<'_> {
         if self.selection.name.is_some() {
             return Ok(());
         }
-        let is_plain = |text: &str| {
-            text.chars()
-                .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
-        };
-        if name.is_empty() || !name.splitn(2, '/').all(is_plain) || !is_plain(value) {
+        if !is_label(name, value) {
             let help = if !self.template && Code::of(value).is_some() {
                 "set `template: true` to have the expression evaluated"
             } else {

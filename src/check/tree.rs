@@ -31,6 +31,8 @@ pub struct Checked {
 pub(super) struct Pattern {
     pub shape: Shape,
     pub written: Node,
+    /// A value of another type differs from it, and is no error.
+    pub is_literal: bool,
 }
 
 #[derive(Debug)]
@@ -83,6 +85,15 @@ impl Tree {
         })
     }
 
+    /// A tree by KUTTL's rules, in which no key or value has a special meaning.
+    pub fn literal(node: &Node) -> Self {
+        Self {
+            root: Arc::new(literal_pattern(node)),
+            expressions: Arc::default(),
+            has_each: false,
+        }
+    }
+
     /// An error is neither a match nor a mismatch: an expression failed, or two values cannot be
     /// compared.
     pub fn check(&self, actual: &Value, bindings: &Bindings) -> Result<Checked, Diagnostic> {
@@ -132,6 +143,37 @@ impl Checked {
     }
 }
 
+fn literal_pattern(node: &Node) -> Pattern {
+    let field = |(key, value): &(Key, Node)| Field {
+        key: key.clone(),
+        selector: Selector::Name((*key.name).into()),
+        mode: Mode::Whole,
+        binding: None,
+        pattern: literal_pattern(value),
+    };
+    let shape = match &node.kind {
+        NodeKind::Scalar(value) => Shape::Literal(value.clone()),
+        NodeKind::List(items) => Shape::List(items.iter().map(literal_pattern).collect()),
+        NodeKind::Map(entries) => Shape::Map(entries.iter().map(field).collect()),
+    };
+    Pattern {
+        shape,
+        written: node.clone(),
+        is_literal: true,
+    }
+}
+
+impl Pattern {
+    /// Whether it is written as a value of this one's type.
+    pub fn has_type_of(&self, actual: &Value) -> bool {
+        match &self.written.kind {
+            NodeKind::Scalar(value) => value.type_name() == actual.type_name(),
+            NodeKind::List(_) => actual.as_list().is_some(),
+            NodeKind::Map(_) => actual.as_map().is_some(),
+        }
+    }
+}
+
 struct Compiler {
     language: Language,
     expressions: Vec<Expression>,
@@ -159,6 +201,7 @@ impl Compiler {
         Ok(Pattern {
             shape,
             written: node.clone(),
+            is_literal: false,
         })
     }
 

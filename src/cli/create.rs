@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::exit::{Exit, Problems};
 use super::flags::settings::Switch;
 use super::output;
-use crate::tools::files::{self, Existing};
+use crate::tools::files::Existing;
 use crate::tools::init;
 
 #[derive(clap::Subcommand)]
@@ -41,7 +41,7 @@ pub fn run(
         Existing::Refuse("--force replaces it")
     };
     for folder in folders {
-        let text = init::sample(&files::test_name(&folder), description != Some(false));
+        let text = init::sample(&crate::spec::test_name(&folder), description != Some(false));
         output::deliver(
             &text,
             (save == Some(true)).then(|| folder.join("chainsaw-test.yaml")),

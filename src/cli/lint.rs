@@ -7,7 +7,7 @@ use super::flags::selection::SelectionFlags;
 use super::flags::settings::{SettingsFlags, Switch};
 use super::{input, output};
 use crate::source::{Diagnostic, Severity};
-use crate::spec::lint::{self, Audience};
+use crate::spec::lint::{self, Audience, Findings};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,62 +33,55 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
     } else {
         Audience::Kerf
     };
-    let words: Vec<_> = args
-        .selection
-        .paths
-        .iter()
-        .map(|path| path.to_string_lossy())
-        .collect();
-    let mut findings = match (&args.file, words.join(" ").as_str()) {
-        (None, _) => lint::suite(
-            &args.selection.search()?,
+    let findings = match &args.file {
+        Some(file) => one_file(args, file, audience)?,
+        None => lint::suite(
+            &args.selection.in_either_format().search()?,
             |settings| args.selection.overlay(&args.settings, settings),
             audience,
         ),
-        (Some(file), kind @ ("" | "test" | "configuration")) => {
-            let source = input::read(file)?;
-            let folder = file.parent().unwrap_or(Path::new(""));
-            match kind {
-                "configuration" => lint::configuration(&source, folder, audience),
-                _ => lint::tests(
-                    &source,
-                    folder,
-                    args.selection.remarshal == Some(true),
-                    audience,
-                ),
-            }
-        }
-        (Some(_), other) => {
-            let error = Diagnostic::error(format!(
-                "with --file, `{other}` has to be `test` or `configuration`"
-            ));
-            return Err(error.help("to lint folders, leave out --file").into());
-        }
     };
-    for warning in findings
-        .diagnostics
-        .iter_mut()
-        .filter(|found| found.severity == Severity::Warning && args.strict == Some(true))
-    {
-        warning.severity = Severity::Error;
+    let mut errors = 0;
+    let mut warnings = 0;
+    for mut diagnostic in findings.diagnostics {
+        if diagnostic.severity == Severity::Warning && args.strict == Some(true) {
+            diagnostic.severity = Severity::Error;
+        }
+        match diagnostic.severity {
+            Severity::Error => errors += 1,
+            Severity::Warning => warnings += 1,
+            Severity::Note => {}
+        }
+        output::show(&diagnostic);
     }
-    findings.diagnostics.iter().for_each(output::show);
-    let count = |severity| {
-        findings
-            .diagnostics
-            .iter()
-            .filter(|found| found.severity == severity)
-            .count()
-    };
-    let errors = count(Severity::Error);
+    let tests = findings.tests;
     output::print(&format!(
-        "{} tests, {errors} errors, {} warnings\n",
-        findings.tests,
-        count(Severity::Warning)
+        "{tests} tests, {errors} errors, {warnings} warnings\n"
     ));
     Ok(if errors == 0 {
         Exit::Success
     } else {
         Exit::Failure
     })
+}
+
+/// As in Chainsaw, a word in the place of the paths says what the file holds.
+fn one_file(args: &Args, file: &Path, audience: Audience) -> Result<Findings, Diagnostic> {
+    let paths = args.selection.paths.iter();
+    let words: Vec<_> = paths.map(|path| path.to_string_lossy()).collect();
+    let folder = file.parent().unwrap_or(Path::new(""));
+    let remarshal = args.selection.remarshal == Some(true);
+    match words.join(" ").as_str() {
+        "" | "test" => Ok(lint::tests(
+            &input::read(file)?,
+            folder,
+            remarshal,
+            audience,
+        )),
+        "configuration" => Ok(lint::configuration(&input::read(file)?, folder, audience)),
+        other => Err(Diagnostic::error(format!(
+            "with --file, `{other}` has to be `test` or `configuration`"
+        ))
+        .help("to lint folders, leave out --file")),
+    }
 }

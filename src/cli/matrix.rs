@@ -40,7 +40,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Problems> {
-    let suite = args.selection.load_unsharded(&args.settings)?;
+    let suite = args
+        .selection
+        .in_either_format()
+        .load_unsharded(&args.settings)?;
     suite.warnings.iter().for_each(output::tell);
     let groups = args.groups(&suite)?;
     let matrix = matrix::render(&groups, &args.axis, &args.exclude, &args.job_flags(&suite))?;

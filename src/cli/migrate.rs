@@ -1,13 +1,15 @@
-//! `kerf migrate`.
+//! `kerf migrate`: prints or saves what the front end for KUTTL reads.
 
 use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
 
 use super::exit::{Exit, Problems};
 use super::flags::settings::Switch;
 use super::output;
 use crate::source::Diagnostic;
-use crate::tools::files::{self, Existing};
-use crate::tools::kuttl;
+use crate::spec::kuttl::{self, Migrated};
+use crate::tools::files::Existing;
 use crate::yaml;
 
 const EXISTING: Existing = Existing::Refuse("move it away to have it made again");
@@ -42,32 +44,18 @@ pub struct Conversion {
 pub fn run(Args::Kuttl(what): Args) -> Result<Exit, Problems> {
     let mut problems = Vec::new();
     match what {
-        Kuttl::Config(how) => problems.extend(
-            how.paths
-                .iter()
-                .filter_map(|path| how.configuration(path).err()),
-        ),
-        Kuttl::Tests(how) => {
-            for entry in how
-                .paths
-                .iter()
-                .flat_map(|path| walkdir::WalkDir::new(path).sort_by_file_name())
-            {
-                let entry = entry.map_err(|error| {
-                    Diagnostic::error(error.to_string())
-                        .help("name the folder that holds KUTTL's tests")
-                });
-                problems.extend(
-                    entry
-                        .and_then(|entry| {
-                            if entry.file_type().is_dir() {
-                                how.test(entry.path())
-                            } else {
-                                Ok(())
-                            }
-                        })
-                        .err(),
-                );
+        Kuttl::Config(conversion) => {
+            for file in &conversion.paths {
+                let destination = file.with_file_name(".chainsaw.yaml");
+                conversion.deliver(kuttl::migrate_suite(file), destination, &mut problems);
+            }
+        }
+        Kuttl::Tests(conversion) => {
+            for root in &conversion.paths {
+                for folder in test_folders(root)? {
+                    let destination = folder.join("chainsaw-test.yaml");
+                    conversion.deliver(kuttl::migrate_test(&folder), destination, &mut problems);
+                }
             }
         }
     }
@@ -78,56 +66,52 @@ pub fn run(Args::Kuttl(what): Args) -> Result<Exit, Problems> {
     }
 }
 
+/// The tests in and below a folder. The folders inside a test are its steps or its fixtures.
+fn test_folders(root: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
+    let mut folders = Vec::new();
+    let mut entries = WalkDir::new(root).sort_by_file_name().into_iter();
+    while let Some(entry) = entries.next() {
+        let entry = entry.map_err(|error| {
+            Diagnostic::error(error.to_string()).help("name the folder that holds KUTTL's tests")
+        })?;
+        if entry.file_type().is_dir() && kuttl::is_test(entry.path()) {
+            folders.push(entry.into_path());
+            entries.skip_current_dir();
+        }
+    }
+    Ok(folders)
+}
+
 impl Conversion {
-    fn test(&self, folder: &Path) -> Result<(), Diagnostic> {
-        let Some(kuttl::Converted { test, spent }) = kuttl::test(folder)? else {
-            return Ok(());
-        };
-        self.deliver(&yaml::to_string(&test), folder.join("chainsaw-test.yaml"))?;
-        for (file, rest) in spent.into_iter().filter(|_| self.save == Some(true)) {
-            match rest {
-                // The test applies or asserts the file, and no cluster knows KUTTL's kinds.
-                Some(rest) => {
-                    if self.cleanup != Some(true) {
-                        files::write(
-                            &file.with_extension("kuttl"),
-                            &yaml::read(&file)?.text,
-                            EXISTING,
-                        )?;
-                    }
-                    files::write(&file, &rest, Existing::Replace)?;
-                }
-                None => self.discard(&file)?,
+    fn deliver(
+        &self,
+        migrated: Result<Migrated, Vec<Diagnostic>>,
+        destination: PathBuf,
+        problems: &mut Vec<Diagnostic>,
+    ) {
+        match migrated {
+            Ok(migrated) => problems.extend(self.print_or_save(&migrated, destination).err()),
+            Err(found) => problems.extend(found),
+        }
+    }
+
+    fn print_or_save(&self, migrated: &Migrated, destination: PathBuf) -> Result<(), Diagnostic> {
+        for warning in &migrated.warnings {
+            output::tell(warning);
+        }
+        let text = yaml::to_string(&migrated.document);
+        if self.save != Some(true) {
+            output::print(&format!("---\n# {}\n", destination.display()));
+            return output::deliver(&text, None, EXISTING);
+        }
+        output::deliver(&text, Some(destination), EXISTING)?;
+        if self.cleanup == Some(true) {
+            for file in &migrated.unneeded {
+                std::fs::remove_file(file).map_err(|error| {
+                    Diagnostic::error(format!("cannot delete {}: {error}", file.display()))
+                })?;
             }
         }
         Ok(())
-    }
-
-    fn configuration(&self, file: &Path) -> Result<(), Diagnostic> {
-        let (configuration, warnings) = kuttl::configuration(file)?;
-        warnings.iter().for_each(output::tell);
-        self.deliver(
-            &yaml::to_string(&configuration),
-            file.with_file_name(".chainsaw.yaml"),
-        )?;
-        self.discard(file)
-    }
-
-    fn deliver(&self, text: &str, path: PathBuf) -> Result<(), Diagnostic> {
-        if self.save != Some(true) {
-            output::print(&format!("---\n# {}\n", path.display()));
-        }
-        output::deliver(text, (self.save == Some(true)).then_some(path), EXISTING)
-    }
-
-    fn discard(&self, file: &Path) -> Result<(), Diagnostic> {
-        let removed = if (self.save, self.cleanup) == (Some(true), Some(true)) {
-            std::fs::remove_file(file)
-        } else {
-            Ok(())
-        };
-        removed.map_err(|error| {
-            Diagnostic::error(format!("cannot delete {}: {error}", file.display()))
-        })
     }
 }

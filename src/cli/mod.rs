@@ -11,6 +11,7 @@ mod export;
 mod flags;
 mod init;
 mod input;
+mod kuttl;
 mod lint;
 mod list;
 mod matrix;
@@ -51,6 +52,9 @@ enum Command {
     Test(Box<test::Args>),
     /// Find an operator's crash and race bugs, by running its tests with one fault at a time
     Explore(Box<explore::Args>),
+    /// Run KUTTL's suites as they are
+    #[command(subcommand)]
+    Kuttl(Box<kuttl::Args>),
     /// Find mistakes in tests, and checks that cannot fail, with no cluster
     Lint(Box<lint::Args>),
     /// List tests
@@ -116,6 +120,7 @@ fn dispatch(command: Command) -> Result<Exit, Problems> {
     match command {
         Command::Test(args) => return test::run(&args),
         Command::Explore(args) => return explore::run(&args),
+        Command::Kuttl(args) => return kuttl::run(*args),
         Command::Lint(args) => return lint::run(&args),
         Command::List(args) => return list::run(&args),
         Command::Assert(args) => return assert::run(&args),

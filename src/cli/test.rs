@@ -32,11 +32,11 @@ pub struct Args {
     #[command(flatten)]
     running: RunFlags,
     #[command(flatten)]
-    provision: ProvisionFlags,
+    pub(super) provision: ProvisionFlags,
     #[command(flatten)]
     pub(super) settings: SettingsFlags,
     #[command(flatten)]
-    report: ReportFlags,
+    pub(super) report: ReportFlags,
     #[command(flatten)]
     evidence: EvidenceFlags,
     #[command(flatten)]
@@ -311,7 +311,7 @@ impl Args {
         }
         Ok(Options {
             cluster,
-            tools: provided.tools.clone(),
+            tools: [&suite.settings.tools[..], &provided.tools].concat(),
             env: provided.env.clone(),
             evidence: self.evidence.policy(),
             masker,

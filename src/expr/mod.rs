@@ -52,6 +52,7 @@ struct Facts {
     reads_clock: bool,
     reads_cluster: bool,
     quoted_comparisons: Vec<String>,
+    variables: Vec<String>,
 }
 
 impl Expression {
@@ -70,7 +71,7 @@ impl Expression {
                 Language::JmesPath => {
                     Program::JmesPath(jmespath::Program::parse(text, &mut facts)?)
                 }
-                Language::Cel => Program::Cel(cel::Program::parse(text)?),
+                Language::Cel => Program::Cel(cel::Program::parse(text, &mut facts)?),
             };
             Ok(Self(Arc::new(Parsed { program, facts })))
         })
@@ -81,6 +82,23 @@ impl Expression {
             Program::JmesPath(program) => program.evaluate(current, bindings),
             Program::Cel(program) => program.evaluate(current, bindings),
         }
+    }
+
+    /// Each field of `variables` is a variable in CEL, and a field of the current value in JMESPath.
+    pub fn evaluate_with_variables(
+        &self,
+        variables: &Value,
+        bindings: &Bindings,
+    ) -> Result<Value, ExprError> {
+        match &self.0.program {
+            Program::JmesPath(program) => program.evaluate(variables, bindings),
+            Program::Cel(program) => program.evaluate_with(variables.entries(), bindings),
+        }
+    }
+
+    /// The variables that a CEL expression reads and does not declare itself.
+    pub fn variables(&self) -> &[String] {
+        &self.facts().variables
     }
 
     /// Whether it reads the clock or the cluster, so that its value can change while its input does

@@ -187,6 +187,13 @@ impl Cleaner {
         }
     }
 
+    /// Asks for the deletion of an object that goes with its namespace whatever the answer.
+    pub async fn begin_removal(&mut self, created: CreatedObject, limit: Limit) {
+        let answer = created.delete(self.deadline(limit)).await;
+        self.in_outage = answer.is_err_and(|error| error.is_transient());
+        created.release();
+    }
+
     pub async fn remove(
         &mut self,
         mut created: CreatedObject,

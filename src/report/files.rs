@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::junit::{Grain, Junit};
-use super::{Policy, Reporter, cut_short, json, stand_in};
+use super::{Policy, Reporter, cut_short, json, kuttl, stand_in};
 use crate::clock::Moment;
 use crate::event::{Event, EventKind, TestResult};
 use crate::source::Diagnostic;
@@ -15,11 +15,17 @@ use crate::source::Diagnostic;
 pub enum Format {
     Json,
     Junit(Grain),
+    Kuttl(kuttl::Shape),
 }
 
 impl Format {
     pub fn named(name: &str) -> Result<Self, Diagnostic> {
+        let kuttl = |is_json, has_steps| Ok(Self::Kuttl(kuttl::Shape { is_json, has_steps }));
         match name {
+            "KUTTL-JSON" => kuttl(true, true),
+            "KUTTL-JSON-TEST" => kuttl(true, false),
+            "KUTTL-XML" => kuttl(false, true),
+            "KUTTL-XML-TEST" => kuttl(false, false),
             "JSON" => Ok(Self::Json),
             "XML" | "JUNIT-TEST" => Ok(Self::Junit(Grain::Test)),
             "JUNIT-STEP" => Ok(Self::Junit(Grain::Step)),
@@ -49,7 +55,7 @@ impl Destination {
         formats.dedup();
         let several_xml = formats
             .iter()
-            .filter(|format| **format != Format::Json)
+            .filter(|format| matches!(format, Format::Junit(_)))
             .count()
             > 1;
         let stem = name
@@ -63,6 +69,13 @@ impl Destination {
                 Format::Junit(Grain::Step) if several_xml => format!("{stem}-step.xml"),
                 Format::Junit(Grain::Operation) if several_xml => format!("{stem}-operation.xml"),
                 Format::Junit(_) => format!("{stem}.xml"),
+                Format::Kuttl(shape) if formats.len() == 1 => {
+                    format!("{stem}.{}", shape.extension())
+                }
+                Format::Kuttl(shape) if shape.has_steps => {
+                    format!("{stem}-kuttl.{}", shape.extension())
+                }
+                Format::Kuttl(shape) => format!("{stem}-kuttl-test.{}", shape.extension()),
             };
             Self {
                 format,
@@ -90,6 +103,7 @@ impl Destination {
         let document: Box<dyn Document> = match self.format {
             Format::Json => Box::new(json::Json::new(policy)),
             Format::Junit(grain) => Box::new(Junit::new(grain, policy)),
+            Format::Kuttl(shape) => Box::new(kuttl::Kuttl::new(shape, policy)),
         };
         Box::new(Collector {
             destination: self,

@@ -11,6 +11,7 @@ pub mod github;
 mod job_summary;
 mod json;
 pub mod junit;
+mod kuttl;
 mod live;
 mod origin;
 mod outline;

@@ -16,6 +16,8 @@ pub struct Words {
     /// The folders that were named.
     pub roots: Vec<String>,
     pub flags: Vec<Flag>,
+    /// Whether the command is `kerf kuttl test`.
+    pub is_kuttl: bool,
 }
 
 pub struct Flag {
@@ -113,16 +115,24 @@ impl Rerun {
         let tests: BTreeSet<_> = tests
             .map(|test| TestKey::new(&test.folder, &test.name))
             .collect();
+        let roots = self.words.roots.iter().map(|root| quote_path(root));
         let mut words = match tests.len() {
             0 => return None,
-            1..=MOST_TESTS_NAMED => self.known.select(&tests),
-            _ => {
-                let roots = self.words.roots.iter().map(|root| quote_path(root));
-                roots.chain(["--rerun-failed".to_owned()]).collect()
+            // KUTTL's paths are those of suites, so a test is picked by its name.
+            1..=MOST_TESTS_NAMED if self.words.is_kuttl => {
+                let names = tests.iter().map(|test| only(&self.known.unique_name(test)));
+                roots.chain(names).collect()
             }
+            1..=MOST_TESTS_NAMED => self.known.select(&tests),
+            _ => roots.chain(["--rerun-failed".to_owned()]).collect(),
         };
         words.extend(self.words.flags.iter().map(|flag| flag.spell(&self.masker)));
-        Some(format!("kerf test {}", words.join(" ")))
+        let subcommand = if self.words.is_kuttl {
+            "kuttl test"
+        } else {
+            "test"
+        };
+        Some(format!("kerf {subcommand} {}", words.join(" ")))
     }
 }
 
@@ -164,10 +174,22 @@ impl TestIndex {
             } else {
                 format!("{folder}:{name}")
             };
-            let separator = if key.starts_with('-') { '=' } else { ' ' };
-            words.push(format!("--only{separator}{}", quote(&key)));
+            words.push(only(&key));
         }
         words
+    }
+
+    /// A test's name, with its folder if another test has the same.
+    fn unique_name(&self, TestKey { folder, name }: &TestKey) -> String {
+        let namesakes = self
+            .by_name
+            .range((name.clone(), PathBuf::new())..)
+            .take_while(|(other, _)| other == name);
+        if namesakes.count() > 1 {
+            format!("{folder}:{name}")
+        } else {
+            name.clone()
+        }
     }
 
     fn under<'a>(&'a self, root: &'a str) -> impl Iterator<Item = &'a (PathBuf, String)> {
@@ -189,6 +211,11 @@ impl TestIndex {
             .map(|(_, folder)| folder)
             .filter(move |folder| contains(root, folder))
     }
+}
+
+fn only(key: &str) -> String {
+    let separator = if key.starts_with('-') { '=' } else { ' ' };
+    format!("--only{separator}{}", quote(key))
 }
 
 fn placed(test: &TestKey) -> (PathBuf, String) {
@@ -250,6 +277,7 @@ mod tests {
             .collect();
         Rerun::new(
             || Words {
+                is_kuttl: false,
                 roots: vec!["c".into()],
                 flags: vec![Flag {
                     name: "--on".into(),

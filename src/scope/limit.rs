@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use super::Place;
 use crate::clock::brief;
 use crate::cluster::{Deadline, Margins};
-use crate::spec::{Origin, TimeoutKind, Timeouts};
+use crate::spec::{Origin, Semantics, TimeoutKind, Timeouts};
 
 /// No limit is longer than this, so that a deadline cannot overflow.
 const LONGEST: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
@@ -19,6 +19,10 @@ pub struct Limit {
     kind: TimeoutKind,
     source: Source,
     scale: f64,
+    /// Whose files set it, and so in whose words it is explained.
+    semantics: Semantics,
+    /// Set where the clock was started by an operation that holds this one.
+    end: Option<Deadline>,
 }
 
 #[derive(Clone, Copy)]
@@ -44,12 +48,15 @@ impl Limit {
         duration: Duration,
         origin: Origin,
         scale: f64,
+        semantics: Semantics,
     ) -> Self {
         Self {
             duration,
             kind,
             source: Source::Run(origin),
             scale,
+            semantics,
+            end: None,
         }
     }
 
@@ -96,7 +103,15 @@ impl Limit {
     }
 
     pub fn deadline(&self) -> Deadline {
-        Instant::now() + self.duration
+        self.end.unwrap_or_else(|| Instant::now() + self.duration)
+    }
+
+    /// The same limit with its clock already running.
+    pub fn ending_at(self, end: Deadline) -> Self {
+        Self {
+            end: Some(end),
+            ..self
+        }
     }
 
     /// Such as ` after 30s`.
@@ -106,7 +121,12 @@ impl Limit {
 
     pub fn explain(&self) -> String {
         let kind = self.kind.name();
+        let is_kuttl = self.semantics == Semantics::Kuttl;
         let source = match self.source {
+            Source::Run(Origin::Configuration) if is_kuttl => {
+                "is the suite's; `timeout` or --timeout sets another".to_owned()
+            }
+            Source::Level(_) if is_kuttl => "comes from the step's TestAssert".to_owned(),
             Source::Run(Origin::Default) => {
                 format!("is the default for `{kind}`; `timeout` sets another")
             }

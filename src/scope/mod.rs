@@ -16,8 +16,8 @@ use crate::expr::{Bindings, Language};
 use crate::mask::Masker;
 use crate::source::Diagnostic;
 use crate::spec::{
-    self, Binding, Case, Documents, Files, Level, Operation, Propagation, Settings, Text,
-    TimeoutKind,
+    self, Binding, Case, Documents, Files, Level, Operation, Propagation, Semantics, Settings,
+    Text, TimeoutKind,
 };
 use crate::timeline::checks::EvalEnv;
 use crate::value::{Value, value};
@@ -32,6 +32,7 @@ pub struct Scope {
     pub bindings: Bindings,
     pub language: Language,
     pub template: bool,
+    pub semantics: Semantics,
     /// Empty under `--no-cluster`.
     pub namespace: Arc<str>,
     /// Where the test's paths start.
@@ -41,6 +42,8 @@ pub struct Scope {
     pub clusters: Clusters,
     pub patience: Option<Patience>,
     limits: [Limit; 6],
+    /// Inside `together`, the one limit that stands for all the others.
+    shared_limit: Option<Limit>,
 }
 
 /// Where in a test a [`Level`] stands.
@@ -56,7 +59,7 @@ impl Scope {
         use TimeoutKind::{Apply, Assert, Cleanup, Delete, Error, Exec};
         let limits = [Apply, Assert, Cleanup, Delete, Error, Exec].map(|kind| {
             let (duration, origin) = settings.timeouts.get(kind);
-            Limit::of_run(kind, duration, origin, scale)
+            Limit::of_run(kind, duration, origin, scale, settings.semantics)
         });
         let mut clusters = Clusters::new(pool);
         clusters.register(&settings.clusters, Path::new(""));
@@ -67,6 +70,8 @@ impl Scope {
             ),
             language: settings.compiler,
             template: settings.template,
+            semantics: settings.semantics,
+            shared_limit: None,
             namespace: "".into(),
             folder: settings.folder.as_path().into(),
             skip_delete: settings.skip_delete,
@@ -161,6 +166,7 @@ impl Scope {
     fn inherit(&mut self, level: &Level, place: Place) {
         self.language = level.compiler.unwrap_or(self.language);
         self.template = level.template.unwrap_or(self.template);
+        self.semantics = level.semantics.unwrap_or(self.semantics);
         self.skip_delete = level.skip_delete.unwrap_or(self.skip_delete);
         self.propagation = level.propagation.unwrap_or(self.propagation);
         if let Some(timeouts) = &level.timeouts {
@@ -270,7 +276,7 @@ impl Scope {
     }
 
     pub fn query(&self, node: &Node) -> Result<check::Query, Diagnostic> {
-        check::Query::compile(node, self.template, self.language, &self.bindings)
+        self.eval_env(Moment::default()).query(node)
     }
 
     pub fn eval_env(&self, began: Moment) -> EvalEnv {
@@ -278,6 +284,7 @@ impl Scope {
             bindings: self.bindings.clone(),
             language: self.language,
             template: self.template,
+            semantics: self.semantics,
             began,
         }
     }
@@ -304,9 +311,20 @@ impl Scope {
 
     /// `own` is the operation's.
     pub fn limit(&self, kind: TimeoutKind, own: Option<Duration>) -> Limit {
+        if let Some(shared) = self.shared_limit {
+            return shared;
+        }
         self.limits[kind as usize]
             .for_operation(own)
             .with_patience(self.patience)
+    }
+
+    /// The same scope, in which every operation has this limit.
+    pub fn with_limit(&self, limit: Limit) -> Self {
+        Self {
+            shared_limit: Some(limit),
+            ..self.clone()
+        }
     }
 }
 

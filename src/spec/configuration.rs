@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::{Component, Path, PathBuf};
 
 use super::Settings;
-use super::document::{Document, Kind, sole, states};
+use super::document::{Document, Kind, only_document, states};
 use super::model::*;
 use super::path::{folder_of, from_here};
 use crate::source::Diagnostic;
@@ -62,7 +62,7 @@ fn nearest(path: &Path) -> Option<PathBuf> {
 pub fn read(file: &Path) -> Result<Settings, Vec<Diagnostic>> {
     let document = yaml::read(file)
         .and_then(|source| yaml::parse(&source, Dialect::Test))
-        .and_then(|documents| sole(documents, "Configuration", file))
+        .and_then(|documents| only_document(documents, "Configuration", file))
         .map_err(|problem| vec![problem])?;
     let mut problems = Vec::new();
     let settings = decode(&document, &mut problems).ok_or(problems)?;

@@ -116,7 +116,11 @@ impl<S: Kind> Record for Document<S> {
 }
 
 /// The one document of a file that should hold exactly one `kind`.
-pub fn sole(documents: Vec<Node>, kind: &str, path: &std::path::Path) -> Result<Node, Diagnostic> {
+pub fn only_document(
+    documents: Vec<Node>,
+    kind: &str,
+    path: &std::path::Path,
+) -> Result<Node, Diagnostic> {
     match <[Node; 1]>::try_from(documents) {
         Ok([document]) => Ok(document),
         Err(documents) => Err(match documents.get(1) {

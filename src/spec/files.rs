@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use glob::{MatchOptions, Pattern};
 
-use super::builtin;
 use super::path::{clean, folder_of};
+use super::{builtin, kuttl};
 use crate::source::{Diagnostic, Source, Span, closest};
 use crate::yaml::{self, Dialect, Node, NodeKind};
 
@@ -86,6 +86,9 @@ impl Files {
             .find(|object| !matches!(object.kind, NodeKind::Map(_)))
         {
             return Err(super::field::mismatch(stray, "a map"));
+        }
+        if let Some(foreign) = objects.iter().find(|object| kuttl::is_own(object)) {
+            return Err(kuttl::misplaced(foreign, None));
         }
         cache().insert(
             source.path.clone(),

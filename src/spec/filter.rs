@@ -9,6 +9,8 @@ use crate::source::Diagnostic;
 /// The name of the Go test of which Chainsaw's tests are subtests.
 const ROOT: &str = "chainsaw";
 
+/// The default keeps every test.
+#[derive(Default)]
 pub struct NameFilter {
     include: Option<Pattern>,
     exclude: Option<Pattern>,

@@ -1,6 +1,7 @@
 //! Tests, step templates, lifecycles and configuration as typed values, and how they are found and
 //! loaded.
 
+mod build;
 mod builtin;
 mod configuration;
 mod discovery;
@@ -8,6 +9,8 @@ mod document;
 mod field;
 mod files;
 mod filter;
+mod gather;
+pub mod kuttl;
 mod lifecycle;
 pub mod lint;
 mod load;
@@ -28,14 +31,16 @@ pub use configuration::read as read_configuration;
 pub use discovery::EVIDENCE_MARKER;
 pub use field::Text;
 pub use files::Files;
+pub use gather::kuttl_folders;
 pub use lifecycle::{HistoryEntry, Lifecycle, Lifecycles};
-pub use load::Test;
+pub use load::{KuttlOrigin, Test};
 pub use model::*;
+pub use path::test_name;
 pub use reference::reference;
 pub use schema::schemas;
 pub use selector::Selector;
 pub use settings::{Origin, Settings};
-pub use suite::{Case, Search, Shard, Suite};
+pub use suite::{Case, Format, Search, Shard, Suite};
 pub use values::ValueSources;
 
 #[cfg(test)]

@@ -9,7 +9,9 @@ pub fn clean(path: &Path) -> PathBuf {
     for component in path.components() {
         match (component, cleaned.components().next_back()) {
             (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
-            (Component::ParentDir, Some(Component::Normal(_))) => drop(cleaned.pop()),
+            (Component::ParentDir, Some(Component::Normal(_))) => {
+                cleaned.pop();
+            }
             _ => cleaned.push(component),
         }
     }
@@ -23,6 +25,19 @@ pub fn clean(path: &Path) -> PathBuf {
 /// The folder that holds a file.
 pub fn folder_of(file: &Path) -> PathBuf {
     clean(file.parent().unwrap_or(file))
+}
+
+/// A folder's own name, also where it is spelt `.` or `..`.
+pub fn folder_name(folder: &Path) -> String {
+    let absolute = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
+    let absolute = clean(&absolute);
+    let name = absolute.file_name().unwrap_or(absolute.as_os_str());
+    name.to_string_lossy().into_owned()
+}
+
+/// The name that Chainsaw gives to the test of a folder.
+pub fn test_name(folder: &Path) -> String {
+    folder_name(folder).to_lowercase().replace('_', "-")
 }
 
 /// The way from the current folder to `path`.

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::model::{Clusters, LocalNodes, Operation, Propagation, TimeoutKind, Timeouts};
+use super::model::{
+    Clusters, Effect, LocalNodes, Operation, Propagation, Semantics, TimeoutKind, Timeouts,
+};
 use crate::expr::Language;
 use crate::yaml::Node;
 
@@ -23,6 +25,8 @@ pub struct Settings {
     pub force_termination_grace_period: Option<Duration>,
     pub propagation: Propagation,
     pub template: bool,
+    /// KUTTL's, if the settings come from a `TestSuite`.
+    pub semantics: Semantics,
     pub compiler: Language,
     pub fail_fast: bool,
     pub parallel: Option<usize>,
@@ -38,6 +42,8 @@ pub struct Settings {
     pub lifecycles: Vec<super::Text>,
     pub nodes: Option<LocalNodes>,
     pub explore: Option<super::ExploreOptions>,
+    /// Folders to put first on the PATH of programs.
+    pub tools: Vec<PathBuf>,
     /// The document that the configuration was read from.
     pub document: Option<Node>,
     pub test_file: Option<String>,
@@ -51,6 +57,12 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// Whether `setup` runs a program.
+    pub fn has_commands(&self) -> bool {
+        let mut effects = self.setup.iter().map(|one| one.action.traits().effect);
+        effects.any(|effect| effect == Effect::Runs)
+    }
+
     /// What holds with no configuration and no flags.
     pub fn standard() -> Self {
         Self {

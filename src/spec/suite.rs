@@ -6,18 +6,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::discovery::Discovery;
+use super::build::map;
 use super::field::Decode;
 use super::filter::NameFilter;
-use super::load::Loader;
-use super::model::{Binding, Scenario};
-use super::rules::Rules;
-use super::{
-    Action, Files, Lifecycles, Operation, Selector, Settings, Test, ValueSources, configuration,
-};
+use super::gather::{self, Gathered};
+use super::model::{Action, Binding, Operation, Scenario};
+use super::{Files, Lifecycles, Selector, Settings, Test, ValueSources, kuttl};
 use crate::source::Diagnostic;
 use crate::value::Value;
-use crate::yaml::{Key, Node, NodeKind};
+use crate::yaml::Node;
 
 /// Where to look for tests and settings.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +25,19 @@ pub struct Search {
     pub selector: Selector,
     pub remarshal: bool,
     pub values: ValueSources,
+    pub format: Format,
+    pub kuttl: kuttl::Options,
+}
+
+/// Whose files are looked for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Format {
+    /// Chainsaw's and kerf's.
+    #[default]
+    Chainsaw,
+    Kuttl,
+    /// Each folder is read as what it turns out to be.
+    Either,
 }
 
 #[derive(Debug)]
@@ -63,6 +73,25 @@ pub struct Shard {
 }
 
 impl Case {
+    /// One for each scenario, or a single one for a test that has none.
+    fn all_of(test: Test, number: usize) -> Vec<Self> {
+        let scenarios: Vec<Option<usize>> = match test.spec.scenarios.len() {
+            0 => vec![None],
+            count => (0..count).map(Some).collect(),
+        };
+        let test = Arc::new(test);
+        let case = |scenario| Self {
+            test: test.clone(),
+            number,
+            scenario,
+        };
+        scenarios.into_iter().map(case).collect()
+    }
+
+    fn is_first_of_its_test(&self) -> bool {
+        matches!(self.scenario, None | Some(0))
+    }
+
     fn written(&self) -> Option<&Scenario> {
         self.test.spec.scenarios.get(self.scenario?)
     }
@@ -74,12 +103,8 @@ impl Case {
 
     /// The scenario's name, or its number if it has none.
     pub fn scenario_name(&self) -> Option<String> {
-        Some(
-            self.written()?
-                .name
-                .clone()
-                .unwrap_or_else(|| self.scenario_number().to_string()),
-        )
+        let name = self.written()?.name.clone();
+        Some(name.unwrap_or_else(|| self.scenario_number().to_string()))
     }
 
     /// They are evaluated before the test's own.
@@ -108,10 +133,10 @@ impl Suite {
             return Err(problems);
         }
         if suite.cases.is_empty() {
-            let note = Diagnostic::note("the selector and the patterns leave no test to run");
-            suite
-                .warnings
-                .push(note.help("`kerf list` shows the tests that there are"));
+            suite.warnings.push(
+                Diagnostic::note("the selector and the patterns leave no test to run")
+                    .help("`kerf list` shows the tests that there are"),
+            );
         }
         Ok(suite)
     }
@@ -121,17 +146,9 @@ impl Suite {
         let mut settings = Settings::standard();
         let mut problems = Vec::new();
         for tree in trees {
-            let under = |name: &str, node: Node| {
-                let key = Key {
-                    name: name.into(),
-                    span: tree.span.clone(),
-                };
-                Node {
-                    kind: NodeKind::Map([(key, node)].into()),
-                    span: tree.span.clone(),
-                }
-            };
-            let written = under("assert", under("resource", tree.clone()));
+            let written = map(&tree.span)
+                .node("resource", tree.clone())
+                .operation("assert");
             let Some(mut operation) = Operation::decode(&written, &mut problems) else {
                 continue;
             };
@@ -159,92 +176,62 @@ impl Suite {
         search: &Search,
         overlay: impl FnOnce(&mut Settings),
     ) -> (Self, Vec<Diagnostic>) {
-        let paths = if search.paths.is_empty() {
-            &[PathBuf::from(".")][..]
-        } else {
-            &search.paths
-        };
-        let mut loader = Loader::new(search.remarshal);
-        let mut warnings = Vec::new();
-        let file = search
-            .configuration
-            .clone()
-            .or_else(|| configuration::find(paths, &mut warnings));
-        let read = file.map(|file| {
-            configuration::read(&file).map_err(|faults| loader.problems.extend(faults))
-        });
-        let mut settings = read
-            .clone()
-            .and_then(Result::ok)
-            .unwrap_or_else(Settings::standard);
-        overlay(&mut settings);
-        let lifecycles =
-            Lifecycles::load(&settings.folder, &settings.lifecycles, &mut loader.problems);
-        // Without the configuration's test file name and lifecycles, what is said of those would
-        // mislead.
-        let configured = loader.problems.is_empty();
-        let mut doubtful = Vec::new();
-        let found = Discovery::new(settings.test_file.as_deref()).search(paths, &mut doubtful);
-        let mut tests: Vec<_> = found.iter().flat_map(|found| loader.load(found)).collect();
-        let files = Files::default();
-        let mut problems = loader.problems;
-        let mut rules = Rules {
-            lifecycles: &lifecycles,
-            files: &files,
-            problems: &mut doubtful,
-        };
-        rules.settings(&settings);
-        tests.iter().for_each(|test| rules.test(test));
-        problems.extend(doubtful.into_iter().filter(|_| configured));
-
+        let Gathered {
+            settings,
+            lifecycles,
+            files,
+            mut tests,
+            mut problems,
+            mut warnings,
+        } = gather::gather(search, overlay);
         let values = search.values.read(&mut problems);
-        let filter = NameFilter::new(&settings)
-            .map_err(|problem| problems.push(problem))
-            .ok();
-        warnings.extend(filter.iter().flat_map(NameFilter::warnings));
+        let filter = NameFilter::new(&settings).unwrap_or_else(|problem| {
+            problems.push(problem);
+            NameFilter::default()
+        });
+        warnings.extend(filter.warnings());
+
         tests.retain(|test| search.selector.matches(&test.labels));
         let selected = tests.len();
-        let kept = tests
-            .into_iter()
-            .zip(1..)
-            .filter(|(test, _)| filter.as_ref().is_none_or(|filter| filter.keeps(test)));
-        let cases = kept
-            .flat_map(|(test, number)| cases(Arc::new(test), number))
-            .collect();
-        (
-            Self {
-                settings,
-                values,
-                cases,
-                lifecycles,
-                files,
-                warnings,
-                selected,
-            },
-            once_each(problems),
-        )
+        let mut cases = Vec::new();
+        for (test, number) in tests.into_iter().zip(1..) {
+            if filter.keeps(&test) {
+                cases.extend(Case::all_of(test, number));
+            }
+        }
+        let mut suite = Self {
+            settings,
+            values,
+            cases,
+            lifecycles,
+            files,
+            warnings,
+            selected,
+        };
+        gather::report_on_kuttl(&mut suite, search.format, &mut problems);
+        (suite, once_each(problems))
     }
 
     /// Each test once, however many scenarios it has.
     pub fn tests(&self) -> impl Iterator<Item = &Test> {
         self.cases
             .iter()
-            .filter(|case| case.scenario.unwrap_or(0) == 0)
+            .filter(|case| case.is_first_of_its_test())
             .map(|case| &*case.test)
     }
 
     /// The numbers of the tests in one of `count` consecutive slices.
     fn slice(&self, Shard { index, count }: Shard) -> RangeInclusive<usize> {
+        // The product of two counts from the command line can overflow a `usize`.
         let bound = |index: usize| (index as u128 * self.selected as u128 / count as u128) as usize;
         bound(index) + 1..=bound(index + 1)
     }
 
     pub fn shard_size(&self, shard: Shard) -> usize {
+        let slice = self.slice(shard);
         self.cases
             .iter()
-            .filter(|case| {
-                case.scenario.unwrap_or(0) == 0 && self.slice(shard).contains(&case.number)
-            })
+            .filter(|case| case.is_first_of_its_test() && slice.contains(&case.number))
             .count()
     }
 
@@ -252,32 +239,19 @@ impl Suite {
     pub fn keep_shard(&mut self, shard: Shard) {
         let slice = self.slice(shard);
         self.cases.retain(|case| slice.contains(&case.number));
-        self.cases
-            .iter_mut()
-            .for_each(|case| case.number -= slice.start() - 1);
+        for case in &mut self.cases {
+            case.number -= slice.start() - 1;
+        }
     }
-}
-
-fn cases(test: Arc<Test>, number: usize) -> impl Iterator<Item = Case> {
-    let scenarios = test.spec.scenarios.len();
-    (0..scenarios.max(1)).map(move |index| Case {
-        test: test.clone(),
-        number,
-        scenario: (scenarios > 0).then_some(index),
-    })
 }
 
 /// A fault in a template or under an anchor is found at each use.
 pub(super) fn once_each(mut problems: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let mut seen = HashSet::new();
     problems.retain(|problem| {
-        seen.insert((
-            problem.message.clone(),
-            problem
-                .excerpt
-                .as_ref()
-                .map(|at| (at.path.clone(), at.line, at.column)),
-        ))
+        let excerpt = problem.excerpt.as_ref();
+        let place = excerpt.map(|at| (at.path.clone(), at.line, at.column));
+        seen.insert((problem.message.clone(), place))
     });
     problems
 }

@@ -31,14 +31,3 @@ pub fn write(path: &Path, text: &str, existing: Existing) -> Result<(), Diagnost
             .help("check that the folder can be written to"),
     })
 }
-
-/// A test's name, from that of its folder.
-pub fn test_name(folder: &Path) -> String {
-    let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-    folder
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase()
-        .replace('_', "-")
-}

@@ -4,7 +4,6 @@ mod activity;
 pub mod draft;
 pub mod files;
 pub mod init;
-pub mod kuttl;
 pub mod matrix;
 pub mod merge;
 pub mod readme;

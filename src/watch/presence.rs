@@ -90,6 +90,16 @@ impl PresenceWatch {
         Some((&self.source.as_ref()?.0, &self.following.as_ref()?.0))
     }
 
+    /// Lets `pod` stand for `Pod`. To be called before [`Self::open`].
+    pub async fn accept_lower_case_kind(&mut self) {
+        if let Some((cluster, selection)) = &mut self.source {
+            let deadline = self.deadline.allowing_one_read();
+            selection.kind = cluster
+                .proper_kind(&selection.api_version, selection.kind.clone(), deadline)
+                .await;
+        }
+    }
+
     /// Finds the kind, if there is one to find.
     pub async fn open(&mut self) -> Result<(), ApiError> {
         if let (Some((cluster, selection)), None) = (&self.source, &self.following) {

@@ -2,6 +2,7 @@
 
 pub mod evidence;
 pub mod kube;
+pub mod kuttl;
 pub mod provision;
 pub mod report;
 pub mod rerun;

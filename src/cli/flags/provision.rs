@@ -58,7 +58,31 @@ pub struct ShapeFlags {
     kind_load: Vec<String>,
 }
 
+/// The cluster that a suite asks for.
+pub struct Wish {
+    pub on: On,
+    pub kind_config: Option<PathBuf>,
+    pub kind_load: Vec<String>,
+    pub keep: bool,
+}
+
 impl ProvisionFlags {
+    pub fn has_kind_config(&self) -> bool {
+        self.shape.kind_config.is_some()
+    }
+
+    /// Fills in what the flags leave open.
+    pub fn adopt(&mut self, wish: Wish) {
+        if self.on == On::Current {
+            self.on = wish.on;
+        }
+        self.keep_cluster.get_or_insert(wish.keep);
+        if self.on == On::Kind {
+            self.shape.kind_config = self.shape.kind_config.take().or(wish.kind_config);
+            self.shape.kind_load.extend(wish.kind_load);
+        }
+    }
+
     pub fn request(&self) -> Result<Request, Diagnostic> {
         let keep = self.keep_cluster.unwrap_or(false);
         self.shape.request(self.on, keep)

@@ -52,6 +52,10 @@ pub struct Run {
 }
 
 impl ReportFlags {
+    pub fn be_verbose(&mut self) {
+        self.verbose = Some(true);
+    }
+
     /// To be called before anything is printed.
     pub fn set_colour(&self) {
         crate::cli::output::choose_colour(self.no_color == Some(true));

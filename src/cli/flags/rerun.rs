@@ -8,7 +8,7 @@ use clap::{Arg, Command, CommandFactory};
 use crate::report::{Flag, FlagKind, Words};
 
 /// Flags that pick among the tests, or that would overwrite the whole run's reports with a part's.
-const DROPPED: [&str; 18] = [
+const DROPPED: &[&str] = &[
     "axis",
     "budget",
     "faults",
@@ -23,6 +23,8 @@ const DROPPED: [&str; 18] = [
     "timings",
     "watch",
     "events",
+    "test",
+    "report",
     "report-format",
     "report-name",
     "report-path",
@@ -35,8 +37,13 @@ pub fn words() -> Words {
 
 fn words_of(mut command: Command, line: Vec<OsString>) -> Option<Words> {
     let matches = command.try_get_matches_from_mut(line).ok()?;
-    let (name, matches) = matches.subcommand()?;
-    let arguments = command.find_subcommand(name)?.get_arguments();
+    let (name, mut matches) = matches.subcommand()?;
+    let mut subcommand = command.find_subcommand(name)?;
+    if let Some((inner_name, inner_matches)) = matches.subcommand() {
+        subcommand = subcommand.find_subcommand(inner_name)?;
+        matches = inner_matches;
+    }
+    let arguments = subcommand.get_arguments();
     let mut given: Vec<_> = arguments
         .filter(|argument| !matches!(argument.get_long(), Some("help")))
         .filter(|argument| {
@@ -44,7 +51,10 @@ fn words_of(mut command: Command, line: Vec<OsString>) -> Option<Words> {
         })
         .collect();
     given.sort_by_key(|argument| matches.index_of(argument.get_id().as_str()));
-    let mut words = Words::default();
+    let mut words = Words {
+        is_kuttl: name == "kuttl",
+        ..Words::default()
+    };
     for argument in given {
         let values = matches
             .get_raw(argument.get_id().as_str())

@@ -3,12 +3,13 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use super::kuttl::KuttlFileFlags;
 use super::settings::{SettingsFlags, Switch};
 use crate::home::stable_name;
 use crate::report::outstanding::Outstanding;
 use crate::report::{ShardOrigin, TestKey};
 use crate::source::Diagnostic;
-use crate::spec::{Search, Selector, Settings, Shard, Suite, Test};
+use crate::spec::{Format, Search, Selector, Settings, Shard, Suite, Test, kuttl};
 use crate::tools::timings::Timings;
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -56,6 +57,14 @@ pub struct SelectionFlags {
     /// Let a key of a test override one that a merge key (<<) brings in
     #[arg(long, switch = ())]
     pub remarshal: Option<bool>,
+    #[command(flatten)]
+    pub kuttl_files: KuttlFileFlags,
+    /// Set by the subcommand.
+    #[arg(skip)]
+    pub suite_format: Format,
+    /// Set by `kerf kuttl test`, from its own flags.
+    #[arg(skip)]
+    pub kuttl_options: kuttl::Options,
 }
 
 pub fn key(test: &Test) -> TestKey {
@@ -84,6 +93,14 @@ fn digest(suite: &Suite) -> String {
 }
 
 impl SelectionFlags {
+    /// For a subcommand that reads KUTTL's tests as well as kerf's own.
+    pub fn in_either_format(&self) -> Self {
+        Self {
+            suite_format: Format::Either,
+            ..self.clone()
+        }
+    }
+
     /// The suite, cut to the chosen shard.
     pub fn load(&self, flags: &SettingsFlags) -> Result<Suite, Vec<Diagnostic>> {
         Ok(self.select(flags, |_| {})?.suite)
@@ -221,7 +238,11 @@ impl SelectionFlags {
             .map(String::as_str)
             .filter(|terms| !terms.is_empty())
             .collect();
+        let mut kuttl = self.kuttl_options.clone();
+        self.kuttl_files.add_to(&mut kuttl)?;
         Ok(Search {
+            format: self.suite_format,
+            kuttl,
             paths: self.all_paths(),
             configuration: self
                 .config

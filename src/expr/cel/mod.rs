@@ -13,9 +13,9 @@ use cel::common::ast::IdedExpr;
 use cel::extractors::Arguments;
 use cel::{Context, Env, ExecutionError, FunctionContext, Value as Cel};
 
-use super::Bindings;
 use super::error::{ExprError, Result, shortened};
 use super::limits::{StepBudget, too_deep};
+use super::{Bindings, Facts};
 use crate::sync::locked;
 use crate::value::Value;
 
@@ -40,7 +40,8 @@ static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
 #[derive(Debug)]
 pub struct Program {
     root: IdedExpr,
-    reads_object: bool,
+    /// Only these are converted, which is costly for a large object.
+    variables: Vec<String>,
 }
 
 /// What the functions of one evaluation share.
@@ -62,7 +63,7 @@ impl Evaluation {
 }
 
 impl Program {
-    pub(super) fn parse(text: &str) -> Result<Self> {
+    pub(super) fn parse(text: &str, facts: &mut Facts) -> Result<Self> {
         check_size(text)?;
         let program = ENV.compile(text).map_err(|errors| {
             let first = errors.errors.first();
@@ -78,13 +79,22 @@ impl Program {
         let mut root = program.expression().clone();
         let mut rewriter = rewrite::Rewriter::default();
         rewriter.rewrite(&mut root, 0)?;
+        facts.variables = rewriter.free_variables();
         Ok(Self {
             root,
-            reads_object: rewriter.reads_object,
+            variables: rewriter.identifiers.into_iter().collect(),
         })
     }
 
     pub fn evaluate(&self, current: &Value, bindings: &Bindings) -> Result<Value> {
+        self.evaluate_with([("object", current)].into_iter(), bindings)
+    }
+
+    pub fn evaluate_with<'a>(
+        &self,
+        variables: impl Iterator<Item = (&'a str, &'a Value)>,
+        bindings: &Bindings,
+    ) -> Result<Value> {
         let evaluation = Arc::new(Mutex::new(Evaluation {
             bindings: bindings.clone(),
             budget: StepBudget::default(),
@@ -103,8 +113,10 @@ impl Program {
         context
             .add_function(rewrite::LIBRARY, call)
             .map_err(|error| ExprError::undecided(error.to_string()))?;
-        if self.reads_object {
-            context.add_variable_from_value("object", convert::to_cel(current));
+        for (name, value) in variables {
+            if self.variables.iter().any(|read| read == name) {
+                context.add_variable_from_value(name, convert::to_cel(value));
+            }
         }
         let result = context.resolve(&self.root);
         let own = locked(&evaluation).error.take();

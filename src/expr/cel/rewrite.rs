@@ -1,5 +1,7 @@
 //! Routes to [`super::library`] the calls that kerf implements, and the loops that it has to count.
 
+use std::collections::BTreeSet;
+
 use cel::common::ast::{CallExpr, EntryExpr, Expr, IdedExpr, LiteralValue};
 
 use super::{MAX_DEPTH, library};
@@ -13,9 +15,36 @@ pub const LOOP: &str = "@loop";
 
 #[derive(Default)]
 pub struct Rewriter {
-    /// Whether it has met `object`, which is costly to convert for an expression that ignores it.
-    pub reads_object: bool,
+    /// Every name that it has met.
+    pub identifiers: BTreeSet<String>,
+    /// Those among them that a macro such as `all` declares.
+    declared: BTreeSet<String>,
 }
+
+/// Names of types and of groups of functions, which are written like variables.
+const NOT_VARIABLES: &[&str] = &[
+    "base64",
+    "bool",
+    "bytes",
+    "double",
+    "dyn",
+    "format",
+    "google",
+    "int",
+    "ip",
+    "list",
+    "lists",
+    "map",
+    "math",
+    "null_type",
+    "optional",
+    "optional_type",
+    "sets",
+    "string",
+    "strings",
+    "type",
+    "uint",
+];
 
 fn routed(name: &str, arguments: Vec<IdedExpr>) -> Expr {
     let name = IdedExpr {
@@ -30,6 +59,14 @@ fn routed(name: &str, arguments: Vec<IdedExpr>) -> Expr {
 }
 
 impl Rewriter {
+    pub fn free_variables(&self) -> Vec<String> {
+        self.identifiers
+            .difference(&self.declared)
+            .filter(|name| !NOT_VARIABLES.contains(&name.as_str()))
+            .cloned()
+            .collect()
+    }
+
     pub fn rewrite(&mut self, node: &mut IdedExpr, depth: usize) -> Result<()> {
         // A chain of operators is as deep as it is long.
         if depth > 2 * MAX_DEPTH {
@@ -43,6 +80,8 @@ impl Rewriter {
                 .chain(&mut call.args)
                 .collect(),
             Expr::Comprehension(it) => {
+                let declared = [&it.iter_var, &it.accu_var].into_iter();
+                self.declared.extend(declared.chain(&it.iter_var2).cloned());
                 vec![
                     &mut it.iter_range,
                     &mut it.accu_init,
@@ -63,7 +102,8 @@ impl Rewriter {
             }
             Expr::Select(select) => vec![&mut select.operand],
             Expr::Ident(name) => {
-                self.reads_object |= name.trim_start_matches('.') == "object";
+                self.identifiers
+                    .insert(name.trim_start_matches('.').to_owned());
                 Vec::new()
             }
             _ => Vec::new(),

@@ -14,7 +14,7 @@ use crate::runner::schedule::Worker;
 use crate::runner::{Run, Variant, collect, prepare, requires, unwinding};
 use crate::scope::{DefaultCluster, Place, Scope};
 use crate::source::Diagnostic;
-use crate::spec::{Case, Effect, TestSpec, TimeoutKind};
+use crate::spec::{Case, Effect, KuttlOrigin, TestSpec, TimeoutKind};
 use crate::walk::{Performer, Walk};
 
 pub enum Ended {
@@ -41,6 +41,8 @@ pub(in crate::runner) async fn run_attempt(
     variant: Variant,
     worker: &mut Worker,
 ) -> Ended {
+    let current = read_again(run, case);
+    let case = current.as_ref().unwrap_or(case);
     let spec = &case.test.spec;
     let mut runner = AttemptRunner::new(AttemptState::new(
         run,
@@ -99,6 +101,17 @@ fn has_checks_in_cleanup(spec: &TestSpec) -> bool {
     operations.any(|operation| operation.action.traits().effect == Effect::Checks)
 }
 
+/// A test of KUTTL's is read for each attempt, since its templates need the attempt's namespace.
+fn read_again(run: &Run, case: &Case) -> Option<Case> {
+    case.test.kuttl.as_ref()?;
+    let shared_namespace = run.suite.settings.namespace.as_deref();
+    let test = tokio::task::block_in_place(|| case.test.read_again(shared_namespace))?;
+    Some(Case {
+        test: Arc::new(test),
+        ..case.clone()
+    })
+}
+
 impl AttemptRunner {
     /// Takes `scope` into the test, opens its namespace, and begins to record.
     async fn start(
@@ -110,10 +123,15 @@ impl AttemptRunner {
         let run = self.state.run.clone();
         let spec = &case.test.spec;
         let shared = run.namespaces.shared.get().map(KubeObject::name);
+        let kuttl = case.test.kuttl.as_ref();
+        if let Some(problem) = kuttl.and_then(KuttlOrigin::failure) {
+            return Err(problem);
+        }
         let name = spec
             .namespace
             .as_deref()
             .or(shared)
+            .or(kuttl.map(|origin| origin.namespace.as_str()))
             .map_or_else(namespace::random_name, str::to_owned);
         if spec.level.cluster.is_some() || !matches!(run.options.cluster, DefaultCluster::None) {
             scope.set_namespace(&name);

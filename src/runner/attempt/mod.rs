@@ -22,7 +22,7 @@ use crate::evidence::{Fingerprints, Inputs, Outputs, When};
 use crate::ownership::{Cleaner, Owned};
 use crate::scope::{Limit, Place, Scope};
 use crate::source::Diagnostic;
-use crate::spec::{Operation, Test, TimeoutKind};
+use crate::spec::{Operation, Semantics, Test, TimeoutKind};
 use crate::walk::{Performed, Performer, Position};
 pub(super) use earlier::EarlierAttempts;
 pub use lifecycle::Ended;
@@ -335,6 +335,14 @@ impl Performer for AttemptRunner {
             let cluster = object.cluster.clone();
             let target = object.target.clone();
             self.announce(format!("clean up {target}"), limit);
+            // KUTTL's tests create objects in any order, so one may wait for another that is
+            // deleted later. The wait for the namespace covers them all.
+            if scope.semantics == Semantics::Kuttl
+                && self.state.goes_with_namespace(&cluster, &target)
+            {
+                self.cleaner.begin_removal(object, limit).await;
+                continue;
+            }
             if let Err(failure) = self.cleaner.remove(object, limit).await {
                 self.state.recording.blame_object(&cluster, &target);
                 self.fail(Phase::Cleanup, Some(step), failure).await;

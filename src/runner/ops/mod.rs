@@ -3,6 +3,7 @@
 
 mod absence;
 mod assert;
+mod cel;
 mod delete;
 mod describe;
 pub mod documents;
@@ -23,6 +24,7 @@ mod retry;
 mod script;
 mod sequence;
 mod simulate;
+mod together;
 mod transition;
 mod wait;
 mod write;
@@ -191,6 +193,8 @@ fn dispatch<'a>(op: &'a mut OperationRun<'_>) -> BoxFuture<'a, Checked> {
         Action::Always(hold) => hold::run(op, WindowMode::Always, hold).boxed(),
         Action::Sequence(sequence) => sequence::run(op, sequence).boxed(),
         Action::Leftovers(leftovers) => leftovers::run(op, leftovers).boxed(),
+        Action::Together(group) => together::run(op, group).boxed(),
+        Action::Cel(expressions) => cel::run(op, expressions).boxed(),
         Action::Logs(logs) => logs::run(op, logs).boxed(),
         Action::Exec(exec) => exec::run(op, exec).boxed(),
         Action::Http(http) => http::run(op, http).boxed(),

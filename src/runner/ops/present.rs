@@ -8,7 +8,7 @@ use crate::cluster::{ApiError, Deadline};
 use crate::runner::window::not_installed;
 use crate::scope::{Budget, Limit};
 use crate::source::Diagnostic;
-use crate::spec::TimeoutKind;
+use crate::spec::{Semantics, TimeoutKind};
 use crate::timeline::checks::Presence;
 use crate::watch::PresenceWatch;
 
@@ -43,6 +43,9 @@ impl PresentCheck {
 
     /// Finds the kind, and notes that the operation is about it.
     pub async fn open(&mut self, op: &mut OperationRun<'_>, presence: &Presence) -> Checked {
+        if op.scope.semantics == Semantics::Kuttl {
+            self.watch.accept_lower_case_kind().await;
+        }
         self.watch
             .open()
             .await

@@ -14,6 +14,7 @@ use crate::cluster::{Resource, Target};
 use crate::process::{self, Ending, Launch};
 use crate::scope::{Budget, DefaultCluster, Limit};
 use crate::source::{Diagnostic, shorten};
+use crate::spec::kuttl::words;
 use crate::spec::{Action, Binding, Command, Process, Script, TimeoutKind};
 use crate::value::Value;
 use crate::watch::View;
@@ -71,7 +72,17 @@ pub async fn command(op: &mut OperationRun<'_>, command: &Command) -> Checked {
         };
         value.map(|value| value.to_string_lossy().into_owned())
     };
-    let args: Vec<String> = command.args.iter().map(|arg| expand(arg, lookup)).collect();
+    let (program, mut args) = if command.split {
+        words::program_and_arguments(&words::expand(&command.entrypoint, lookup))
+            .map_err(|problem| problem.at(&command.entrypoint.span))?
+    } else {
+        (command.entrypoint.value.clone(), Vec::new())
+    };
+    args.extend(command.args.iter().map(|arg| expand(arg, lookup)));
+    if command.namespaced && !words::name_a_namespace(&args) {
+        args.push("--namespace".to_owned());
+        args.push(lookup("NAMESPACE").unwrap_or_default());
+    }
     // As written, since a variable may hold a credential.
     let shown = [&command.entrypoint]
         .into_iter()
@@ -79,7 +90,7 @@ pub async fn command(op: &mut OperationRun<'_>, command: &Command) -> Checked {
         .map(|word| word.value.as_str())
         .collect::<Vec<_>>()
         .join(" ");
-    run(op, &command.process, &command.entrypoint, args, env, &shown).await
+    run(op, &command.process, &program, args, env, &shown).await
 }
 
 /// Replaces `$NAME` and `${NAME}`. `$$` is a dollar, and a name that is not set stays as `$NAME`.
@@ -208,7 +219,7 @@ async fn run(
     } else {
         shorten(&op.attempt.masker().text(shown), LONGEST_TITLE).into_owned()
     };
-    let Budget { limit, .. } = op.begin(&title, TimeoutKind::Exec);
+    let Budget { limit, deadline } = op.begin(&title, TimeoutKind::Exec);
     let launch = Launch {
         program: program.to_owned(),
         args,
@@ -217,7 +228,8 @@ async fn run(
             .scope
             .path(process.work_dir.as_deref().unwrap_or_default()),
     };
-    let finished = process::run_script(&launch, limit.duration, &op.stop).await;
+    let time_left = deadline.saturating_duration_since(Instant::now());
+    let finished = process::run_script(&launch, time_left, &op.stop).await;
     if let Some(group) = finished.group {
         op.attempt.keep_running(group);
     }

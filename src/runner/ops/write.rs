@@ -16,7 +16,7 @@ use crate::runner::recording::ObservedVia;
 use crate::runner::window::not_installed;
 use crate::scope::Budget;
 use crate::source::Diagnostic;
-use crate::spec::{Apply, Documents, Patch, PatchType, TimeoutKind, WriteOptions};
+use crate::spec::{Apply, Documents, Patch, PatchType, Semantics, TimeoutKind, WriteOptions};
 use crate::value::Value;
 use crate::yaml::Node;
 
@@ -185,7 +185,11 @@ async fn write(
                     );
                 }
                 Some(Err(failure)) => (failure, !matches!(verb, Verb::Create)),
-                None => (cannot(&what, &error, limit), !matches!(verb, Verb::Create)),
+                None => {
+                    let is_final =
+                        matches!(verb, Verb::Create) || op.scope.semantics == Semantics::Kuttl;
+                    (cannot(&what, &error, limit), !is_final)
+                }
             },
         };
         if !may_pass || op.stop.is_cancelled() {

@@ -36,9 +36,12 @@ pub enum Form {
     /// The operations of `catch`, `finally` and `cleanup`.
     OutsideTry,
     Invariants,
+    /// The operations of `together`.
+    Together,
 }
 
 const ONLY_UNDER_TRY: &str = "use it under `try`, or run `kubectl` in a `script` here";
+const TOGETHER: &str = "move it out of `together`, which takes checks, programs and deletions";
 const INVARIANTS: &str = "an invariant is a `never` or an `always`";
 
 /// Whether a key of an operation may be written in `catch`, `finally` and `cleanup`.
@@ -51,6 +54,13 @@ fn allowed_outside_try(key: &str) -> bool {
 
 fn in_invariants(key: &str) -> bool {
     ["never", "always", "description", "compiler", "if"].contains(&key)
+}
+
+fn allowed_together(key: &str) -> bool {
+    match ActionKind::named(key) {
+        Some(kind) => kind.traits().can_go_together,
+        None => !matches!(key, "continueOnError" | "retry"),
+    }
 }
 
 pub fn is_expression(node: &Node) -> bool {
@@ -91,6 +101,10 @@ impl Form {
             Self::OutsideTry => list(Shape::Operation {
                 name: "AftercareOperation",
                 allows: allowed_outside_try,
+            }),
+            Self::Together => list(Shape::Operation {
+                name: "TogetherOperation",
+                allows: allowed_together,
             }),
             Self::Invariants => list(Shape::Operation {
                 name: "Invariant",
@@ -133,6 +147,7 @@ impl Form {
                 "`catch`, `finally` or `cleanup`",
                 ONLY_UNDER_TRY,
             ),
+            Self::Together => misplaced(node, allowed_together, "`together`", TOGETHER),
             Self::Invariants => misplaced(node, in_invariants, "`invariants`", INVARIANTS),
             _ if is_expression(node) => Vec::new(),
             Self::Condition if node.to_value().as_bool().is_some() => Vec::new(),

@@ -75,7 +75,7 @@ pub fn tests(source: &Arc<Source>, folder: &Path, remarshal: bool, audience: Aud
 pub fn configuration(source: &Arc<Source>, folder: &Path, audience: Audience) -> Findings {
     let mut diagnostics = Vec::new();
     let document = yaml::parse(source, Dialect::Test)
-        .and_then(|all| super::document::sole(all, "Configuration", &source.path));
+        .and_then(|all| super::document::only_document(all, "Configuration", &source.path));
     let document = document.map_err(|problem| diagnostics.push(problem)).ok();
     if let Some(settings) =
         document.and_then(|document| configuration::decode(&document, &mut diagnostics))

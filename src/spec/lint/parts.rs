@@ -134,6 +134,16 @@ pub fn nodes(action: &Action) -> Vec<(&Node, Role)> {
             found.trees(sequence.events.iter().map(|event| event.change.tree()))
         }
         Action::Leftovers(leftovers) => found.trees(&leftovers.allow),
+        Action::Cel(cel) => {
+            for object in &cel.objects {
+                found
+                    .kind(&object.object_type)
+                    .values(&object.namespace)
+                    .values([&object.name]);
+            }
+            &mut found
+        }
+        Action::Together(_) => &mut found,
         Action::Logs(logs) => {
             let (LogPattern::Contains(wanted) | LogPattern::Matches(wanted)) = &logs.wanted;
             found.container(&logs.container).values([wanted])

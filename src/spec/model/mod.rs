@@ -4,6 +4,7 @@
 mod common;
 mod configuration;
 mod explore;
+mod group;
 mod inspect;
 mod lifecycle;
 mod node;
@@ -18,6 +19,7 @@ mod traits;
 pub use common::*;
 pub use configuration::*;
 pub use explore::*;
+pub use group::*;
 pub use inspect::*;
 pub use lifecycle::*;
 pub use node::*;

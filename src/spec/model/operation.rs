@@ -149,6 +149,10 @@ actions! {
     Sequence(Sequence) = "sequence", added true;
     /// Wait until nothing is left that was not there when the test began.
     Leftovers(Leftovers) = "leftovers", added true;
+    /// Wait until several checks hold at the same time, or delete several things at once.
+    Together(Together) = "together", added true;
+    /// Wait until CEL expressions over several objects are true.
+    Cel(Cel) = "cel", added true;
     /// Follow a pod's logs until they match.
     Logs(Logs) = "logs", added true;
     /// Run a command in a pod.

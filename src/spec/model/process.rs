@@ -53,6 +53,10 @@ record! {
         entrypoint: Text = key("entrypoint"),
         /// Its arguments, in which `$NAME` stands for an environment variable.
         args: Vec<Text> = key("args"),
+        /// Take `entrypoint` for a whole line, as KUTTL does: expand its variables, and split it.
+        split: bool = key("split").added(),
+        /// Add `--namespace $NAMESPACE`, unless the arguments name a namespace.
+        namespaced: bool = key("namespaced").added(),
         process: Process = inline(),
         common: Common = only(RUNNING),
     }

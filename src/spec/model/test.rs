@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{Action, Binding, Clusters, Fault, Operation, Propagation, Timeouts};
 use crate::expr::Language;
 use crate::source::Diagnostic;
-use crate::spec::field::{Form, Text, Tolerated, inline, key, record, text};
+use crate::spec::field::{Form, Text, Tolerated, inline, key, record, text, words};
 use crate::spec::version::VersionRange;
 use crate::yaml::Node;
 
@@ -30,6 +30,8 @@ record! {
         compiler: Option<Language> = key("compiler"),
         /// Whether expressions in resources are evaluated.
         template: Option<bool> = key("template"),
+        /// Whose rules its trees, writes and cleanup follow. The default is `chainsaw`.
+        semantics: Option<Semantics> = key("semantics").added(),
         /// Leave what it made in the cluster.
         skip_delete: Option<bool> = key("skipDelete"),
         /// What becomes of the dependents of objects that it deletes.
@@ -45,7 +47,7 @@ record! {
         skip: bool = key("skip"),
         /// With `false`, no other test runs at the same time.
         concurrent: Option<bool> = key("concurrent"),
-        /// Whether a failure of this test skips the tests that have not started.
+        /// Has no effect, as in Chainsaw. Use the configuration's `failFast`, or `--fail-fast`.
         fail_fast: Option<bool> = key("failFast"),
         /// The namespace to work in, in place of a new one with a random name.
         namespace: Option<String> = text("namespace"),
@@ -153,6 +155,15 @@ record! {
         /// Notes for people and for other tools.
         _annotations: BTreeMap<String, String> = key("annotations"),
         _rest: () = Tolerated(OTHER_METADATA),
+    }
+}
+
+words! {
+    #[derive(Default)]
+    pub enum Semantics {
+        #[default]
+        Chainsaw = "chainsaw",
+        Kuttl = "kuttl",
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use super::{Action, ActionKind, Documents};
+use super::{Action, ActionKind, Documents, Operation};
 use crate::yaml::Node;
 
 /// What an operation does to the cluster, and so what a recording can say of it.
@@ -35,6 +35,8 @@ pub struct Traits {
     pub is_exclusive: bool,
     /// It may not stand in `catch`, `finally` or `cleanup`.
     pub is_only_for_try: bool,
+    /// It may stand in `together`.
+    pub can_go_together: bool,
     /// How long it may go on after it is told to stop.
     pub stop_grace: Duration,
 }
@@ -51,6 +53,7 @@ impl ActionKind {
             needs_history: false,
             is_exclusive: false,
             is_only_for_try: false,
+            can_go_together: false,
             stop_grace: Duration::ZERO,
         };
         match self {
@@ -63,8 +66,17 @@ impl ActionKind {
                 is_only_for_try: true,
                 ..plain(Writes)
             },
-            Self::Delete => plain(Writes),
+            Self::Delete => Traits {
+                can_go_together: true,
+                ..plain(Writes)
+            },
+            Self::Together => Traits {
+                is_only_for_try: true,
+                stop_grace: TO_END_CHILDREN,
+                ..plain(Runs)
+            },
             Self::Script | Self::Command => Traits {
+                can_go_together: true,
                 stop_grace: TO_END_CHILDREN,
                 ..plain(Runs)
             },
@@ -77,7 +89,8 @@ impl ActionKind {
                 is_only_for_try: true,
                 ..plain(Runs)
             },
-            Self::Assert | Self::Error => Traits {
+            Self::Assert | Self::Error | Self::Cel => Traits {
+                can_go_together: true,
                 is_only_for_try: true,
                 ..plain(Checks)
             },
@@ -106,6 +119,15 @@ impl Action {
         self.kind().traits()
     }
 
+    /// The operations that it holds.
+    pub fn inner_operations(&self) -> &[Operation] {
+        if let Self::Together(together) = self {
+            &together.operations
+        } else {
+            &[]
+        }
+    }
+
     /// Its `file` or `resource`, if it takes them.
     pub fn documents(&self) -> Option<&Documents> {
         match self {
@@ -129,6 +151,8 @@ impl Action {
             | Self::Proxy(_)
             | Self::Sequence(_)
             | Self::Leftovers(_)
+            | Self::Together(_)
+            | Self::Cel(_)
             | Self::Logs(_)
             | Self::Exec(_)
             | Self::Operator(_)
@@ -166,6 +190,8 @@ impl Action {
             | Self::Proxy(_)
             | Self::Transition(_)
             | Self::Leftovers(_)
+            | Self::Together(_)
+            | Self::Cel(_)
             | Self::Logs(_)
             | Self::Exec(_)
             | Self::Operator(_)

@@ -5,6 +5,7 @@ use crate::clock::Moment;
 use crate::expr::{Bindings, Language};
 use crate::object::KubeObject;
 use crate::source::{Diagnostic, Span};
+use crate::spec::Semantics;
 use crate::value::Value;
 use crate::yaml::Node;
 
@@ -16,13 +17,19 @@ pub struct EvalEnv {
     pub bindings: Bindings,
     pub language: Language,
     pub template: bool,
+    pub semantics: Semantics,
     /// When the test began. Messages count their times from it.
     pub began: Moment,
 }
 
 impl EvalEnv {
     pub fn query(&self, node: &Node) -> Result<Query, Diagnostic> {
-        Query::compile(node, self.template, self.language, &self.bindings)
+        match self.semantics {
+            Semantics::Chainsaw => {
+                Query::compile(node, self.template, self.language, &self.bindings)
+            }
+            Semantics::Kuttl => Query::literal(node),
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 apiVersion: kuttl.dev/v1beta1
 kind: TestStep
 commands:
-- {command: "sh -c 'echo a $0 >> $LOG'", namespaced: true}
+- {command: "sh -c 'echo a $$0 >> $LOG'", namespaced: true}
 - {script: 'false', ignoreFailure: true}
 ---
 apiVersion: v1

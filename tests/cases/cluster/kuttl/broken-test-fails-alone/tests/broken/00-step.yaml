@@ -1,0 +1,5 @@
+apiVersion: kuttl.dev/v1beta1
+kind: TestStep
+---
+apiVersion: kuttl.dev/v1beta1
+kind: TestStep

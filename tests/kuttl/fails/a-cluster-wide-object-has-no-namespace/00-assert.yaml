@@ -1,0 +1,7 @@
+apiVersion: kuttl.dev/v1beta1
+kind: TestAssert
+timeout: 2
+---
+apiVersion: v1
+kind: Namespace
+metadata: {name: default, namespace: default}

@@ -1,0 +1,3 @@
+apiversion: v1
+kind: ConfigMap
+metadata: {name: settings}

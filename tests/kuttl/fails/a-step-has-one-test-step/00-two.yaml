@@ -1,0 +1,2 @@
+apiVersion: kuttl.dev/v1beta1
+kind: TestStep

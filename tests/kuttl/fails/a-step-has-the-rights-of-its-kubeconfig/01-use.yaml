@@ -1,0 +1,9 @@
+apiVersion: kuttl.dev/v1beta1
+kind: TestStep
+kubeconfig: nobody.kubeconfig
+kubeconfigLoading: Lazy
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: settings

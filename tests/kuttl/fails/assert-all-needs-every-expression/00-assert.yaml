@@ -1,0 +1,5 @@
+apiVersion: kuttl.dev/v1beta1
+kind: TestAssert
+timeout: 2
+resourceRefs: [{apiVersion: v1, kind: Namespace, name: default, ref: home}]
+assertAll: [{celExpr: "true"}, {celExpr: home.metadata.name == 'other'}]

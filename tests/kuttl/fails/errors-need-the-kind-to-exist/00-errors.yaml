@@ -1,0 +1,2 @@
+apiVersion: absent.example.com/v1
+kind: Widget

@@ -1,0 +1,5 @@
+apiVersion: kuttl.dev/v1beta1
+kind: TestSuite
+testDirs: [passes, fails]
+timeout: 60
+suppress: [events]

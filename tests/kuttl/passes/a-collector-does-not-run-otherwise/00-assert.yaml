@@ -1,0 +1,3 @@
+apiVersion: kuttl.dev/v1beta1
+kind: TestAssert
+collectors: [{command: kubectl create -n $NAMESPACE configmap collected}, {type: unknown}]

@@ -1,0 +1,10 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: network
+  finalizers: [example.com/in-use]
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: subnet

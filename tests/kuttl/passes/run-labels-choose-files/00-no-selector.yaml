@@ -1,0 +1,7 @@
+apiVersion: kuttl.dev/v1beta1
+kind: TestFile
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: vanilla

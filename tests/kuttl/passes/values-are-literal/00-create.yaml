@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: settings
+data: {owner: (none), path: \a\, each: ~.x, bound: a->b, variable: $NAMESPACE}
