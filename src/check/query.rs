@@ -8,7 +8,7 @@ use super::syntax::{Body, Code, Spelling, Spread};
 use super::template::{not_text, render};
 use super::tree::Tree;
 use crate::expr::{Bindings, Language};
-use crate::source::Diagnostic;
+use crate::source::{Diagnostic, closest};
 use crate::value::Value;
 use crate::yaml::{Key, Node, NodeKind};
 
@@ -54,6 +54,9 @@ impl Query {
                 .is_some_and(|text| !text.is_empty())
         };
         if !is_set("apiVersion") || !is_set("kind") {
+            if let Some(slip) = Self::misspelt_type(node) {
+                return Err(slip);
+            }
             return Ok(Self {
                 selection: None,
                 tree: Tree::compile(node, language)?,
@@ -71,9 +74,27 @@ impl Query {
             tree: Tree::compile(&settled, language)?,
         })
     }
-}
 
-impl Query {
+    /// The error for a tree that has `apiVersion` and `kind` but for a slip in a key. It would be
+    /// about no object, so an `error` with it could never fail.
+    pub fn misspelt_type(node: &Node) -> Option<Diagnostic> {
+        let keys = || node.entries().iter().map(|(key, _)| &*key.name);
+        let mut slip = None;
+        for field in ["kind", "apiVersion"] {
+            if node.get(field).is_none() {
+                slip = Some((closest(field, keys())?, field));
+            }
+        }
+        let (written, field) = slip?;
+        Some(
+            Diagnostic::error(format!("`{written}` should be `{field}`"))
+                .at(node.key_span(written))
+                .help(
+                    "correct it: without both `apiVersion` and `kind`, a tree is about no object",
+                ),
+        )
+    }
+
     /// By KUTTL's rules, in which no key or value has a special meaning.
     pub fn literal(node: &Node) -> Result<Self, Diagnostic> {
         let object = node.to_value();

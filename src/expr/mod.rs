@@ -55,6 +55,13 @@ struct Facts {
     variables: Vec<String>,
 }
 
+/// A comparison that has the same outcome whatever it is meant to check.
+pub struct FixedComparison {
+    pub outcome: bool,
+    pub reason: &'static str,
+    pub fix: &'static str,
+}
+
 impl Expression {
     /// `text` has no outer parentheses and no `cel;` or `jp;` prefix. A text that was parsed before
     /// is not parsed again.
@@ -115,6 +122,13 @@ impl Expression {
     /// are seldom meant to.
     pub fn quoted_comparisons(&self) -> Vec<String> {
         self.facts().quoted_comparisons.clone()
+    }
+
+    pub fn fixed_comparisons(&self) -> Vec<FixedComparison> {
+        match &self.0.program {
+            Program::JmesPath(program) => program.fixed_comparisons(),
+            Program::Cel(_) => Vec::new(),
+        }
     }
 
     fn facts(&self) -> &Facts {

@@ -13,8 +13,6 @@ mod github;
 mod history;
 mod kubeconfig;
 mod layers;
-mod lint;
-mod loading;
 mod model;
 mod namespaces;
 mod node;

@@ -2,6 +2,7 @@
 //! directly on values.
 
 mod ast;
+mod comparisons;
 mod eval;
 mod lexer;
 mod operators;
@@ -9,7 +10,7 @@ mod parser;
 
 use super::error::Result;
 use super::limits::StepBudget;
-use super::{Bindings, Facts};
+use super::{Bindings, Facts, FixedComparison};
 use crate::value::Value;
 
 #[derive(Debug)]
@@ -26,6 +27,12 @@ impl Program {
             builds: !root.is_path(),
             root,
         })
+    }
+
+    pub fn fixed_comparisons(&self) -> Vec<FixedComparison> {
+        let mut found = Vec::new();
+        comparisons::find(&self.root, &mut found);
+        found
     }
 
     pub fn evaluate(&self, current: &Value, bindings: &Bindings) -> Result<Value> {

@@ -1,9 +1,8 @@
 //! Runs the binary, and asserts on how it ended and what it said.
 
 use std::ffi::OsStr;
-use std::fs::File;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
@@ -106,11 +105,6 @@ impl Kerf {
         let mut folders = vec![folder.into()];
         folders.extend(std::env::split_paths(&path));
         self.env("PATH", std::env::join_paths(folders).unwrap())
-    }
-
-    pub fn stdin(mut self, file: impl AsRef<Path>) -> Self {
-        self.command.stdin(File::open(file).unwrap());
-        self
     }
 
     /// For a run that rightly takes longer than [`PATIENCE`].

@@ -72,16 +72,6 @@ pub fn is_running(pid: &str) -> bool {
     !matches!(state.trim_ascii().first(), None | Some(b'Z'))
 }
 
-/// A ConfigMap, or a tree for one, in YAML's flow style.
-pub fn map(name: &str, data: &str) -> String {
-    let data = if data.is_empty() {
-        String::new()
-    } else {
-        format!(", data: {{{data}}}")
-    };
-    format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}}}{data}}}")
-}
-
 /// A path from the top of the repository.
 pub fn in_repository(path: &str) -> std::path::PathBuf {
     std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

@@ -16,7 +16,7 @@ spec:
           value: pi
         timeout: 10m
         file: ../../../../assertions/spark/apache/succeeded.yaml
-    # Lint warns here: plain syntax cannot say that there was a Pod before.
+    # Plain syntax cannot say that there was a Pod before.
     - error:
         bindings:
         - name: name

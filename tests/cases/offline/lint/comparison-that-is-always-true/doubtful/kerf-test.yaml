@@ -1,0 +1,10 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata:
+  name: doubtful
+spec:
+  steps:
+  - try:
+    - assert:
+        resource:
+          (volumes[?name == 'conf'] != []): true

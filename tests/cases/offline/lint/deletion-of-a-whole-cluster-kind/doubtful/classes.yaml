@@ -1,0 +1,2 @@
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass

@@ -1,0 +1,8 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata:
+  name: doubtful
+spec:
+  steps:
+  - try:
+    - apply: {resource: {apiVersion: v1, kind: ConfigMap, metadata: {name: web-($namespace)}}}

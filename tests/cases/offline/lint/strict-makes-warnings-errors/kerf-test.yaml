@@ -1,0 +1,7 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata:
+  name: hasty
+spec:
+  failFast: true
+  steps: []

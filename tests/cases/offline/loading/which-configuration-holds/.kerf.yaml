@@ -1,0 +1,4 @@
+apiVersion: chainsaw.kyverno.io/v1alpha2
+kind: Configuration
+metadata: {name: settings}
+spec: {execution: {repeatCount: 3}}
