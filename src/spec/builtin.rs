@@ -15,7 +15,9 @@ pub fn files() -> Vec<(&'static str, &'static str)> {
             match entry {
                 DirEntry::Dir(inner) => folders.push(inner),
                 DirEntry::File(file) => {
-                    files.extend(file.path().to_str().zip(file.contents_utf8()))
+                    if let (Some(path), Some(text)) = (file.path().to_str(), file.contents_utf8()) {
+                        files.push((path, text));
+                    }
                 }
             }
         }

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::{Component, Path, PathBuf};
 
 use super::Settings;
-use super::document::{Document, Kind, only_document, states};
+use super::document::{Document, Kind, only_document, require};
 use super::model::*;
 use super::path::{folder_of, from_here};
 use crate::source::Diagnostic;
@@ -28,34 +28,31 @@ pub fn find(paths: &[PathBuf], warnings: &mut Vec<Diagnostic>) -> Option<PathBuf
         Some(file) => format!("the current folder has {}", file.display()),
         None => "it does not cover all of the folders given".to_owned(),
     };
-    warnings.extend(nearest.iter().flatten().map(|file| {
-        Diagnostic::warning(format!("{} is not read, because {reason}", file.display()))
-            .help(format!("to use it, pass --config {}", file.display()))
-    }));
+    for file in nearest.iter().flatten().map(|file| file.display()) {
+        warnings.push(
+            Diagnostic::warning(format!("{file} is not read, because {reason}"))
+                .help(format!("to use it, pass --config {file}")),
+        );
+    }
     here
 }
 
 /// The `.kerf.yaml` of a folder, or of the nearest one above it that is still below the current
 /// folder.
 fn nearest(path: &Path) -> Option<PathBuf> {
-    let folder = from_here(&if path.is_file() {
-        folder_of(path)
+    let folder = if path.is_file() {
+        from_here(&folder_of(path))
     } else {
-        path.to_owned()
-    });
+        from_here(path)
+    };
     // Outside the current folder, the folders above may be anybody's, and a configuration can run
     // scripts.
-    let reach = if folder.starts_with(Component::ParentDir) {
-        1
-    } else {
-        usize::MAX
-    };
-    let below_here = |folder: &&Path| !matches!(folder.to_str(), Some("" | "."));
+    let is_outside = folder.starts_with(Component::ParentDir);
     folder
         .ancestors()
-        .take(reach)
-        .filter(below_here)
-        .map(|folder| folder.join(KERF))
+        .filter(|outer| !is_outside || *outer == folder)
+        .filter(|outer| !matches!(outer.to_str(), Some("" | ".")))
+        .map(|outer| outer.join(KERF))
         .find(|file| file.exists())
 }
 
@@ -76,10 +73,12 @@ pub fn read(file: &Path) -> Result<Settings, Vec<Diagnostic>> {
 pub fn decode(document: &Node, problems: &mut Vec<Diagnostic>) -> Option<Settings> {
     let [old] = ConfigurationV1::API_VERSION;
     let [new] = ConfigurationV2::API_VERSION;
-    states(document, "kind", ConfigurationV2::KIND)
-        .and_then(|()| states(document, "apiVersion", &[new, old]))
-        .map_err(|problem| problems.push(problem))
-        .ok()?;
+    let header = require(document, "kind", ConfigurationV2::KIND)
+        .and_then(|()| require(document, "apiVersion", &[new, old]));
+    if let Err(problem) = header {
+        problems.push(problem);
+        return None;
+    }
     let settings = if document.get("apiVersion")?.as_str() == Some(old) {
         from_v1(Document::read(document, problems)?.spec)
     } else {

@@ -1,5 +1,7 @@
 //! What every document has around its `spec`: `apiVersion`, `kind` and `metadata`.
 
+use std::path::Path;
+
 use super::field::{Decode, Entries, Field, Record, Shape, Slot, key, listed};
 use super::model::{
     ConfigurationV1, ConfigurationV2, LifecycleSpec, Metadata, StepTemplateSpec, TestSpec,
@@ -49,17 +51,19 @@ pub struct Document<S> {
 impl<S: Kind> Document<S> {
     /// A document of another kind or version gets one error, and none for each of its fields.
     pub fn read(node: &Node, problems: &mut Vec<Diagnostic>) -> Option<Self> {
-        if matches!(node.kind, NodeKind::Map(_)) {
-            let stated = states(node, "kind", S::KIND)
-                .and_then(|()| states(node, "apiVersion", S::API_VERSION));
-            stated.map_err(|problem| problems.push(problem)).ok()?;
+        let header = require(node, "kind", S::KIND)
+            .and_then(|()| require(node, "apiVersion", S::API_VERSION));
+        // Anything but a map gets the error for that below.
+        if let (NodeKind::Map(_), Err(problem)) = (&node.kind, header) {
+            problems.push(problem);
+            return None;
         }
         Entries::read(node, problems)
     }
 }
 
 /// Checks that `key` has one of these values.
-pub fn states(document: &Node, key: &str, allowed: &[&str]) -> Result<(), Diagnostic> {
+pub fn require(document: &Node, key: &str, allowed: &[&str]) -> Result<(), Diagnostic> {
     let lines: Vec<_> = allowed
         .iter()
         .map(|value| format!("{key}: {value}"))
@@ -116,19 +120,15 @@ impl<S: Kind> Record for Document<S> {
 }
 
 /// The one document of a file that should hold exactly one `kind`.
-pub fn only_document(
-    documents: Vec<Node>,
-    kind: &str,
-    path: &std::path::Path,
-) -> Result<Node, Diagnostic> {
-    match <[Node; 1]>::try_from(documents) {
-        Ok([document]) => Ok(document),
-        Err(documents) => Err(match documents.get(1) {
-            Some(second) => Diagnostic::error(format!("a file can hold only one {kind}"))
+pub fn only_document(documents: Vec<Node>, kind: &str, path: &Path) -> Result<Node, Diagnostic> {
+    if let Some(second) = documents.get(1) {
+        return Err(
+            Diagnostic::error(format!("a file can hold only one {kind}"))
                 .at(&second.span)
                 .help("move this document to a file of its own"),
-            None => Diagnostic::error(format!("{} holds no {kind}", path.display()))
-                .help("write one in it"),
-        }),
+        );
     }
+    documents.into_iter().next().ok_or_else(|| {
+        Diagnostic::error(format!("{} holds no {kind}", path.display())).help("write one in it")
+    })
 }

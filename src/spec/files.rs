@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use glob::{MatchOptions, Pattern};
 
 use super::path::{clean, folder_of};
 use super::{builtin, kuttl};
 use crate::source::{Diagnostic, Source, Span, closest};
+use crate::sync::locked;
 use crate::yaml::{self, Dialect, Node, NodeKind};
 
 /// Parses each file once for as long as its text stays the same. Clones share what was parsed.
@@ -30,16 +31,20 @@ impl Files {
     /// The documents of every file that `file` names from `folder`, with each `List` replaced by
     /// its items. `place` is where `file` was written.
     pub fn load(&self, folder: &Path, file: &str, place: &Span) -> Result<Arc<[Node]>, Diagnostic> {
-        let load = || match &Self::read(folder, file)?[..] {
-            [only] => self.objects(only),
-            several => Ok(several
-                .iter()
-                .map(|source| self.objects(source))
-                .collect::<Result<Vec<_>, _>>()?
-                .concat()
-                .into()),
-        };
-        load().map_err(|problem: Diagnostic| problem.or_at(place))
+        self.objects_of_all(folder, file)
+            .map_err(|problem| problem.or_at(place))
+    }
+
+    fn objects_of_all(&self, folder: &Path, file: &str) -> Result<Arc<[Node]>, Diagnostic> {
+        let sources = Self::read(folder, file)?;
+        if let [only] = &sources[..] {
+            return self.objects(only);
+        }
+        let mut objects = Vec::new();
+        for source in &sources {
+            objects.extend_from_slice(&self.objects(source)?);
+        }
+        Ok(objects.into())
     }
 
     /// Like [`Files::load`], for what was downloaded from `url`.
@@ -68,8 +73,7 @@ impl Files {
     /// The text is compared, not the time stamp: a script can rewrite a file within one tick of
     /// that clock.
     pub fn objects(&self, source: &Arc<Source>) -> Result<Arc<[Node]>, Diagnostic> {
-        let cache = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = cache().get(&source.path).cloned();
+        let known = locked(&self.0).get(&source.path).cloned();
         if let Some(known) = known.filter(|known| known.source.text == source.text) {
             return Ok(known.objects);
         }
@@ -90,7 +94,7 @@ impl Files {
         if let Some(foreign) = objects.iter().find(|object| kuttl::is_own(object)) {
             return Err(kuttl::misplaced(foreign, None));
         }
-        cache().insert(
+        locked(&self.0).insert(
             source.path.clone(),
             Parsed {
                 source: source.clone(),
@@ -173,13 +177,12 @@ fn on_disk(folder: &Path, file: &str) -> Result<Vec<PathBuf>, Diagnostic> {
 
 /// The error for a file that is not there, with a neighbour that may have been meant.
 pub(super) fn missing(path: &Path) -> Diagnostic {
-    let entries = std::fs::read_dir(folder_of(path))
-        .into_iter()
-        .flatten()
-        .flatten();
-    let mut neighbours: Vec<String> = entries
-        .filter_map(|entry| entry.file_name().into_string().ok())
-        .collect();
+    let mut neighbours = Vec::new();
+    if let Ok(entries) = std::fs::read_dir(folder_of(path)) {
+        for entry in entries.flatten() {
+            neighbours.push(entry.file_name().to_string_lossy().into_owned());
+        }
+    }
     neighbours.sort_unstable();
     Diagnostic::error(format!(
         "cannot read {}: there is no such file",
@@ -203,9 +206,10 @@ fn from_go_glob(glob: &str) -> String {
     let mut characters = glob.chars();
     while let Some(character) = characters.next() {
         match character {
-            '\\' => pattern.push_str(&Pattern::escape(
-                &characters.next().unwrap_or('\\').to_string(),
-            )),
+            '\\' => {
+                let quoted = characters.next().unwrap_or('\\');
+                pattern.push_str(&Pattern::escape(&quoted.to_string()));
+            }
             '*' if pattern.ends_with('*') => {}
             '^' if pattern.ends_with('[') => pattern.push('!'),
             _ => pattern.push(character),
@@ -218,11 +222,9 @@ fn from_go_glob(glob: &str) -> String {
 mod tests {
     use super::*;
 
-    fn names(files: &Files, folder: &Path, file: &str) -> Result<String, String> {
+    fn names(files: &Files, folder: &Path, file: &str) -> Result<String, Diagnostic> {
         let place = Span::new(&Source::new("test.yaml", file), 0..file.len());
-        let objects = files
-            .load(folder, file, &place)
-            .map_err(|problem| problem.to_string())?;
+        let objects = files.load(folder, file, &place)?;
         Ok(objects
             .iter()
             .map(|object| object.to_value()["name"].text().to_owned())
@@ -247,16 +249,28 @@ mod tests {
         assert_eq!(names("[^a].y?ml").unwrap(), "b1 b2");
         assert_eq!(names("**/*.yaml").unwrap(), "c");
         assert_eq!(names("nowhere/../a.yaml").unwrap(), "a1 a2");
-        assert!(names("*.json").unwrap_err().contains("no file matches"));
-        assert!(names("[a.yaml").unwrap_err().contains("not a valid glob"));
+        assert!(
+            names("*.json")
+                .unwrap_err()
+                .to_string()
+                .contains("no file matches")
+        );
+        assert!(
+            names("[a.yaml")
+                .unwrap_err()
+                .to_string()
+                .contains("not a valid glob")
+        );
         assert!(
             names("a.yml")
                 .unwrap_err()
+                .to_string()
                 .contains("did you mean `a.yaml`?")
         );
         assert!(
             names("kerf:lifecycles/pod.yml")
                 .unwrap_err()
+                .to_string()
                 .contains("did you mean `kerf:lifecycles/pod.yaml`?")
         );
     }
@@ -276,6 +290,7 @@ mod tests {
         assert!(
             names(&files, folder.path(), "a.yaml")
                 .unwrap_err()
+                .to_string()
                 .contains("holds no document")
         );
     }

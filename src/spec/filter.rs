@@ -44,13 +44,11 @@ impl NameFilter {
         if self.include.is_none() && self.exclude.is_none() {
             return true;
         }
-        let name = match self.full_name {
-            true => format!(
-                "{ROOT}/{}[{}]",
-                from_here(&test.folder).display(),
-                test.name
-            ),
-            false => format!("{ROOT}/{}", test.name),
+        let name = if self.full_name {
+            let folder = from_here(&test.folder);
+            format!("{ROOT}/{}[{}]", folder.display(), test.name)
+        } else {
+            format!("{ROOT}/{}", test.name)
         };
         self.keeps_name(&name.replace(char::is_whitespace, "_"))
     }
@@ -75,7 +73,7 @@ impl NameFilter {
                 .is_none_or(|exclude| !exclude.alternatives.iter().any(covers))
     }
 
-    /// Tells of patterns that can match no test, because they leave out the root.
+    /// Warns of patterns that can match no test, because they leave out the root.
     pub fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
         let rootless = |pattern: &&Pattern| {
             pattern
@@ -126,11 +124,11 @@ impl Pattern {
 fn split(pattern: &str, separator: char) -> impl Iterator<Item = &str> {
     let mut classes = 0_usize;
     let mut groups = 0_usize;
-    let mut escaped = false;
+    let mut is_escaped = false;
     pattern.split(move |character| {
         match character {
-            _ if std::mem::take(&mut escaped) => {}
-            '\\' => escaped = true,
+            _ if is_escaped => is_escaped = false,
+            '\\' => is_escaped = true,
             '[' => classes += 1,
             ']' => classes = classes.saturating_sub(1),
             '(' if classes == 0 => groups += 1,

@@ -1,6 +1,7 @@
 //! The rules that depend on where an operation stands, or on the lifecycles.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::field::is_expression;
 use super::model::{Action, Documents, Operation, Transition};
@@ -16,77 +17,75 @@ pub struct Rules<'a> {
 
 impl Rules<'_> {
     pub fn test(&mut self, test: &Test) {
-        let blocks = || test.spec.steps.iter().map(|step| &step.blocks);
-        for invariant in blocks()
-            .flat_map(|blocks| &blocks.invariants)
-            .chain(&test.spec.invariants)
-        {
-            if let Action::Never(hold) | Action::Always(hold) = &invariant.action
-                && hold.duration.is_some()
-            {
-                let error = Diagnostic::error("an invariant cannot have `for`").at(&invariant.span);
-                self.problems.push(error.help(
-                    "it holds for as long as `try` runs: remove `for`, or move it into `try`",
-                ));
-            }
+        for step in &test.spec.steps {
+            self.invariants(&step.blocks.invariants);
         }
-        let run = blocks().flat_map(|blocks| {
-            [
-                &blocks.operations,
-                &blocks.catch,
-                &blocks.finally,
-                &blocks.cleanup,
-            ]
-        });
-        run.flatten()
-            .chain(&test.spec.catch)
-            .for_each(|operation| self.operation(operation, Some(&test.folder)));
+        self.invariants(&test.spec.invariants);
+        let folder = Some(test.folder.as_path());
+        for step in &test.spec.steps {
+            self.operations(&step.blocks.operations, folder);
+            self.operations(&step.blocks.catch, folder);
+            self.operations(&step.blocks.finally, folder);
+            self.operations(&step.blocks.cleanup, folder);
+        }
+        self.operations(&test.spec.catch, folder);
     }
 
     pub fn settings(&mut self, settings: &Settings) {
-        for operation in settings.setup.iter().chain(&settings.teardown) {
-            self.operation(operation, Some(&settings.folder));
-        }
-        settings
-            .catch
-            .iter()
-            .for_each(|operation| self.operation(operation, None));
+        self.operations(&settings.setup, Some(&settings.folder));
+        self.operations(&settings.teardown, Some(&settings.folder));
+        self.operations(&settings.catch, None);
     }
 
-    /// `folder` is where its paths start, if that is known.
-    fn operation(&mut self, operation: &Operation, folder: Option<&Path>) {
-        match &operation.action {
-            Action::Never(hold) | Action::Always(hold)
-                if hold.duration.is_none() && hold.until.is_none() =>
+    fn invariants(&mut self, invariants: &[Operation]) {
+        for invariant in invariants {
+            if let Action::Never(hold) | Action::Always(hold) = &invariant.action
+                && hold.duration.is_some()
             {
-                let error = Diagnostic::error(format!(
-                    "`{}` needs `for` or `until`",
-                    operation.action.name()
-                ));
+                let help =
+                    "it holds for as long as `try` runs: remove `for`, or move it into `try`";
+                self.problems.push(
+                    Diagnostic::error("an invariant cannot have `for`")
+                        .at(&invariant.span)
+                        .help(help),
+                );
+            }
+        }
+    }
+
+    /// `folder` is where their paths start, if that is known.
+    fn operations(&mut self, operations: &[Operation], folder: Option<&Path>) {
+        for operation in operations {
+            if let Action::Never(hold) | Action::Always(hold) = &operation.action
+                && hold.duration.is_none()
+                && hold.until.is_none()
+            {
+                let message = format!("`{}` needs `for` or `until`", operation.action.name());
                 let help =
                     "add one of them, or move it under `invariants` to cover a whole step or test";
-                self.problems.push(error.at(&operation.span).help(help));
+                self.problems
+                    .push(Diagnostic::error(message).at(&operation.span).help(help));
             }
-            Action::Transition(transition) if transition.state.is_none() => {
-                match (&transition.documents, folder) {
-                    (Documents::Inline(tree), _) => self.states(transition, tree),
-                    (Documents::File(file), Some(folder)) => {
-                        // A file that cannot be read yet may be written by a script before it is
-                        // needed.
-                        let trees = literal(file)
-                            .and_then(|path| self.files.load(folder, path, &file.span).ok());
-                        trees
-                            .iter()
-                            .flat_map(|trees| trees.iter())
-                            .for_each(|tree| self.states(transition, tree));
-                    }
-                    (Documents::File(_), None) => {}
+            if let Action::Transition(transition) = &operation.action
+                && transition.state.is_none()
+                && let Some(trees) = self.trees(&transition.documents, folder)
+            {
+                for tree in trees.iter() {
+                    self.states(transition, tree);
                 }
             }
-            _ => {}
         }
     }
 
+    /// `None` for a file that cannot be read yet, which a script may write before it is needed.
+    fn trees(&self, documents: &Documents, folder: Option<&Path>) -> Option<Arc<[Node]>> {
+        match documents {
+            Documents::Inline(tree) => Some(Arc::new([tree.clone()])),
+            Documents::File(file) => self.files.load(folder?, literal(file)?, &file.span).ok(),
+        }
+    }
+
+    /// Checks the names of states against the lifecycle of the tree's kind.
     fn states(&mut self, transition: &Transition, tree: &Node) {
         let field = |name| tree.get(name).and_then(literal);
         let Some((api_version, kind)) = field("apiVersion").zip(field("kind")) else {

@@ -6,7 +6,13 @@ use crate::source::Diagnostic;
 
 /// The default selects everything.
 #[derive(Clone, Debug, Default)]
-pub struct Selector(Vec<(String, Term)>);
+pub struct Selector(Vec<Requirement>);
+
+#[derive(Clone, Debug)]
+struct Requirement {
+    key: String,
+    term: Term,
+}
 
 #[derive(Clone, Debug)]
 enum Term {
@@ -23,13 +29,18 @@ impl Selector {
         if text.trim().is_empty() {
             return Ok(Self::default());
         }
-        let mut in_set = false;
+        // A comma between parentheses separates values, and not terms.
+        let mut is_in_set = false;
         let terms = text.split(|character| {
-            in_set = character == '(' || (in_set && character != ')');
-            character == ',' && !in_set
+            match character {
+                '(' => is_in_set = true,
+                ')' => is_in_set = false,
+                _ => {}
+            }
+            character == ',' && !is_in_set
         });
         let parse = |written: &str| {
-            term(written.trim()).ok_or_else(|| {
+            requirement(written.trim()).ok_or_else(|| {
                 Diagnostic::error(format!("`{}` is not a label selector", written.trim()))
                     .help("write terms such as `area=spark`, `speed!=slow`, `tier in (a,b)`, `gpu` or `!gpu`")
             })
@@ -38,7 +49,7 @@ impl Selector {
     }
 
     pub fn matches(&self, labels: &BTreeMap<String, String>) -> bool {
-        self.0.iter().all(|(key, term)| {
+        self.0.iter().all(|Requirement { key, term }| {
             let value = labels.get(key);
             let number = || value.and_then(|value| value.parse::<i64>().ok());
             match term {
@@ -57,7 +68,7 @@ fn in_label(character: char) -> bool {
     character.is_ascii_alphanumeric() || "-_./".contains(character)
 }
 
-fn term(text: &str) -> Option<(String, Term)> {
+fn requirement(text: &str) -> Option<Requirement> {
     let word = |text: &str| Some(text.trim().to_owned()).filter(|word| word.chars().all(in_label));
     let set = |text: &str| {
         text.trim()
@@ -68,7 +79,10 @@ fn term(text: &str) -> Option<(String, Term)> {
             .collect::<Option<_>>()
     };
     if let Some(key) = text.strip_prefix('!') {
-        return Some((word(key).filter(|key| !key.is_empty())?, Term::Absent));
+        return Some(Requirement {
+            key: word(key).filter(|key| !key.is_empty())?,
+            term: Term::Absent,
+        });
     }
     let (key, rest) = text.split_at(
         text.find(|character| !in_label(character))
@@ -80,7 +94,8 @@ fn term(text: &str) -> Option<(String, Term)> {
         .find(|sign| rest.starts_with(sign));
     let operand = &rest[operator.map_or(0, str::len)..];
     let term = match operator {
-        None => rest.is_empty().then_some(Term::Exists)?,
+        None if rest.is_empty() => Term::Exists,
+        None => return None,
         Some("in") => Term::In(set(operand)?),
         Some("notin") => Term::NotIn(set(operand)?),
         Some(">") => Term::Above(operand.trim().parse().ok()?),
@@ -88,7 +103,10 @@ fn term(text: &str) -> Option<(String, Term)> {
         Some("!=") => Term::NotIn(vec![word(operand)?]),
         Some(_) => Term::In(vec![word(operand)?]),
     };
-    (!key.is_empty()).then(|| (key.to_owned(), term))
+    (!key.is_empty()).then(|| Requirement {
+        key: key.to_owned(),
+        term,
+    })
 }
 
 #[cfg(test)]

@@ -32,25 +32,16 @@ impl ValueSources {
                 Err(problem) => problems.push(problem),
             }
         }
-        let typed = self
-            .set
-            .iter()
-            .map(|text| ("--set", text, guess as fn(&str) -> Value));
-        let plain = self.set_string.iter().map(|text| {
-            (
-                "--set-string",
-                text,
-                (|text| text.into()) as fn(&str) -> Value,
-            )
-        });
-        for (flag, text, scalar) in typed.chain(plain) {
-            match assign(&values, text, scalar) {
+        for text in &self.set {
+            match assign(&values, text, guess) {
                 Ok(changed) => values = changed,
-                Err(reason) => {
-                    problems.push(Diagnostic::error(format!("cannot read {flag}: {reason}")).help(
-                        "write assignments such as `image.tag=1.2,hosts={a,b},ports[0]=80`, and `\\,` for a comma",
-                    ))
-                }
+                Err(reason) => problems.push(reason.in_flag("--set")),
+            }
+        }
+        for text in &self.set_string {
+            match assign(&values, text, |text| text.into()) {
+                Ok(changed) => values = changed,
+                Err(reason) => problems.push(reason.in_flag("--set-string")),
             }
         }
         values
@@ -84,11 +75,8 @@ fn guess(text: &str) -> Value {
         "true" => true.into(),
         "false" => false.into(),
         "null" => Value::Null,
-        _ => text
-            .parse()
-            .ok()
-            .filter(|_| text == "0" || !text.starts_with('0'))
-            .map_or_else(|| text.into(), Value::Int),
+        _ if text != "0" && text.starts_with('0') => text.into(),
+        _ => text.parse().map_or_else(|_| text.into(), Value::Int),
     }
 }
 
@@ -109,6 +97,14 @@ enum Malformed {
     TooDeep,
     #[error("a list has no closing `}}`")]
     OpenList,
+}
+
+impl Malformed {
+    fn in_flag(&self, flag: &str) -> Diagnostic {
+        Diagnostic::error(format!("cannot read {flag}: {self}")).help(
+            "write assignments such as `image.tag=1.2,hosts={a,b},ports[0]=80`, and `\\,` for a comma",
+        )
+    }
 }
 
 struct Scanner<'a>(Peekable<Chars<'a>>);
@@ -132,11 +128,14 @@ impl Scanner<'_> {
         let mut path = Vec::new();
         while path.len() < MAX_DEPTH {
             let (key, stop) = self.until("=.[,");
-            match (stop, key.is_empty()) {
-                (None | Some(','), _) => return Err(Malformed::NoValue(key)),
-                (_, false) => path.push(Part::Key(key)),
-                (_, true) if matches!(path.last(), Some(Part::Index(_))) => {}
-                (_, true) => return Err(Malformed::EmptyKey),
+            if matches!(stop, None | Some(',')) {
+                return Err(Malformed::NoValue(key));
+            }
+            // No key stands between an index and what follows it, as in `a[0][1]=` or `a[0].b=`.
+            if !key.is_empty() {
+                path.push(Part::Key(key));
+            } else if !matches!(path.last(), Some(Part::Index(_))) {
+                return Err(Malformed::EmptyKey);
             }
             if stop == Some('=') {
                 return Ok(path);

@@ -17,27 +17,23 @@ impl VersionRange {
     fn parse(written: &str) -> Option<Self> {
         let is_operator = |character: char| "<>=~^".contains(character);
         let mut terms = Vec::new();
-        let mut operator = "";
+        // An operator may stand apart from its number, as in `>= 1.31`.
+        let mut pending = None;
         for word in written.split([' ', ',']).filter(|word| !word.is_empty()) {
             let number = word.trim_start_matches(is_operator);
-            operator = if number.len() < word.len() {
-                word.strip_suffix(number)?
-            } else {
-                operator
-            };
+            if number.len() < word.len() {
+                pending = word.strip_suffix(number);
+            }
             if !number.is_empty() {
                 // On its own `1.31` would mean "1.31 or later" to the semver crate.
-                let sign = if operator.is_empty() {
-                    "="
-                } else {
-                    std::mem::take(&mut operator)
-                };
-                terms.push(format!("{sign}{}", number.trim_start_matches('v')));
+                let operator = pending.take().unwrap_or("=");
+                terms.push(format!("{operator}{}", number.trim_start_matches('v')));
             }
         }
-        let range = VersionReq::parse(&terms.join(","))
-            .ok()
-            .filter(|_| operator.is_empty())?;
+        if pending.is_some() {
+            return None;
+        }
+        let range = VersionReq::parse(&terms.join(",")).ok()?;
         Some(Self {
             written: written.to_owned(),
             range,
@@ -65,12 +61,15 @@ impl std::fmt::Display for VersionRange {
 impl Decode for VersionRange {
     fn decode(node: &Node, problems: &mut Vec<Diagnostic>) -> Option<Self> {
         let written = String::decode(node, problems)?;
-        Self::parse(&written).or_else(|| {
-            let error =
-                Diagnostic::error(format!("`{written}` is not a range of versions")).at(&node.span);
-            problems.push(error.help("write something like \">=1.31\" or \">=1.30, <1.34\""));
-            None
-        })
+        let range = Self::parse(&written);
+        if range.is_none() {
+            problems.push(
+                Diagnostic::error(format!("`{written}` is not a range of versions"))
+                    .at(&node.span)
+                    .help("write something like \">=1.31\" or \">=1.30, <1.34\""),
+            );
+        }
+        range
     }
 
     fn shape() -> Shape {

@@ -1,7 +1,7 @@
-//! Reads a map key by key, and tells of the keys that are missing and of those that nobody asked
+//! Reads a map key by key, and reports the keys that are missing and of those that nobody asked
 //! for.
 
-use super::{Decode, Field, Record, Shape, mismatch};
+use super::{Decode, Field, Form, Record, Shape, mismatch};
 use crate::source::{Diagnostic, closest};
 use crate::yaml::{Key, Node, NodeKind};
 
@@ -29,26 +29,31 @@ impl<'a> Entries<'a> {
             missing: Vec::new(),
         };
         let record = T::take(&mut entries);
-        let mut sound = true;
-        for (key, _) in node
-            .entries()
-            .iter()
-            .filter(|(key, _)| !entries.known.contains(&&*key.name))
-        {
-            // One slip is one error: the field that was meant is not also reported as missing.
-            let meant = closest(&key.name, entries.known.iter().copied());
-            entries
-                .missing
-                .retain(|choice| meant.is_none_or(|meant| !choice.contains(&meant)));
-            entries.problems.push(unknown(key, meant, &T::fields()));
-            sound = false;
+        let is_sound = entries.report_stray_keys(T::fields);
+        for choice in &entries.missing {
+            entries.problems.push(lacking(node, choice));
         }
-        entries
-            .problems
-            .extend(entries.missing.iter().map(|choice| lacking(node, choice)));
         entries.problems[start..]
             .sort_by_key(|problem| problem.excerpt.as_ref().map(|at| (at.line, at.column)));
-        record.filter(|_| sound)
+        record.filter(|_| is_sound)
+    }
+
+    /// Adds a problem for each key that nobody asked for, and says whether there was none.
+    fn report_stray_keys(&mut self, fields: fn() -> Vec<Field>) -> bool {
+        let mut is_sound = true;
+        for (key, _) in self.node.entries() {
+            if self.known.contains(&&*key.name) {
+                continue;
+            }
+            let meant = closest(&key.name, self.known.iter().copied());
+            // One slip is one error: the field that was meant is not also reported as missing.
+            if let Some(meant) = meant {
+                self.missing.retain(|choice| !choice.contains(&meant));
+            }
+            self.problems.push(unknown(key, meant, &fields()));
+            is_sound = false;
+        }
+        is_sound
     }
 
     pub fn node(&self) -> &'a Node {
@@ -87,6 +92,14 @@ impl<'a> Entries<'a> {
 
     pub fn decode<T: Decode>(&mut self, node: &Node) -> Option<T> {
         T::decode(node, self.problems)
+    }
+
+    /// The node, if it has this form.
+    pub fn in_form(&mut self, node: &Node, form: Form) -> Option<Node> {
+        let faults = form.faults(node);
+        let is_sound = faults.is_empty();
+        self.problems.extend(faults);
+        is_sound.then(|| node.clone())
     }
 
     pub fn accept<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {

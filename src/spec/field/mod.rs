@@ -204,22 +204,26 @@ impl Keyed {
 
 impl<T: Decode> Slot<T> for Keyed {
     fn take(&self, entries: &mut Entries<'_>) -> Option<T> {
-        let blank = |node: &&Node| self.form == Some(Form::Text) && node.as_str() == Some("");
-        let Some(node) = entries
-            .get(self.key)
-            .filter(|node| !blank(node) || self.absent::<T>().is_none())
-        else {
+        // Empty text counts as absent only for a field that may be left out.
+        let counts_as_absent = |node: &Node| {
+            self.form == Some(Form::Text)
+                && node.as_str() == Some("")
+                && self.absent::<T>().is_some()
+        };
+        let Some(node) = entries.get(self.key).filter(|node| !counts_as_absent(node)) else {
             return self.absent().or_else(|| entries.missing(&[self.key]));
         };
-        let faults = self.form.map(|form| form.faults(node)).unwrap_or_default();
-        let sound = faults.is_empty();
-        entries.problems.extend(faults);
-        // A list is read all the same, for the faults in its other elements.
-        if sound || !node.items().is_empty() {
-            T::decode(node, entries.problems).filter(|_| sound)
-        } else {
-            None
+        let has_form = self
+            .form
+            .is_none_or(|form| entries.in_form(node, form).is_some());
+        if has_form {
+            return entries.decode(node);
         }
+        // A list is read all the same, for the faults in its other elements.
+        if !node.items().is_empty() {
+            entries.decode::<T>(node);
+        }
+        None
     }
 
     fn describe(&self, doc: &'static str) -> Vec<Field> {
@@ -370,10 +374,13 @@ impl<T: Decode> Decode for BTreeMap<String, T> {
             return None;
         };
         let before = problems.len();
-        let written = entries.iter().filter(|(_, value)| !value.is_null());
-        let decoded = written
-            .filter_map(|(key, value)| Some((key.name.to_string(), T::decode(value, problems)?)));
-        Some(decoded.collect()).filter(|_| problems.len() == before)
+        let mut decoded = Self::new();
+        for (key, node) in entries.iter().filter(|(_, node)| !node.is_null()) {
+            if let Some(value) = T::decode(node, problems) {
+                decoded.insert(key.name.to_string(), value);
+            }
+        }
+        (problems.len() == before).then_some(decoded)
     }
 
     fn shape() -> Shape {

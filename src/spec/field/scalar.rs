@@ -70,11 +70,7 @@ fn boolean(node: &Node) -> Result<bool, Diagnostic> {
 }
 
 fn integer(node: &Node) -> Result<i64, Diagnostic> {
-    let number = if let NodeKind::Scalar(value) = &node.kind {
-        value.as_i64()
-    } else {
-        None
-    };
+    let number = node.to_value().as_i64();
     number.ok_or_else(|| mismatch(node, "a whole number"))
 }
 

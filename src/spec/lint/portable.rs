@@ -19,53 +19,51 @@ pub fn additions(document: &Node) -> Vec<Diagnostic> {
             .all(|(key, value)| document.get(key).and_then(Node::as_str) == Some(value))
     };
     let mut found = Vec::new();
-    document::all()
-        .into_iter()
-        .filter(is_it)
-        .for_each(|kind| record(document, &kind.fields, &mut found));
+    if let Some(kind) = document::all().into_iter().find(is_it) {
+        record(document, &kind.fields, &mut found);
+    }
     found
 }
 
 fn record(node: &Node, fields: &[Field], found: &mut Vec<Diagnostic>) {
     for (key, value) in node.entries() {
-        match fields.iter().find(|field| field.key == &*key.name) {
-            Some(field) if field.added => {
-                found.push(warning(&format!("`{}`", key.name), &key.span))
-            }
-            Some(field)
-                if matches!(field.key, "file" | "template")
-                    && value.as_str().is_some_and(|path| path.starts_with(PREFIX)) =>
-            {
-                found.push(
-                    warning("a built-in file", &value.span)
-                        .help("`kerf export assertions FOLDER` writes out copies"),
-                );
-            }
-            Some(field) => {
-                let gets = value
-                    .items()
-                    .iter()
-                    .filter(|operation| field.key == "try" && operation.get("get").is_some());
-                found.extend(
-                    gets.map(|operation| warning("`get` under `try`", operation.key_span("get"))),
-                );
-                walk(value, &field.shape, found);
-            }
-            None => {}
+        let Some(field) = fields.iter().find(|field| field.key == &*key.name) else {
+            continue;
+        };
+        if field.added {
+            found.push(warning(&format!("`{}`", key.name), &key.span));
+            continue;
         }
+        let is_path = matches!(field.key, "file" | "template");
+        if is_path && value.as_str().is_some_and(|path| path.starts_with(PREFIX)) {
+            found.push(
+                warning("a built-in file", &value.span)
+                    .help("`kerf export assertions FOLDER` writes out copies"),
+            );
+        }
+        if field.key == "try" {
+            for operation in value.items() {
+                if operation.get("get").is_some() {
+                    found.push(warning("`get` under `try`", operation.key_span("get")));
+                }
+            }
+        }
+        walk(value, &field.shape, found);
     }
 }
 
 fn walk(node: &Node, shape: &Shape, found: &mut Vec<Diagnostic>) {
     match shape {
-        Shape::List(inner) => node
-            .items()
-            .iter()
-            .for_each(|item| walk(item, inner, found)),
-        Shape::Map(inner) => node
-            .entries()
-            .iter()
-            .for_each(|(_, value)| walk(value, inner, found)),
+        Shape::List(inner) => {
+            for item in node.items() {
+                walk(item, inner, found);
+            }
+        }
+        Shape::Map(inner) => {
+            for (_, value) in node.entries() {
+                walk(value, inner, found);
+            }
+        }
         Shape::Record(layout) => record(node, &(layout.fields)(), found),
         Shape::Operation { .. } => record(node, &Operation::fields(), found),
         _ => {}

@@ -147,14 +147,10 @@ impl Timeouts {
 }
 
 fn name_or_selector(selection: Selection, node: &Node) -> Result<Selection, Diagnostic> {
-    match selection {
-        Selection {
-            name: Some(_),
-            selector: Some(_),
-            ..
-        } => Err(node.conflict("name", "selector")),
-        _ => Ok(selection),
+    if selection.name.is_some() && selection.selector.is_some() {
+        return Err(node.conflict("name", "selector"));
     }
+    Ok(selection)
 }
 
 /// Where an operation's objects or trees are written.

@@ -107,7 +107,7 @@ impl Record for WaitGoal {
             ("condition", node) => entries.decode(node).map(Self::Condition),
             ("jsonPath", node) => entries.decode(node).map(Self::JsonPath),
             (key, node) => {
-                entries.accept(Form::Object.faults(node).pop().map_or(Ok(()), Err))?;
+                entries.in_form(node, Form::Object)?;
                 Some(if key == "deletion" {
                     Self::Deletion
                 } else {

@@ -115,15 +115,11 @@ record! {
 }
 
 fn names_a_pod(container: Container, _: &Node) -> Result<Container, Diagnostic> {
-    match container.pods {
-        Selection {
-            name: None,
-            selector: None,
-            ..
-        } => Err(Diagnostic::error("missing field `name` or `selector`")
-            .help("add one of them, to pick the pod")),
-        _ => Ok(container),
+    if container.pods.name.is_none() && container.pods.selector.is_none() {
+        return Err(Diagnostic::error("missing field `name` or `selector`")
+            .help("add one of them, to pick the pod"));
     }
+    Ok(container)
 }
 
 fn has_a_command(exec: Exec, _: &Node) -> Result<Exec, Diagnostic> {

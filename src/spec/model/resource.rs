@@ -118,15 +118,18 @@ words! {
 }
 
 fn operations_go_with_json(patch: Patch, node: &Node) -> Result<Patch, Diagnostic> {
-    match (patch.patch_type == Some(PatchType::Json), &patch.operations) {
-        (true, None) => Err(Diagnostic::error("a JSON patch needs `operations`")
+    let is_json = patch.patch_type == Some(PatchType::Json);
+    if is_json && patch.operations.is_none() {
+        return Err(Diagnostic::error("a JSON patch needs `operations`")
             .at(node.key_span("type"))
-            .help("add them beside `type`, as in `operations: [{op: remove, path: /data/key}]`")),
-        (false, Some(_)) => Err(Diagnostic::error("`operations` are only for a JSON patch")
-            .at(node.key_span("operations"))
-            .help("add `type: json`")),
-        _ => Ok(patch),
+            .help("add them beside `type`, as in `operations: [{op: remove, path: /data/key}]`"));
     }
+    if !is_json && patch.operations.is_some() {
+        return Err(Diagnostic::error("`operations` are only for a JSON patch")
+            .at(node.key_span("operations"))
+            .help("add `type: json`"));
+    }
+    Ok(patch)
 }
 
 #[derive(Clone, Debug)]
@@ -161,10 +164,10 @@ impl Record for DeleteTarget {
 /// The meaning of `count`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Count {
-    /// Both ends are included. `max` is `usize::MAX` where there is no limit.
+    /// Both ends are included.
     Between {
         min: usize,
-        max: usize,
+        max: Option<usize>,
     },
     All,
 }
@@ -176,24 +179,27 @@ impl Count {
             let forms = "write a number, `all`, or bounds such as `{min: 1, max: 3}`";
             Diagnostic::error(message).at(&node.span).help(forms)
         };
+        if node.as_str() == Some("all") {
+            return Ok(Self::All);
+        }
+        if !matches!(node.kind, NodeKind::Map(_)) {
+            let exact = usize::decode(node, &mut Vec::new());
+            let exact = exact.ok_or_else(|| error("this is not a count"))?;
+            return Ok(Self::Between {
+                min: exact,
+                max: Some(exact),
+            });
+        }
         let mut problems = Vec::new();
-        let bounds = match &node.kind {
-            _ if node.as_str() == Some("all") => return Ok(Self::All),
-            NodeKind::Map(_) => {
-                CountRange::decode(node, &mut problems).map(|range| (range.min, range.max))
-            }
-            _ => usize::decode(node, &mut Vec::new()).map(|number| (Some(number), Some(number))),
+        let Some(CountRange { min, max }) = CountRange::decode(node, &mut problems) else {
+            return Err(problems.swap_remove(0));
         };
-        match bounds {
-            None => Err(problems
-                .into_iter()
-                .next()
-                .unwrap_or_else(|| error("this is not a count"))),
-            Some((None, None)) => Err(error("this count has neither `min` nor `max`")),
-            Some((Some(min), Some(max))) if min > max => Err(error("`min` is greater than `max`")),
-            Some((min, max)) => Ok(Self::Between {
+        match (min, max) {
+            (None, None) => Err(error("this count has neither `min` nor `max`")),
+            (Some(min), Some(max)) if min > max => Err(error("`min` is greater than `max`")),
+            _ => Ok(Self::Between {
                 min: min.unwrap_or(0),
-                max: max.unwrap_or(usize::MAX),
+                max,
             }),
         }
     }

@@ -84,11 +84,11 @@ impl Change {
 impl Record for Change {
     fn take(entries: &mut Entries<'_>) -> Option<Self> {
         let (key, tree) = entries.one_of(&["appears", "disappears"])?;
-        entries.accept(Form::Object.faults(tree).pop().map_or(Ok(()), Err))?;
+        let tree = entries.in_form(tree, Form::Object)?;
         Some(if key == "appears" {
-            Self::Appears(tree.clone())
+            Self::Appears(tree)
         } else {
-            Self::Disappears(tree.clone())
+            Self::Disappears(tree)
         })
     }
 
@@ -162,9 +162,10 @@ fn has_events(sequence: Sequence, node: &Node) -> Result<Sequence, Diagnostic> {
 }
 
 fn allows_trees(leftovers: Leftovers, _: &Node) -> Result<Leftovers, Diagnostic> {
-    let fault = leftovers
-        .allow
-        .iter()
-        .find_map(|tree| Form::Object.faults(tree).pop());
-    fault.map_or(Ok(leftovers), Err)
+    for tree in &leftovers.allow {
+        if let Some(fault) = Form::Object.faults(tree).pop() {
+            return Err(fault);
+        }
+    }
+    Ok(leftovers)
 }

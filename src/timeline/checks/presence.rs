@@ -164,7 +164,7 @@ impl Presence {
             Goal::Absent => self.matching + self.erring == 0,
             Goal::Counted(Count::All) => self.matching > 0 && self.matching == objects.len(),
             Goal::Counted(Count::Between { min, max }) => {
-                min <= self.matching && self.matching + self.erring <= max
+                min <= self.matching && max.is_none_or(|max| self.matching + self.erring <= max)
             }
         }
     }
@@ -254,15 +254,15 @@ impl Presence {
             Goal::Counted(count) => {
                 let wanted = match count {
                     Count::All => "all, and at least one".to_owned(),
-                    Count::Between { min, max } if min == max => min.to_string(),
-                    Count::Between {
-                        min,
-                        max: usize::MAX,
-                    } => format!("at least {min}"),
-                    Count::Between { min: 0, max } => format!("at most {max}"),
-                    Count::Between { min, max } => format!("{min} to {max}"),
+                    Count::Between { min, max } => match max {
+                        None => format!("at least {min}"),
+                        Some(max) if min == max => min.to_string(),
+                        Some(max) if min == 0 => format!("at most {max}"),
+                        Some(max) => format!("{min} to {max}"),
+                    },
                 };
-                let is_surplus = matches!(count, Count::Between { max, .. } if matching > max);
+                let is_surplus =
+                    matches!(count, Count::Between { max: Some(max), .. } if matching > max);
                 let nearest = self.nearest("").filter(|_| !is_surplus);
                 placed(
                     format!("{matching} of {selected} {subject} match{after}, expected {wanted}"),
