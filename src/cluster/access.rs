@@ -230,6 +230,10 @@ impl Access {
         }
     }
 
+    pub(super) fn has_plugin(&self) -> bool {
+        self.user.exec.is_some()
+    }
+
     pub fn server(&self) -> &str {
         self.cluster.server.as_deref().unwrap_or_default()
     }

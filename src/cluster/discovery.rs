@@ -74,7 +74,7 @@ impl Resource {
     }
 
     /// The error for asking for this kind's objects, which are now those of `successor`.
-    pub fn moved_to(&self, successor: &Self) -> ApiError {
+    pub(super) fn moved_to(&self, successor: &Self) -> ApiError {
         let spell = |resource: &Self| {
             let api_version = &resource.api_version;
             if self.namespaced == successor.namespaced {

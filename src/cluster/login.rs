@@ -74,7 +74,13 @@ impl Cluster {
             thread.await?
         };
         let late = |_| {
-            ApiError::NoAnswer("the kubeconfig's credential plugin did not answer in time".into())
+            if self.access.has_plugin() {
+                ApiError::NoAnswer(
+                    "the kubeconfig's credential plugin did not answer in time".into(),
+                )
+            } else {
+                self.timed_out()
+            }
         };
         let outcome = timeout_at(deadline, logging_in).await.map_err(late)?;
         outcome.map_err(|error| {

@@ -75,6 +75,18 @@ fn a_never_on_a_quiet_kind_closes_with_no_second_watch() {
     });
 }
 
+#[test]
+fn a_transition_sees_an_object_that_came_and_went_while_its_watch_was_silent() {
+    let scratch = Scratch::with_files("history/made-anew");
+    let mut silence = Some(Fault::Silence);
+    let proxy = Proxy::start(&scratch, move |seen| {
+        let fault = silence.take_if(|_| seen.is("GET", "configmaps?watch="));
+        fault.unwrap_or(Fault::None)
+    });
+    let namespace = plane().api.namespace();
+    through(&scratch, &proxy, &namespace).run().passes();
+}
+
 /// A second control plane, which keeps one kind in an etcd whose revisions are lower.
 struct SecondStore {
     scratch: Scratch,
@@ -127,7 +139,7 @@ impl SecondStore {
 fn never_sees_events_that_have_an_etcd_of_their_own() {
     let store = SecondStore::for_kind("history/late-tree", "/events");
     let outcome = store.kerf().run();
-    outcome.fails().says("Event trouble matched");
+    outcome.fails().says("Event trouble was created");
 }
 
 #[test]

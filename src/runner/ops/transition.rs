@@ -6,7 +6,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::Checked;
 use super::op::{OperationRun, with_trouble};
-use crate::cluster::{ApiError, Cluster, Deadline, Margins, Target, one_read_from_now};
+use crate::cluster::{ApiError, Cluster, Deadline, Margins, Target};
 use crate::runner::attempt::TransitionReader;
 use crate::runner::window::{catch_up_deadline, not_installed, unwatched};
 use crate::scope::Budget;
@@ -18,8 +18,8 @@ use crate::yaml::Node;
 
 /// A healthy watch brings a version within this time of a read that saw it.
 const WATCH_LAG: Duration = Duration::from_millis(500);
-/// For the read before a timeout is reported, and for the watch to reach what that read saw.
-const LAST_LOOK: Duration = Duration::from_secs(2);
+/// Before a timeout is reported, the watch gets this long to catch up.
+const LAST_CATCH_UP: Duration = Duration::from_secs(3);
 
 pub async fn run(op: &mut OperationRun<'_>, transition: &spec::Transition) -> Checked {
     let documents = op
@@ -116,6 +116,13 @@ fn unseen(transition: &Transition, error: &ApiError) -> Diagnostic {
     }
 }
 
+/// Whether the recording may be older than the operation.
+enum Lag {
+    None,
+    /// It is, until it has this revision. A kind that has been removed gives none.
+    Before(Option<u64>),
+}
+
 struct Following<'a> {
     transition: Transition,
     cursor: Cursor,
@@ -128,21 +135,24 @@ impl Following<'_> {
     /// Feeds the check until it has passed, is hopeless or is out of time. Gives the error of the
     /// last read, if that failed.
     async fn until_decided(&mut self) -> Result<Option<ApiError>, Diagnostic> {
-        let mut is_current = self.reach_present().await?;
+        let mut lag = self.reach_present().await?;
         loop {
-            self.read_arrivals();
             let history = self.cursor.history.clone();
+            if matches!(lag, Lag::Before(Some(revision)) if history.has(revision)) {
+                lag = Lag::None;
+            }
+            self.read_arrivals();
             history
                 .health()
                 .map_err(|why| unwatched(self.transition.tree(), why))?;
             let is_decided = self.transition.has_passed() || self.transition.is_hopeless();
-            if is_decided && is_current {
+            if is_decided && matches!(lag, Lag::None) {
                 return Ok(None);
             }
             if is_decided {
                 let caught_up = history.catch_up(catch_up_deadline(self.budget.limit)).await;
                 caught_up.map_err(|error| unseen(&self.transition, &error))?;
-                is_current = true;
+                lag = Lag::None;
             } else if !self.await_arrival(self.budget.deadline).await {
                 return Ok(self.look_once_more().await.err());
             }
@@ -150,26 +160,26 @@ impl Following<'_> {
     }
 
     /// No verdict on a named object may come from a recording that is older than the operation: the
-    /// object may have been made anew. Says whether a read has ruled that out.
-    async fn reach_present(&mut self) -> Result<bool, Diagnostic> {
+    /// object may have been made anew.
+    async fn reach_present(&mut self) -> Result<Lag, Diagnostic> {
         if self.target.name.is_none() {
-            return Ok(true);
+            return Ok(Lag::None);
         }
         let unseen = |error| unseen(&self.transition, &error);
-        let found = self
-            .cluster
-            .read(self.target, self.budget.deadline.allowing_one_read())
-            .await
-            .map_err(unseen)?;
+        let deadline = self.budget.deadline.allowing_one_read();
+        let listing = self.cluster.list(self.target, deadline).await;
+        let listing = listing.map_err(unseen)?;
+        // Objects of this name may have come and gone up to the list's revision.
+        if listing.items.is_empty() {
+            return Ok(Lag::Before(listing.revision()));
+        }
         let reaching = self.cursor.history.reach(
-            &found,
+            &listing.items,
             Instant::now() + WATCH_LAG,
             catch_up_deadline(self.budget.limit),
         );
         reaching.await.map_err(unseen)?;
-        self.read_arrivals();
-        // An absent object gives no revision to reach, so an older one of its name may yet go.
-        Ok(!found.is_empty() || !self.transition.has_seen_any())
+        Ok(Lag::None)
     }
 
     fn read_arrivals(&mut self) {
@@ -183,16 +193,14 @@ impl Following<'_> {
         Instant::now() < deadline && timeout_at(deadline, self.cursor.changed()).await.is_ok()
     }
 
-    /// As for `assert`, a read comes before a timeout is reported, in case the watch went silent.
+    /// The recording catches up before a timeout is reported, in case its watch went silent.
     async fn look_once_more(&mut self) -> Result<(), ApiError> {
-        let now = Instant::now();
-        let found = self.cluster.read(self.target, one_read_from_now()).await?;
-        let reached = self
-            .cursor
-            .history
-            .reach(&found, now, now + LAST_LOOK)
-            .await;
+        let history = &self.cursor.history;
+        let caught_up = history.catch_up(Instant::now() + LAST_CATCH_UP).await;
         self.read_arrivals();
-        reached
+        match caught_up {
+            Ok(_) | Err(ApiError::UnknownKind { .. }) => Ok(()),
+            Err(error) => Err(error),
+        }
     }
 }

@@ -12,11 +12,13 @@ mod spool;
 mod stalls;
 mod task;
 
+use std::future::pending;
+use std::pin::pin;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::sync::watch;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::clock::Moment;
@@ -33,6 +35,9 @@ use task::HistoryTask;
 
 /// How long a watch gets to bring a change that is known to have happened, before it is replaced.
 const DELIVERY: Duration = Duration::from_millis(100);
+
+/// Where lists take longer than this to confirm a revision, a bookmark is asked for as well.
+const HEAD_START: Duration = Duration::from_millis(250);
 
 /// Where a history begins.
 #[derive(Clone, Copy, Debug)]
@@ -147,6 +152,11 @@ impl HistoryWatch {
             && self.scope.kind == resource.kind
             && (!resource.namespaced || self.scope.namespace == target.namespace)
             && (self.name.is_none() || self.name == target.name)
+    }
+
+    /// Whether all that happened up to this revision is among the entries, or in their gaps.
+    pub fn has(&self, revision: u64) -> bool {
+        self.shared.status.borrow().has(revision)
     }
 
     pub fn was_served(&self) -> bool {
@@ -276,26 +286,33 @@ impl HistoryWatch {
             ));
         }
         self.ready(deadline).await?;
-        if !self.confirm_by_lists(&target, now, deadline).await {
-            self.hurry(Some(now));
-        }
+        let confirming = async {
+            let mut by_lists = pin!(self.confirm_by_lists(&target, now, deadline));
+            if timeout(HEAD_START, &mut by_lists).await.is_err() {
+                self.hurry(Some(now));
+                by_lists.await;
+            } else if !self.has(now) {
+                self.hurry(Some(now));
+            }
+            pending().await
+        };
         let is_gone = |status: &Status| {
             matches!(status.progress.service, Service::Removed | Service::Retired)
         };
-        self.wait(deadline, |status| status.has(now) || is_gone(status))
-            .await?;
-        Ok(self.status().has(now).then_some(now))
+        tokio::select! {
+            biased;
+            waited = self.wait(deadline, |status| status.has(now) || is_gone(status)) => waited?,
+            () = confirming => {}
+        }
+        Ok(self.has(now).then_some(now))
     }
 
     /// Tries to show, sooner than a bookmark could, that it has all up to the revision `now`.
-    async fn confirm_by_lists(&self, target: &Target, now: u64, deadline: Deadline) -> bool {
+    async fn confirm_by_lists(&self, target: &Target, now: u64, deadline: Deadline) {
         let status = self.status();
         let Some(known) = status.complete_through() else {
-            return false;
+            return;
         };
-        if known >= now {
-            return true;
-        }
         let is_same_path = |watched: &Target| watched.resource.has_the_path_of(&target.resource);
         let is_cheap = status.progress.objects <= quiet::MOST_OBJECTS;
         // kerf's own kinds send a bookmark at once.
@@ -303,20 +320,19 @@ impl HistoryWatch {
             || !is_cheap
             || is_own_group(&self.scope.api_version)
         {
-            return false;
+            return;
         }
         let Some(last) = quiet::last_change(&self.cluster, target, known, now, deadline).await
         else {
-            return false;
+            return;
         };
         let by = deadline.min(Instant::now() + DELIVERY);
         if self.wait(by, |status| status.has(last)).await.is_err() {
-            return false;
+            return;
         }
         self.shared.status.send_modify(|status| {
             status.quiet_through = status.quiet_through.max(Some(now));
         });
-        true
     }
 
     /// For a kind that was found not to be served at `asked`. `false` if it may be worth looking

@@ -209,8 +209,7 @@ impl HistoryTask {
         let cluster = &self.plan.cluster;
         Ok(match cluster.whereabouts(resource, soon()).await? {
             Whereabouts::Unchanged => Fate::Unchanged,
-            Whereabouts::Moved(other) => Fate::Retired(resource.moved_to(&other).to_string()),
-            Whereabouts::Unserved => Fate::Retired("none of its versions is served".to_owned()),
+            Whereabouts::Moved(_) | Whereabouts::Unserved => Fate::Retired,
             Whereabouts::Removed => Fate::Removed(revision),
         })
     }

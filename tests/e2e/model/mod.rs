@@ -5,7 +5,8 @@
 //! kerf must give that verdict, or be undecided where something was done to blind it. It must leave
 //! nothing behind, and its replay must agree with it or be undecided.
 //!
-//! `KERF_MODEL_SEEDS=0..2000` chooses the seeds.
+//! `KERF_MODEL_SEEDS=0..2000` chooses the seeds, and `KERF_MODEL_WITH=transition` keeps those whose
+//! test has this text.
 
 mod check;
 mod faults;
@@ -26,7 +27,10 @@ use scenario::Scenario;
 const QUICK_SEEDS: Range<u64> = 0..24;
 /// So many seeds share one run of kerf. Each has a namespace, which the next batch uses again.
 const BATCH: usize = 100;
-const PARALLEL: &str = "24";
+const PARALLEL: usize = 20;
+/// A server that is too busy to answer within a second is a fault too, though none was injected. So
+/// a seed that is undecided for no known reason runs again, in less company.
+const LESS_PARALLEL: [usize; 2] = [4, 1];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Verdict {
@@ -37,7 +41,7 @@ enum Verdict {
 
 #[derive(Default)]
 struct Findings {
-    problems: Vec<String>,
+    problems: usize,
     /// How often each thing happened, to show what the seeds covered.
     tally: BTreeMap<String, usize>,
 }
@@ -58,21 +62,32 @@ fn seeds() -> Range<u64> {
 
 #[test]
 fn kerf_gives_the_right_verdict_on_random_histories_or_says_that_it_cannot() {
-    let seeds: Vec<u64> = seeds().collect();
+    let text = std::env::var("KERF_MODEL_WITH").unwrap_or_default();
+    let has_text = |seed: &u64| {
+        Scenario::new(*seed, "", String::new())
+            .yaml()
+            .contains(&text)
+    };
+    let seeds: Vec<u64> = seeds().filter(has_text).collect();
+    assert!(!seeds.is_empty(), "no seed's test has {text:?}");
     let namespaces: Vec<Namespace> = (0..seeds.len().min(BATCH))
         .map(|_| plane().api.namespace())
         .collect();
     let mut findings = Findings::default();
     for batch in seeds.chunks(BATCH) {
-        Batch::prepare(batch, &namespaces).run(&mut findings);
-        let problems = findings.problems.len();
+        let mut again = Batch::prepare(batch, &namespaces).run(PARALLEL, &mut findings);
+        for parallel in LESS_PARALLEL {
+            if !again.is_empty() {
+                again = Batch::prepare(&again, &namespaces).run(parallel, &mut findings);
+            }
+        }
+        let problems = findings.problems;
         println!("up to seed {}: {problems} problems", batch[batch.len() - 1]);
     }
     for (what, count) in &findings.tally {
         println!("{count:6}  {what}");
     }
-    let problems = findings.problems.join("\n\n");
-    assert!(problems.is_empty(), "{problems}");
+    assert_eq!(findings.problems, 0);
 }
 
 struct Batch {
@@ -99,7 +114,8 @@ impl Batch {
         }
     }
 
-    fn run(&self, findings: &mut Findings) {
+    /// Gives the seeds that are to run again.
+    fn run(&self, parallel: usize, findings: &mut Findings) -> Vec<u64> {
         let rule = || {
             let saboteur = self.saboteur.clone();
             move |seen: &_| saboteur.decide(seen)
@@ -108,7 +124,7 @@ impl Batch {
         let http2 = Proxy::start_http2(&self.scratch, rule());
         let mut kerf = self
             .scratch
-            .kerf(["test", "--quiet", "--parallel", PARALLEL]);
+            .kerf(["test", "--quiet", "--parallel", &parallel.to_string()]);
         for (name, kubeconfig) in [
             ("http1", &http1.kubeconfig),
             ("http2", &http2.kubeconfig),
@@ -122,17 +138,35 @@ impl Batch {
             .run()
             .lacks("panicked at");
         let results = self.results();
+        let mut again = Vec::new();
         for scenario in &self.scenarios {
             let failures = failures(&results[&scenario.name]);
-            let mut problems = self.judge(scenario, &failures, findings);
+            let is_unexplained =
+                verdict(&failures) == Verdict::Undecided && !self.may_be_undecided(scenario);
+            let mut problems = Vec::new();
+            if is_unexplained && parallel > 1 {
+                findings.count("undecided with no fault, and run again".to_owned());
+                again.push(scenario.seed);
+            } else {
+                problems = self.judge(scenario, &failures, findings);
+            }
             for leftover in scenario.clear_cluster() {
                 problems.push(format!("{leftover} was left behind"));
             }
             if !problems.is_empty() {
-                let account = self.account(scenario, &problems, &failures);
-                findings.problems.push(account);
+                println!("{}", self.account(scenario, &problems, &failures));
+                findings.problems += 1;
             }
         }
+        again
+    }
+
+    fn has_faults(&self, scenario: &Scenario) -> bool {
+        !self.saboteur.injected(scenario).is_empty()
+    }
+
+    fn may_be_undecided(&self, scenario: &Scenario) -> bool {
+        self.has_faults(scenario) || scenario.retires_its_version()
     }
 
     /// Each test's result, by its name.
@@ -155,18 +189,13 @@ impl Batch {
         findings: &mut Findings,
     ) -> Vec<String> {
         let mut problems = Vec::new();
-        let live = match failures.first() {
-            None => Verdict::Passed,
-            Some(failure) if failure["verdict"] == "undecided" => Verdict::Undecided,
-            Some(_) => Verdict::Failed,
-        };
+        let live = verdict(failures);
         let right = scenario.right_verdict();
-        let has_faults = !self.saboteur.injected(scenario).is_empty();
         let is_excused = match live {
             Verdict::Passed => false,
             // A check on the present has no words for a retired version but an error.
             Verdict::Failed => scenario.retires_its_version(),
-            Verdict::Undecided => has_faults || scenario.retires_its_version(),
+            Verdict::Undecided => self.may_be_undecided(scenario),
         };
         if live != right && !is_excused {
             problems.push(format!("kerf says {live:?}, and the truth is {right:?}"));
@@ -184,7 +213,11 @@ impl Batch {
         {
             problems.push(format!("the run says {live:?}, and its replay:\n{said}"));
         }
-        let faults = if has_faults { "faults" } else { "no faults" };
+        let faults = match (self.has_faults(scenario), scenario.retires_its_version()) {
+            (_, true) => "version retired",
+            (true, false) => "faults",
+            (false, false) => "no faults",
+        };
         findings.count(format!(
             "{faults}: truth {right:?}, run {live:?}, replay {replayed:?}"
         ));
@@ -218,6 +251,14 @@ impl Batch {
         }
         lines.push(scenario.yaml());
         lines.join("\n")
+    }
+}
+
+fn verdict(failures: &[&Value]) -> Verdict {
+    match failures.first() {
+        None => Verdict::Passed,
+        Some(failure) if failure["verdict"] == "undecided" => Verdict::Undecided,
+        Some(_) => Verdict::Failed,
     }
 }
 

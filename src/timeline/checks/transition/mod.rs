@@ -240,10 +240,6 @@ impl Transition {
             .find(|candidate| self.is_through(*candidate) && self.doubt(*candidate).is_none())
     }
 
-    pub fn has_seen_any(&self) -> bool {
-        !self.progress.is_empty()
-    }
-
     pub fn has_passed(&self) -> bool {
         self.winner().is_some()
     }

@@ -16,8 +16,8 @@ const LOCATING: Duration = Duration::from_secs(2);
 #[derive(Clone, Debug)]
 pub enum Fate {
     Unchanged,
-    /// It may still have objects, which cannot be seen in this API version. The text says why.
-    Retired(String),
+    /// It may still have objects, which cannot be seen in this API version.
+    Retired,
     /// With a revision from about the time of its removal, if one could be read.
     Removed(Option<u64>),
 }
@@ -25,12 +25,14 @@ pub enum Fate {
 impl Machine {
     pub fn served(&mut self) {
         let was_awaited = self.step == Step::AwaitKind;
+        let was_retired = self.progress.service == Service::Retired;
         self.progress.service = Service::Served;
         self.progress.absent_through = None;
         match (was_awaited, self.absent_at, self.start) {
             (true, Some(revision), _) | (false, _, Start::Since { revision, .. }) => {
                 self.step = Step::FindOrigin(revision);
             }
+            (true, None, _) if was_retired => self.start_over("its API version was not served"),
             (true, None, _) => self.start_over("it could not be watched from its installation"),
             (false, _, Start::Now) => self.step = Step::List,
             (false, _, Start::Late) => self.start_over("it was not watched from the start"),
@@ -90,8 +92,8 @@ impl Machine {
         let clean_end = self.clean_end.take();
         match fate {
             Fate::Unchanged => self.step = self.interrupted.clone(),
-            Fate::Retired(reason) => {
-                self.log.gap(&reason, now);
+            // The position stands still, so no reader takes the time from here on for recorded.
+            Fate::Retired => {
                 self.progress.service = Service::Retired;
                 self.noted(None);
             }

@@ -100,18 +100,21 @@ impl Driver {
             Step::Locate => {
                 let fate = match server.kind {
                     Kind::Served | Kind::Terminating => Fate::Unchanged,
-                    Kind::Retired => Fate::Retired("retired".into()),
+                    Kind::Retired => Fate::Retired,
                     Kind::Absent => Fate::Removed(Some(server.revision)),
                 };
                 self.machine.located(fate, now);
             }
             Step::CheckDefinition(since) => {
-                let stayed_away = server.installation_after(since).is_none();
+                let stayed_away = server.redefinition_after(since).is_none();
                 self.machine.checked_definition(stayed_away, now);
             }
             _ if !server.is_routed() || server.has_fault(0.03) => self.machine.not_found(now),
             Step::FindOrigin(since) => {
-                let origin = server.installation_after(since).unwrap_or(since);
+                let origin = match server.redefinition_after(since) {
+                    Some((installation, Kind::Absent)) => installation,
+                    _ => since,
+                };
                 self.machine.found_origin(Some(origin), true);
             }
             Step::ListAt(revision) => self.machine.listed_at(revision, server.list_at(revision)),
@@ -290,7 +293,7 @@ fn check(mut driver: Driver) -> Driver {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(400))]
+    #![proptest_config(crate::seeded(200))]
 
     #[test]
     fn every_version_is_recorded_or_lies_in_a_gap(

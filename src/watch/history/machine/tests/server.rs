@@ -58,7 +58,8 @@ pub struct Server {
     random: fastrand::Rng,
     /// The UIDs of the objects that exist.
     live: Vec<u64>,
-    installations: Vec<u64>,
+    /// The revision of each change to the definition, and how the kind was before it.
+    redefinitions: Vec<(u64, Kind)>,
     terminating_since: Moment,
     /// The revision at each recent tick. etcd has forgotten all before the first.
     retained: VecDeque<(Moment, u64)>,
@@ -83,7 +84,7 @@ impl Server {
             writes: Vec::new(),
             random,
             live: Vec::new(),
-            installations: Vec::new(),
+            redefinitions: Vec::new(),
             terminating_since: Moment::default(),
             retained: VecDeque::from([(Moment::default(), 1)]),
             cache_start: (!is_absent).then_some(1),
@@ -176,11 +177,7 @@ impl Server {
     fn redefine_at_random(&mut self) {
         let retires = self.chance(0.2);
         match self.kind {
-            Kind::Absent => {
-                self.redefine(Kind::Served);
-                self.installations.push(self.revision);
-            }
-            Kind::Retired => self.redefine(Kind::Served),
+            Kind::Absent | Kind::Retired => self.redefine(Kind::Served),
             Kind::Served if retires => self.redefine(Kind::Retired),
             Kind::Served => {
                 for uid in self.live.clone() {
@@ -194,8 +191,9 @@ impl Server {
     }
 
     fn redefine(&mut self, kind: Kind) {
-        self.kind = kind;
         self.revision += 1;
+        self.redefinitions.push((self.revision, self.kind));
+        self.kind = kind;
         self.generation += 1;
         self.cache_start = None;
     }
@@ -205,8 +203,10 @@ impl Server {
         matches!(self.kind, Kind::Served | Kind::Terminating)
     }
 
-    pub fn installation_after(&self, revision: u64) -> Option<u64> {
-        self.installations.iter().copied().find(|it| *it > revision)
+    /// The first after this revision, with how the kind was before it.
+    pub fn redefinition_after(&self, since: u64) -> Option<(u64, Kind)> {
+        let mut all = self.redefinitions.iter().copied();
+        all.find(|(revision, _)| *revision > since)
     }
 
     pub fn refuse_watch(&mut self, from: u64) -> Option<Refusal> {

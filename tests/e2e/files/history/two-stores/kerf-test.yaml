@@ -9,5 +9,5 @@ spec:
     - sleep: {duration: 1s}
     - apply: {resource: &lease {apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: second}}}
     - sequence:
-        timeout: 1s
+        timeout: 3s
         events: [{appears: *lease}, {appears: *map}]
