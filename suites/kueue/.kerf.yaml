@@ -1,5 +1,7 @@
 # Values:
+#   kueue.program                      the absolute path of Kueue's manager, to run the test `job` with `--on local`
 #   spark.image, busybox.image         the images of the work that is queued
+#   kueue.version, kubeflow.version    the published releases to install, in place of 0.17.0 and 2.5.2
 #   kueue.manifest, kubeflow.manifest  absolute paths or URLs to install from, in place of the published releases
 #   keepOperators                      `true` leaves both installed, for the next run on the same cluster
 #   operator                           `installed` tests the cluster's own Apache operator, in place of the player
@@ -8,6 +10,7 @@ apiVersion: chainsaw.kyverno.io/v1alpha2
 kind: Configuration
 metadata: {name: kueue}
 spec:
+  nodes: simulated
   timeouts: {apply: 30s, cleanup: 2m}
   setup:
   - description: the fault is one that the player knows
@@ -15,23 +18,41 @@ spec:
       timeout: 1s
       resource:
         (contains(['none', 'periodic-admission'], $values.fault || 'none')): true
-  - if: &nodes (length(x_k8s_list($client, 'v1', 'Node').items) > `0`)
+  - description: on a simulated node, the value kueue.program is set
+    if: &simulated ($nodes == 'simulated')
+    assert:
+      timeout: 1s
+      resource:
+        ($values.kueue.program != null): true
+  - if: &real ($nodes == 'real')
     script:
-      timeout: 20m
-      env: &env
-      - {name: KUBEFLOW, value: ($values.kubeflow.manifest || '')}
-      - {name: KUEUE, value: ($values.kueue.manifest || '')}
-      content: |
-        set -e
-        MANIFEST=$KUBEFLOW ../operators/manage install kubeflow
-        MANIFEST=$KUEUE ../operators/manage install kueue
+      timeout: 10m
+      env: &kubeflow
+      - {name: MANIFEST, value: ($values.kubeflow.manifest || '')}
+      - {name: VERSION, value: ($values.kubeflow.version || '')}
+      content: ../operators/manage install kubeflow
+  - if: ($nodes != 'none')
+    script:
+      timeout: 10m
+      env: &kueue
+      - {name: MANIFEST, value: ($values.kueue.manifest || '')}
+      - {name: VERSION, value: ($values.kueue.version || '')}
+      - {name: NODES, value: ($nodes)}
+      content: ../operators/manage install kueue
   - description: the webhooks of both answer
-    if: *nodes
+    if: *real
     retry: {timeout: 2m}
     create: {file: ../operators/kubeflow-probe.yaml, dryRun: true}
-  - if: ($values.operator != 'installed' && !x_k8s_resource_exists($client, 'spark.apache.org/v1', 'SparkApplication'))
+  - if: *simulated
+    operator:
+      name: kueue
+      command: [($values.kueue.program), --config, ../operators/kueue-process.yaml]
+      serviceAccount: kueue-system/kueue-controller-manager
+      webhooks: {port: 9443, certDir: certs, service: kueue-system/kueue-webhook-service}
+      ready: {logs: Starting workers}
+  - if: ($nodes == 'real' && $values.operator != 'installed' && !x_k8s_resource_exists($client, 'spark.apache.org/v1', 'SparkApplication'))
     create: {file: ../spark/apache/crds/spark.yaml}
-  - if: ($values.operator != 'installed')
+  - if: ($nodes == 'real' && $values.operator != 'installed')
     script:
       timeout: 1m
       env: [{name: FAULT, value: ($values.fault || 'none')}]
@@ -40,11 +61,7 @@ spec:
         kubectl wait --for=condition=Established --filename ../spark/apache/crds/spark.yaml
         python3 -B ../spark/apache/player "$FAULT"
   teardown:
-  - if: ($values.keepOperators != `true` && length(x_k8s_list($client, 'v1', 'Node').items) > `0`)
-    script:
-      timeout: 10m
-      env: *env
-      content: |
-        set -e
-        MANIFEST=$KUEUE ../operators/manage uninstall kueue
-        MANIFEST=$KUBEFLOW ../operators/manage uninstall kubeflow
+  - if: ($values.keepOperators != `true` && $nodes != 'none')
+    script: {timeout: 10m, env: *kueue, content: ../operators/manage uninstall kueue}
+  - if: ($values.keepOperators != `true` && $nodes == 'real')
+    script: {timeout: 10m, env: *kubeflow, content: ../operators/manage uninstall kubeflow}

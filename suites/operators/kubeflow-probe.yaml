@@ -6,7 +6,7 @@ spec:
   type: Python
   mode: cluster
   image: never-run
-  sparkVersion: 4.1.1
+  sparkVersion: 4.0.4
   mainApplicationFile: local:///probe.py
   driver: {}
   executor: {}

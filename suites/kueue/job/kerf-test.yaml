@@ -3,7 +3,8 @@ kind: Test
 metadata: {name: job}
 spec:
   description: A Job behind a full quota has no Pod until it is admitted, and starts within 2 s of that.
-  requires: {apis: [kueue.x-k8s.io/v1beta2], nodes: true}
+  requires: {apis: [kueue.x-k8s.io/v1beta2]}
+  if: ($nodes != 'none')
   bindings: [{name: name, value: report}]
   invariants:
   - never:
@@ -26,6 +27,7 @@ spec:
   - use: {template: "kerf:kueue/job/resumes.yaml"}
   - name: completes
     try:
+    - simulate: {selector: job-name=report, becomes: Succeeded}
     - transition:
         resource: {apiVersion: batch/v1, kind: Job, metadata: {name: report}}
         through: [Suspended, Complete]

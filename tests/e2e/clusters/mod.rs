@@ -53,7 +53,7 @@ fn the_quickstart_passes_on_a_local_control_plane_that_is_gone_afterwards() {
         .arg(in_repository("suites/quickstart"))
         .run()
         .passes()
-        .says("4 passed");
+        .says("6 passed, 1 skipped");
     assert_eq!(processes(&scratch), Vec::<String>::new());
     assert_eq!(clusters(&scratch), Vec::<PathBuf>::new());
     assert!(!scratch.beside("home/.kube/config").exists());

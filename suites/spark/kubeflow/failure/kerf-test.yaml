@@ -3,12 +3,14 @@ kind: Test
 metadata: {name: failure}
 spec:
   description: An application whose file does not exist fails, and says that its driver did.
-  requires: {apis: [sparkoperator.k8s.io/v1beta2], nodes: true}
+  requires: {apis: [sparkoperator.k8s.io/v1beta2]}
+  if: ($nodes != 'none')
   locks: [spark]
   bindings: [{name: name, value: missing}]
   steps:
   - use: {template: "kerf:spark/driver-account.yaml"}
   - try:
+    - simulate: {name: missing-driver, becomes: Failed, exitCode: 2}
     - apply: {file: missing.yaml}
   - use: {template: "kerf:spark/kubeflow/fails.yaml"}
   - try:

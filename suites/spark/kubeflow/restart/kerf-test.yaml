@@ -3,11 +3,13 @@ kind: Test
 metadata: {name: restart}
 spec:
   description: Under a policy of one retry, a failing application is run twice.
-  requires: {apis: [sparkoperator.k8s.io/v1beta2], nodes: true}
+  requires: {apis: [sparkoperator.k8s.io/v1beta2]}
+  if: ($nodes != 'none')
   locks: [spark]
   steps:
   - use: {template: "kerf:spark/driver-account.yaml"}
   - try:
+    - simulate: {name: missing-driver, becomes: Failed, exitCode: 2}
     - apply: {file: missing.yaml}
     - transition:
         resource: {apiVersion: sparkoperator.k8s.io/v1beta2, kind: SparkApplication, metadata: {name: missing}}

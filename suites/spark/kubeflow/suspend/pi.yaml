@@ -4,8 +4,8 @@ metadata: {name: pi}
 spec:
   type: Python
   mode: cluster
-  image: ($values.spark.image || 'apache/spark:4.1.1')
-  sparkVersion: 4.1.1
+  image: ($values.spark.image || 'apache/spark:4.0.4')
+  sparkVersion: 4.0.4
   mainApplicationFile: local:///opt/spark/examples/src/main/python/pi.py
   driver: {coreRequest: 100m, memory: 512m, serviceAccount: spark}
   executor: {coreRequest: 100m, memory: 512m, instances: 1}
