@@ -1,7 +1,7 @@
 //! The node's process: it registers the Node, watches every Pod, and gives each a task that makes
 //! its moves.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::convert::Infallible;
 use std::io::{self, Write as _};
 use std::net::Ipv4Addr;
@@ -20,8 +20,9 @@ use crate::cluster::{ApiError, Cluster, PatchKind, Resource, Target, Write};
 use crate::object::{KubeObject, SIMULATED_NODE};
 use crate::source::Diagnostic;
 use crate::value::{Value, value};
-use crate::watch::{StateWatch, Update};
+use crate::watch::{View, ViewChange};
 
+const FOR_EVER: Duration = Duration::from_secs(365 * 24 * 3600);
 const REQUEST: Duration = Duration::from_secs(60);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(250);
 /// How many addresses after the node's own go to Pods. They all lie in 198.18.0.0/15.
@@ -38,7 +39,7 @@ pub async fn serve(cluster: Arc<Cluster>) -> Result<Infallible, Diagnostic> {
     let mut pods = Pods {
         cluster,
         book: book.clone(),
-        by_uid: HashMap::new(),
+        tasks: HashMap::new(),
         addresses_given: 0,
     };
     tokio::select! {
@@ -92,11 +93,15 @@ pub fn is_registered(node: &Value) -> bool {
     node["metadata"]["annotations"].get(ANNOTATION).is_some()
 }
 
+fn target_of(pod: &Value) -> Target {
+    Target::of(Resource::core("Pod"), pod)
+}
+
 struct Pods {
     cluster: Arc<Cluster>,
     book: Arc<RuleBook>,
-    /// Each Pod's latest version, for its task, which ends when the entry goes.
-    by_uid: HashMap<String, watch::Sender<Value>>,
+    /// By path, each Pod's latest version for its task, which ends when the entry goes.
+    tasks: HashMap<String, watch::Sender<Value>>,
     addresses_given: u32,
 }
 
@@ -104,38 +109,31 @@ impl Pods {
     async fn follow(&mut self) -> Infallible {
         loop {
             let all = Target::all(Resource::core("Pod"), None);
-            let renewal = Instant::now() + Duration::from_secs(3600);
-            let mut pods = StateWatch::new(&self.cluster, all, renewal);
-            while let Ok(Some(update)) = pods.next().await {
-                self.take(update);
+            let mut view = View::new(&self.cluster, all, Instant::now() + FOR_EVER);
+            while let Ok(Some(changes)) = view.next().await {
+                for change in changes {
+                    match change {
+                        ViewChange::Present(pod) => self.hand_over(pod),
+                        ViewChange::Deleted(pod) | ViewChange::Unselected(pod) => {
+                            self.tasks.remove(&target_of(&pod).path());
+                        }
+                    }
+                }
             }
+            self.tasks.clear();
             sleep(PAUSE_AFTER_ERROR).await;
         }
     }
 
-    fn take(&mut self, update: Update) {
-        match update {
-            Update::Snapshot(pods) => {
-                let standing: HashSet<&str> = pods.iter().map(KubeObject::uid).collect();
-                self.by_uid.retain(|uid, _| standing.contains(uid.as_str()));
-                for pod in pods {
-                    self.hand_over(pod);
-                }
-            }
-            Update::Changed(pod) => self.hand_over(pod),
-            Update::Gone(pod) => {
-                self.by_uid.remove(pod.uid());
-            }
-        }
-    }
-
     fn hand_over(&mut self, pod: Value) {
-        if let Some(versions) = self.by_uid.get(pod.uid()) {
+        let path = target_of(&pod).path();
+        let is_same_pod = |versions: &&watch::Sender<Value>| versions.borrow().uid() == pod.uid();
+        if let Some(versions) = self.tasks.get(&path).filter(is_same_pod) {
             versions.send_replace(pod);
             return;
         }
         let (sender, versions) = watch::channel(pod.clone());
-        self.by_uid.insert(pod.uid().to_owned(), sender);
+        self.tasks.insert(path, sender);
         self.addresses_given = self.addresses_given % POD_ADDRESSES + 1;
         let task = PodTask {
             cluster: self.cluster.clone(),
@@ -224,7 +222,7 @@ impl PodTask {
     /// Gives the Pod as stored, where the server answers with it.
     async fn make(&self, next: Move) -> Result<Option<Value>, ApiError> {
         let deadline = Instant::now() + REQUEST;
-        let target = Target::of(Resource::core("Pod"), &self.pod);
+        let target = target_of(&self.pod);
         match next {
             Move::Bind => {
                 self.cluster

@@ -18,7 +18,7 @@ use crate::cluster::{Age, ApiError, Cluster, Resource, Target, Write};
 use crate::object::KubeObject;
 use crate::sync::locked;
 use crate::value::Value;
-use crate::watch::{StateWatch, Update};
+use crate::watch::{View, ViewChange};
 
 /// By this time the controller is at work on the namespace, and kerf has nothing to add.
 const HAND_OVER: Duration = Duration::from_secs(6);
@@ -76,15 +76,14 @@ pub async fn stand_in_for_controller(cluster: Arc<Cluster>) {
     let following = async {
         loop {
             let renewal = Instant::now() + Duration::from_secs(3600);
-            let mut watch = StateWatch::new(&cluster, all_namespaces(), renewal);
-            while let Ok(Some(update)) = watch.next().await {
-                let seen = match update {
-                    Update::Snapshot(all) => all,
-                    Update::Changed(one) => vec![one],
-                    Update::Gone(_) => continue,
-                };
-                for namespace in seen.into_iter().filter(awaits_emptying) {
-                    let _ = namespaces.send(namespace);
+            let mut view = View::new(&cluster, all_namespaces(), renewal);
+            while let Ok(Some(changes)) = view.next().await {
+                for change in changes {
+                    if let ViewChange::Present(namespace) = change
+                        && awaits_emptying(&namespace)
+                    {
+                        let _ = namespaces.send(namespace);
+                    }
                 }
             }
             sleep(LONGEST_PAUSE).await;

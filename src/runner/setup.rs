@@ -8,7 +8,7 @@ use super::{Run, prepare, unwinding};
 use crate::clock::Moment;
 use crate::event::{Kept, Phase, TestId, TestInfo, TestResult};
 use crate::object::KubeObject;
-use crate::scope::Scope;
+use crate::scope::{DefaultCluster, Scope};
 use crate::source::Diagnostic;
 use crate::spec::{Action, Operation, TimeoutKind};
 use crate::walk::{Block, Performer};
@@ -160,7 +160,10 @@ impl SuiteFixture {
             }
         }
         self.runner.state.fates.withdraw().await;
-        run.namespaces.quick_removal.finish().await;
+        // A cluster that is about to be deleted is not worth a last look.
+        if !matches!(run.options.cluster, DefaultCluster::Disposable(_)) {
+            run.namespaces.quick_removal.finish().await;
+        }
         if !self.has_failed() {
             return None;
         }

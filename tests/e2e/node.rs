@@ -115,10 +115,7 @@ fn every_account_of_a_run_says_that_its_node_was_simulated() {
             r#"<property name="nodes" value="simulated"/>"#,
         ),
         ("summary.md", "on a simulated node"),
-        (
-            "kerf-evidence/notices-passes/index.html",
-            "on a simulated node",
-        ),
+        ("kerf-evidence/passes/index.html", "on a simulated node"),
     ] {
         assert!(scratch.read(file).contains(notice), "{file}");
     }

@@ -1,37 +1,34 @@
-//! The shipped suites that need no nodes, in their sound and faulty forms. `.ci/kind` runs the
-//! others.
+//! Apache's suite, against its recordings. `.ci/kind` and `.ci/operators` run the suites that need
+//! nodes.
 
-use crate::support::{Scratch, in_repository};
+use std::sync::Mutex;
 
-#[test]
-fn apaches_suite_passes_and_catches_a_workload_that_should_not_be() {
+use crate::support::{Outcome, Scratch, in_repository};
+
+/// One run at a time, since each installs the suite's definitions and plays the operator for them.
+fn run_apaches_suite(flags: &[&str]) -> Outcome {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock();
     let scratch = Scratch::new();
-    let run = |flags: &str| {
-        scratch
-            .kerf(["test", "--strict", "--parallel", "4"])
-            .args(flags.split(' '))
-            .arg(in_repository("suites/spark/apache"))
-            .on_cluster()
-            .run()
-    };
-    run("--cleanup-timeout 3m").passes().says("8 passed");
-    let faulty = run("--cleanup-timeout 3m --set fault=workload-without-queue --include-test-regex chainsaw/unqueued")
-        .fails()
-        .says("0 passed, 2 failed");
-    faulty
-        .says("Workload sparkapplication-pi matched what must never be there")
-        .says("Workload sparkcluster-qa matched");
+    scratch
+        .kerf("test --strict --parallel 4 --cleanup-timeout 3m".split(' '))
+        .args(flags)
+        .arg(in_repository("suites/spark/apache"))
+        .on_cluster()
+        .run()
 }
 
 #[test]
-fn the_quickstart_fails_as_its_comments_say() {
-    let scratch = Scratch::new();
-    let flags = "test --fast-namespace-deletion --only job --set suspend=false".split(' ');
-    scratch
-        .kerf(flags)
-        .arg(in_repository("suites/quickstart"))
-        .on_cluster()
-        .run()
+fn apaches_suite_passes() {
+    run_apaches_suite(&[]).passes().says("8 passed");
+}
+
+#[test]
+fn apaches_suite_catches_a_workload_that_should_not_be() {
+    let fault = "--set=fault=workload-without-queue";
+    run_apaches_suite(&[fault, "--include-test-regex=chainsaw/unqueued"])
         .fails()
-        .says("matched what must never be there");
+        .says("0 passed, 2 failed")
+        .says("Workload sparkapplication-pi matched what must never be there")
+        .says("Workload sparkcluster-qa matched");
 }

@@ -221,9 +221,17 @@ async fn listens(port: u16) {
     }
 }
 
+/// A request that gets a 500 is repeated with growing pauses until its deadline. Short deadlines
+/// keep those pauses short, and grow only for a server that is too slow to answer within them.
 async fn serves(api: &Cluster, path: &str) {
-    let deadline = Instant::now() + LONGEST_START;
-    while api.send(&Request::get(path), deadline).await.is_err() {
+    let mut allowed = 4 * POLL;
+    while let Err(error) = api
+        .send(&Request::get(path), Instant::now() + allowed)
+        .await
+    {
+        if error.code().is_none() {
+            allowed = (allowed + allowed / 4).min(LONGEST_START);
+        }
         sleep(POLL).await;
     }
 }

@@ -1,7 +1,7 @@
 //! `simulate`: tells the simulated node what is to become of Pods. Also what the operations that
 //! need a real container do on that node.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use tokio::time::timeout_at;
@@ -16,8 +16,7 @@ use crate::runner::requires;
 use crate::scope::Budget;
 use crate::source::Diagnostic;
 use crate::spec::{Becomes, Selector, Simulate, TimeoutKind, read_exit_code};
-use crate::value::Value;
-use crate::watch::{StateWatch, Update};
+use crate::watch::{View, ViewChange};
 use crate::yaml::Node;
 
 pub async fn run(op: &mut OperationRun<'_>, simulate: &Simulate) -> Checked {
@@ -124,60 +123,43 @@ async fn await_present_pods(
     if let Some(name) = listed.name.take() {
         listed.fields = Some(format!("metadata.name={name}"));
     }
-    let mut pods = StateWatch::new(cluster, listed, budget.deadline);
-    let mut underway: Option<HashMap<String, Value>> = None;
+    let mut view = View::new(cluster, listed, budget.deadline);
     let unreadable = |error| cannot(format!("read {target}"), &error, budget.limit);
-    while let Some(update) = pods.next().await.map_err(unreadable)? {
-        let by_uid = |pod: Value| (pod.uid().to_owned(), pod);
-        let mut awaited = match (underway.take(), update) {
-            (None, Update::Snapshot(all)) => all.into_iter().map(by_uid).collect(),
-            (awaited, update) => updated(awaited.unwrap_or_default(), update),
-        };
-        awaited.retain(|_, pod| match node::progress(pod, fate) {
-            Progress::Underway => true,
-            Progress::Settled => false,
-            Progress::TooLate(why) => {
+    let mut changes = view.next().await.map_err(unreadable)?;
+    let mut awaited: HashSet<String> = view.objects().map(|pod| pod.uid().to_owned()).collect();
+    while let Some(latest) = changes {
+        for change in latest {
+            let (pod, progress) = match change {
+                ViewChange::Present(pod) => {
+                    let progress = node::progress(&pod, fate);
+                    (pod, progress)
+                }
+                ViewChange::Deleted(pod) | ViewChange::Unselected(pod) => (pod, Progress::Settled),
+            };
+            let is_done = progress != Progress::Underway && awaited.remove(pod.uid());
+            if is_done && let Progress::TooLate(why) = progress {
                 let message = format!("{} does not become {}: {why}", pod.title(), fate.becomes);
-                let warning = Diagnostic::warning(message).at(&op.operation.span);
-                op.attempt
-                    .notice(&warning.help("to reach it, put `simulate` before what makes the Pod"));
-                false
+                let warning = Diagnostic::warning(message)
+                    .at(&op.operation.span)
+                    .help("to reach it, put `simulate` before what makes the Pod");
+                op.attempt.notice(&warning);
             }
-        });
-        if awaited.is_empty() {
+        }
+        // A Pod that another of its name has replaced is in no change.
+        if !view.objects().any(|pod| awaited.contains(pod.uid())) {
             return Ok(());
         }
-        underway = Some(awaited);
+        changes = view.next().await.map_err(unreadable)?;
     }
-    let stuck = underway.unwrap_or_default().into_values();
-    Err(Diagnostic::error(format!(
+    let stuck = view.objects().filter(|pod| awaited.contains(pod.uid()));
+    let message = format!(
         "{target} has not become {}{}",
         fate.becomes,
         budget.limit.after()
-    ))
-    .details(stuck.map(|pod| format!("{} is {}", pod.title(), pod["status"]["phase"].text())))
-    .detail(budget.limit.explain()))
-}
-
-/// The awaited Pods after an update. Those that were made since are not awaited.
-fn updated(mut awaited: HashMap<String, Value>, update: Update) -> HashMap<String, Value> {
-    match update {
-        Update::Snapshot(all) => {
-            let standing = all.into_iter().map(|pod| (pod.uid().to_owned(), pod));
-            return standing
-                .filter(|(uid, _)| awaited.contains_key(uid))
-                .collect();
-        }
-        Update::Changed(pod) => {
-            if let Some(known) = awaited.get_mut(pod.uid()) {
-                *known = pod;
-            }
-        }
-        Update::Gone(pod) => {
-            awaited.remove(pod.uid());
-        }
-    }
-    awaited
+    );
+    Err(Diagnostic::error(message)
+        .details(stuck.map(|pod| format!("{} is {}", pod.title(), pod["status"]["phase"].text())))
+        .detail(budget.limit.explain()))
 }
 
 /// Whether the operation's cluster has the simulated node, on which no container runs.

@@ -3,7 +3,7 @@ kind: Job
 metadata: {name: report}
 spec:
   suspend: ($values.suspend != `false`)
-  activeDeadlineSeconds: 2
+  activeDeadlineSeconds: 1
   template:
     spec:
       restartPolicy: Never

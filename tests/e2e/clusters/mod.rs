@@ -2,6 +2,7 @@
 
 mod kind;
 mod programs;
+mod tutorial;
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;

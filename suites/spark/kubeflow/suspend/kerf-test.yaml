@@ -17,9 +17,17 @@ spec:
     - patch:
         resource: {apiVersion: sparkoperator.k8s.io/v1beta2, kind: SparkApplication, metadata: {name: pi}, spec: {suspend: false}}
     - transition:
-        resource: &pi {apiVersion: sparkoperator.k8s.io/v1beta2, kind: SparkApplication, metadata: {name: pi}}
-        through: [RESUMING, SUBMITTED, RUNNING]
-        never: [PENDING_RERUN]
+        resource: {apiVersion: sparkoperator.k8s.io/v1beta2, kind: SparkApplication, metadata: {name: pi}}
+        through: [RESUMING]
+  - name: the-simulated-driver-ends
+    if: ($nodes == 'simulated')
+    try:
+    - assert:
         timeout: 10m
+        resource:
+          apiVersion: sparkoperator.k8s.io/v1beta2
+          kind: SparkApplication
+          metadata: {name: pi}
+          status: {applicationState: {state: RUNNING}}
     - simulate: {name: pi-driver, becomes: Succeeded}
-    - transition: {resource: *pi, through: [COMPLETED], never: [PENDING_RERUN], timeout: 10m}
+  - use: {template: "kerf:spark/kubeflow/completes.yaml"}
