@@ -21,47 +21,62 @@ pub fn draft(
     streams: &[Stream],
     lifecycles: &Lifecycles,
 ) -> Value {
-    let lives = Lives::of(streams);
-    let has_changed = |life: &&Life<'_>| {
-        !life.is_event()
-            && life
-                .versions
-                .iter()
-                .any(|version| version.change != Change::Listed)
-    };
-    let mut changed: Vec<&Life<'_>> = lives.iter().filter(has_changed).collect();
-    changed.sort_by_key(|life| {
-        life.versions
-            .iter()
-            .find(|it| it.change != Change::Listed)
-            .and_then(|it| it.object.revision())
-    });
-    let mut operations: Vec<Value> = Vec::new();
-    for life in &changed {
-        // Of objects that had one name in turn, a transition sees only the newest.
-        let is_replaced = |other: &&Life<'_>| {
-            other.last().title() == life.last().title()
-                && other.last().revision() > life.last().revision()
-        };
-        let check = transition(life, lifecycles)
-            .filter(|_| !changed.iter().any(is_replaced))
-            .or_else(|| existence(life));
-        operations.extend(check.filter(|check| !operations.contains(check)));
-    }
-    operations.truncate(MOST_CHECKS);
+    let mut operations = Vec::new();
     if let [program, args @ ..] = command {
+        // The arguments are already expanded, and must not be expanded again.
         let args: Vec<_> = args.iter().map(|arg| arg.replace('$', "$$")).collect();
-        operations.insert(
-            0,
-            value!({"command": {"entrypoint": program, "args": args, "timeout": "10m"}}),
-        );
+        operations
+            .push(value!({"command": {"entrypoint": program, "args": args, "timeout": "10m"}}));
     }
-    let steps =
-        Vec::from_iter((!operations.is_empty()).then(|| value!({"name": name, "try": operations})));
+    operations.extend(checks(&Lives::of(streams), lifecycles));
+    let mut steps = Vec::new();
+    if !operations.is_empty() {
+        steps.push(value!({"name": name, "try": operations}));
+    }
     value!({
-        "apiVersion": "chainsaw.kyverno.io/v1alpha1", "kind": "Test", "metadata": {"name": name},
+        "apiVersion": "chainsaw.kyverno.io/v1alpha1",
+        "kind": "Test",
+        "metadata": {"name": name},
         "spec": {"namespace": namespace, "timeouts": {"assert": "5m"}, "steps": steps},
     })
+}
+
+/// A check for each object that changed, in the order of their first changes.
+fn checks(lives: &Lives<'_>, lifecycles: &Lifecycles) -> Vec<Value> {
+    let mut changed: Vec<&Life<'_>> = lives
+        .iter()
+        .filter(|life| !life.is_event() && first_change(life).is_some())
+        .collect();
+    changed.sort_by_key(|life| first_change(life).and_then(KubeObject::revision));
+    let mut checks = Vec::new();
+    for life in &changed {
+        // Of objects that had one name in turn, a transition sees only the newest.
+        let is_replaced = changed.iter().any(|other| {
+            other.last().title() == life.last().title()
+                && other.last().revision() > life.last().revision()
+        });
+        let of_states = if is_replaced {
+            None
+        } else {
+            transition(life, lifecycles)
+        };
+        if let Some(check) = of_states.or_else(|| existence(life))
+            && !checks.contains(&check)
+        {
+            checks.push(check);
+        }
+    }
+    checks.truncate(MOST_CHECKS);
+    checks
+}
+
+fn first_change<'a>(life: &'a Life<'_>) -> Option<&'a Value> {
+    let mut versions = life.versions.iter();
+    Some(
+        &versions
+            .find(|version| version.change != Change::Listed)?
+            .object,
+    )
 }
 
 /// A name that Kubernetes made up will differ next time, and so will labels that hold a hash or a
@@ -104,33 +119,38 @@ fn transition(life: &Life<'_>, lifecycles: &Lifecycles) -> Option<Value> {
         }
     };
     let mut history = StateHistory::default();
-    life.versions
-        .iter()
-        .for_each(|version| history.add(version, &reader));
+    for version in &life.versions {
+        history.add(version, &reader);
+    }
     let through: Vec<&str> = history
         .visits
         .iter()
         .map(|step| step.state.as_str())
         .collect();
-    let check = value!({"transition": {"resource": identity(life), "through": through}});
-    (!through.is_empty()).then(|| {
-        state.into_iter().fold(check, |check, state| {
-            check.with(&["transition", "state"], state)
-        })
-    })
+    if through.is_empty() {
+        return None;
+    }
+    let mut check = value!({"resource": identity(life), "through": through});
+    if let Some(state) = state {
+        check = check.with(&["state"], state);
+    }
+    Some(value!({"transition": check}))
 }
 
 /// For an object with no state that nothing owns: that it came, and that it went.
 fn existence(life: &Life<'_>) -> Option<Value> {
-    let came = (life.versions.first()?.change == Change::Added)
-        .then(|| value!({"appears": identity(life)}));
-    let events: Vec<Value> = came
-        .into_iter()
-        .chain(
-            life.is_gone()
-                .then(|| value!({"disappears": identity(life)})),
-        )
-        .collect();
-    (!events.is_empty() && life.last().owner_uids().next().is_none())
-        .then(|| value!({"sequence": {"events": events}}))
+    if life.last().owner_uids().next().is_some() {
+        return None;
+    }
+    let mut events = Vec::new();
+    if life.versions.first()?.change == Change::Added {
+        events.push(value!({"appears": identity(life)}));
+    }
+    if life.is_gone() {
+        events.push(value!({"disappears": identity(life)}));
+    }
+    if events.is_empty() {
+        return None;
+    }
+    Some(value!({"sequence": {"events": events}}))
 }

@@ -34,19 +34,22 @@ const MOVES: [(&str, [&str; 2]); 22] = [
 /// `None` if it has that version already.
 pub fn renovate(configuration: &Value) -> Option<Value> {
     const NEWEST: &str = "chainsaw.kyverno.io/v1alpha2";
-    let spec = configuration["spec"]
-        .entries()
-        .filter(|(_, value)| !value.is_null())
-        .fold(value!({}), |spec, (key, value)| {
-            let path = MOVES
-                .iter()
-                .find(|(old, _)| *old == key)
-                .map_or(vec![key], |(_, path)| path.to_vec());
-            spec.with(&path, value.clone())
-        });
-    (configuration["apiVersion"].text() != NEWEST).then(|| {
+    if configuration["apiVersion"].text() == NEWEST {
+        return None;
+    }
+    let mut spec = value!({});
+    for (key, value) in configuration["spec"].entries() {
+        if value.is_null() {
+            continue;
+        }
+        spec = match MOVES.iter().find(|(old, _)| *old == key) {
+            Some((_, path)) => spec.with(path, value.clone()),
+            None => spec.with(&[key], value.clone()),
+        };
+    }
+    Some(
         configuration
             .with(&["apiVersion"], NEWEST)
-            .with(&["spec"], spec)
-    })
+            .with(&["spec"], spec),
+    )
 }

@@ -90,7 +90,11 @@ impl Timings {
                     self.add_titled(folder, &suite.name, suite.time)
                 }
                 Some(_) => {}
-                None => ran.for_each(|case| self.add_titled(&suite.name, &case.name, case.time)),
+                None => {
+                    for case in ran {
+                        self.add_titled(&suite.name, &case.name, case.time);
+                    }
+                }
             }
         }
     }
