@@ -3,7 +3,7 @@
 
 use tokio::time::Instant;
 
-use super::get::{existing, none_selected, presentable, table};
+use super::get::{existing, none_found, presentable, table};
 use super::op::{OperationRun, cannot};
 use super::{Checked, script};
 use crate::cluster::{Resource, Target};
@@ -36,7 +36,7 @@ pub async fn run(op: &mut OperationRun<'_>, describe: &Describe) -> Checked {
         .map(|object| presentable(op, object))
         .collect();
     if objects.is_empty() {
-        op.print(&none_selected(&cluster, &target).await);
+        op.print(&none_found(&cluster, &target).await);
         return Ok(());
     }
     let show_events = describe.show_events.unwrap_or(true);

@@ -99,17 +99,12 @@ pub fn formatted(
     }
 }
 
-/// As kubectl says it.
-pub fn none_found(target: &Target) -> String {
-    match &target.namespace {
+/// kubectl's words, and the labels of the objects that a selector has missed.
+pub async fn none_found(cluster: &Cluster, target: &Target) -> String {
+    let mut lines = vec![match &target.namespace {
         Some(namespace) => format!("No resources found in {namespace} namespace."),
         None => "No resources found".to_owned(),
-    }
-}
-
-/// The same, with the labels of the objects that a selector has missed.
-pub async fn none_selected(cluster: &Cluster, target: &Target) -> String {
-    let mut lines = vec![none_found(target)];
+    }];
     lines.extend(unselected::describe(cluster, target).await);
     lines.join("\n")
 }
@@ -136,7 +131,7 @@ pub async fn table(
         rows_of_names(&answer)
     };
     if let [_heading] = &rows[..] {
-        return Ok(none_selected(cluster, target).await);
+        return Ok(none_found(cluster, target).await);
     }
     Ok(aligned(&rows))
 }
