@@ -15,6 +15,8 @@ pub enum Cause {
     Types {
         expected: &'static str,
         found: &'static str,
+        /// Advice that fits better than the usual one for these types.
+        hint: Option<String>,
     },
     NotIterable {
         found: &'static str,
@@ -35,13 +37,17 @@ impl Fault<'_> {
             Cause::Expression(error) => {
                 return error.diagnostic("cannot evaluate the expression", self.span);
             }
-            Cause::Types { expected, found } => (
+            Cause::Types {
+                expected,
+                found,
+                ref hint,
+            } => (
                 format!(
                     "{place} is {}, which cannot be compared with {}",
                     with_article(found),
                     with_article(expected)
                 ),
-                advice(expected, found),
+                hint.as_deref().unwrap_or(advice(expected, found)),
             ),
             Cause::NotIterable { found } => (
                 format!(

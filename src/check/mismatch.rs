@@ -20,6 +20,8 @@ pub struct Mismatch {
     pub expected: Value,
     /// `None` where the field is absent.
     pub actual: Option<Value>,
+    /// How to write the tree so that it says what was most likely meant.
+    pub hint: Option<String>,
     pub(super) reason: Reason,
 }
 

@@ -2,10 +2,10 @@
 //! `docs/assertions.md` gives the rules.
 
 mod fault;
+mod hint;
 mod keys;
 mod matcher;
 mod mismatch;
-mod pairing;
 mod query;
 mod survey;
 mod syntax;

@@ -40,10 +40,12 @@ pub fn expressions(node: &Node, role: Role) -> Vec<Written<'_>> {
                 code,
             });
         }
-        found.extend(node.as_str().and_then(Code::of).map(|code| Written {
-            span: &node.span,
-            code,
-        }));
+        if let Some(code) = node.as_str().and_then(Code::of) {
+            found.push(Written {
+                span: &node.span,
+                code,
+            });
+        }
     });
     found
 }
@@ -52,11 +54,11 @@ pub fn expressions(node: &Node, role: Role) -> Vec<Written<'_>> {
 pub fn plain_texts(node: &Node) -> Vec<(&str, &Span)> {
     let mut found = Vec::new();
     visit(node, &mut |_, node| {
-        found.extend(
-            node.as_str()
-                .filter(|text| Code::of(text).is_none())
-                .map(|text| (text, &node.span)),
-        )
+        if let Some(text) = node.as_str()
+            && Code::of(text).is_none()
+        {
+            found.push((text, &node.span));
+        }
     });
     found
 }
@@ -65,10 +67,11 @@ pub fn plain_texts(node: &Node) -> Vec<(&str, &Span)> {
 pub fn additions(node: &Node) -> Vec<Span> {
     let mut found = Vec::new();
     visit(node, &mut |key, _| {
-        found.extend(
-            key.filter(|key| Spelling::of_key(&key.name).spread == Spread::AnyOrder)
-                .map(|k| k.span.clone()),
-        );
+        if let Some(key) = key
+            && Spelling::of_key(&key.name).spread == Spread::AnyOrder
+        {
+            found.push(key.span.clone());
+        }
     });
     found
 }

@@ -235,3 +235,56 @@ fn texts_that_look_alike_are_told_apart_by_their_code_points() {
             .ends_with("(U+0020 against U+00A0)")
     );
 }
+
+/// The advice on the first mismatch or on the error, if there is any.
+fn advice(tree: &str, actual: &str) -> Option<String> {
+    let tree = Tree::compile(&node(tree), Language::JmesPath).unwrap();
+    match tree.check(&node(actual).to_value(), &bindings()) {
+        Ok(checked) => checked.mismatches[0].hint.clone(),
+        Err(problem) => problem.help.clone(),
+    }
+}
+
+#[test]
+fn a_tree_that_is_written_amiss_gets_advice() {
+    for (tree, actual, part) in [
+        ("(a[?b])[0]: 1", "{a: []}", "`((a[?b])[0])`"),
+        ("a[0]: 1", "{a: [1]}", "`(a[0])`"),
+        ("length(a): 1", "{a: [1]}", "`(length(a))`"),
+        ("a.b: 1", "{a: {b: 1}}", "`(a.b)`"),
+        ("~(a): 1", "{a: [1]}", "`~.(a)`"),
+        (r#""(a\n|| b)": 1"#, "{a: 1}", "on one line"),
+        ("memory: 2048Mi", "memory: 2Gi", "same amount"),
+        ("cpu: 0.5", "cpu: 500m", "same amount"),
+        ("limits: {cpu: '1.0'}", "limits: {cpu: '1'}", "same amount"),
+        ("every: 90s", "every: 1m30s", "same duration"),
+        ("a: (upper(word))", "a: A", "'word'"),
+        ("a: (upper(name))", "a: A", "`$name`"),
+    ] {
+        let advice = advice(tree, actual).expect(tree);
+        assert!(advice.contains(part), "{tree}: {advice}");
+    }
+}
+
+#[test]
+fn the_advice_on_an_omitted_zero_gives_a_tree_that_matches() {
+    for tree in ["a: 0", "a: false", "a: ''", "a: []", "a-b: 0", "(a.b): 0"] {
+        let advice = advice(tree, "{}").expect(tree);
+        let (_, mended) = advice.split_once("write ").unwrap();
+        assert_eq!(verdict(&node(mended), &value!({})), Some(true), "{mended}");
+    }
+}
+
+#[test]
+fn a_true_difference_gets_no_advice() {
+    for (tree, actual) in [
+        ("a: 1", "{}"),
+        ("a: 0", "a: 1"),
+        ("app.kubernetes.io/name: web", "{tier: web}"),
+        ("memory: 2G", "memory: 2Gi"),
+        ("version: '1.10'", "version: '1.1'"),
+        ("(max(a)): 0", "a: []"),
+    ] {
+        assert_eq!(advice(tree, actual), None, "{tree}");
+    }
+}

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Mismatch;
-use super::matcher::Walk;
+use super::matcher::Matcher;
 use super::syntax::{Body, Spelling, Spread};
 use crate::expr::{Bindings, Expression, Language};
 use crate::source::{Diagnostic, Span};
@@ -97,9 +97,9 @@ impl Tree {
     /// An error is neither a match nor a mismatch: an expression failed, or two values cannot be
     /// compared.
     pub fn check(&self, actual: &Value, bindings: &Bindings) -> Result<Checked, Diagnostic> {
-        Walk::explaining()
+        Matcher::explaining()
             .run(&self.root, actual, bindings)
-            .map(Walk::into_checked)
+            .map(Matcher::into_checked)
     }
 
     /// The verdict of [`Self::check`], errors included, without the cost of explaining it.
@@ -107,9 +107,9 @@ impl Tree {
     /// It goes on past a mismatch, or the order of the keys would decide whether `error` and
     /// `never` see an error.
     pub fn matches(&self, actual: &Value, bindings: &Bindings) -> Result<bool, Diagnostic> {
-        Walk::quiet()
+        Matcher::quiet()
             .run(&self.root, actual, bindings)
-            .map(|walk| walk.is_match())
+            .map(|matcher| matcher.is_match())
     }
 
     /// Whether it reads the clock or the cluster, so that its verdict can change while the value
@@ -206,23 +206,17 @@ impl Compiler {
     }
 
     fn text(&mut self, text: &str, span: &Span) -> Result<Shape, Diagnostic> {
-        match Spelling::of_value(text) {
-            Spelling {
-                spread: Spread::Each(_),
-                ..
-            } => Err(misplaced("start with `~.`", span)),
-            Spelling {
-                binding: Some(_), ..
-            } => Err(misplaced("end in `->name`", span)),
-            Spelling {
-                body: Body::Literal(text),
-                ..
-            } => Ok(Shape::Literal(text.into())),
-            Spelling {
-                body: Body::Expression(code),
-                ..
-            } => Ok(Shape::Computed(self.keep(code.parse(self.language, span)?))),
+        let spelling = Spelling::of_value(text);
+        if matches!(spelling.spread, Spread::Each(_)) {
+            return Err(misplaced("start with `~.`", span));
         }
+        if spelling.binding.is_some() {
+            return Err(misplaced("end in `->name`", span));
+        }
+        Ok(match spelling.body {
+            Body::Literal(text) => Shape::Literal(text.into()),
+            Body::Expression(code) => Shape::Computed(self.keep(code.parse(self.language, span)?)),
+        })
     }
 
     fn field(&mut self, key: &Key, value: &Node) -> Result<Field, Diagnostic> {

@@ -20,6 +20,7 @@ pub use bindings::{Bindings, ClusterReader, ReadError};
 use cache::Cache;
 pub use error::ExprError;
 pub use jsonpath::JsonPath;
+pub use quantity::Quantity;
 
 use crate::value::Value;
 

@@ -42,6 +42,7 @@ pub fn mismatched(headline: &str, mismatches: &[Mismatch], is_secret: bool) -> D
         )
         .details(and_more(more));
     failure.is_about_spec = mismatches.iter().all(is_in_spec);
+    failure.help = mismatches.iter().find_map(|mismatch| mismatch.hint.clone());
     if is_secret {
         failure.without_source()
     } else {

@@ -102,6 +102,12 @@ impl WatchedTree {
             };
             lines.push(format!("  {line}"));
         }
+        if let Some(hint) = mismatches
+            .iter()
+            .find_map(|mismatch| mismatch.hint.as_ref())
+        {
+            lines.push(format!("  {hint}"));
+        }
         lines
     }
 }

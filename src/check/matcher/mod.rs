@@ -1,10 +1,13 @@
 //! Walks a compiled tree and a value side by side.
 
+mod any_order;
+mod pairing;
+
 use std::mem::discriminant;
 
 use super::fault::{Cause, Fault};
+use super::hint;
 use super::mismatch::{Mismatch, Path, Reason};
-use super::pairing::assign;
 use super::tree::{Checked, Field, Mode, Pattern, Selector, Shape};
 use crate::expr::{Bindings, Expression};
 use crate::source::{Diagnostic, Span};
@@ -16,7 +19,7 @@ pub(super) const MAX_COMPARISONS: usize = 5_000_000;
 pub(super) const MAX_MISMATCHES: usize = 1000;
 
 #[derive(Default)]
-pub(super) struct Walk<'t> {
+pub(super) struct Matcher<'t> {
     explains: bool,
     comparisons: usize,
     differs: bool,
@@ -27,14 +30,7 @@ pub(super) struct Walk<'t> {
     loops: Vec<(&'t Field, bool)>,
 }
 
-/// An element of a `+.` list: written in the tree, or part of an expression's result.
-#[derive(Clone, Copy)]
-enum Wanted<'t, 'v> {
-    Written(&'t Pattern),
-    Computed(&'v Value, &'t Span),
-}
-
-impl<'t> Walk<'t> {
+impl<'t> Matcher<'t> {
     pub fn quiet() -> Self {
         Self::default()
     }
@@ -130,9 +126,11 @@ impl<'t> Walk<'t> {
             (Shape::Map(fields), Value::Null) if fields.is_empty() => {
                 self.differ(Reason::Differs, written, Some(actual), span, path);
             }
-            (Shape::Map(fields), _) => fields
-                .iter()
-                .for_each(|field| self.field(field, actual, bindings, path)),
+            (Shape::Map(fields), _) => {
+                for field in fields {
+                    self.field(field, actual, bindings, path);
+                }
+            }
         }
     }
 
@@ -172,7 +170,14 @@ impl<'t> Walk<'t> {
                     path,
                 );
             }
-            _ => self.clash(expected.type_name(), actual, span, path),
+            _ => {
+                let cause = Cause::Types {
+                    expected: expected.type_name(),
+                    found: actual.type_name(),
+                    hint: hint::for_respelling(path, expected, actual),
+                };
+                self.fail(cause, span, path);
+            }
         }
     }
 
@@ -181,15 +186,16 @@ impl<'t> Walk<'t> {
         match (&field.selector, parent) {
             (Selector::Name(name), Value::Map(_) | Value::Null) => {
                 let path = Path::Field(outer, name);
-                match parent.get(name) {
-                    Some(selected) => self.selected(field, selected, bindings, &path),
-                    None => self.differ(
-                        Reason::Differs,
-                        || field.pattern.written.to_value(),
-                        None,
-                        span,
-                        &path,
-                    ),
+                if let Some(selected) = parent.get(name) {
+                    self.selected(field, selected, bindings, &path);
+                    return;
+                }
+                let expected = || field.pattern.written.to_value();
+                // KUTTL's trees have no expressions to advise.
+                if let Some(mismatch) = self.record(Reason::Differs, expected, None, span, &path)
+                    && !field.pattern.is_literal
+                {
+                    mismatch.hint = hint::for_absent_field(name, parent, &mismatch.expected);
                 }
             }
             (Selector::Name(_), _) => self.clash("object", parent, span, outer),
@@ -221,45 +227,34 @@ impl<'t> Walk<'t> {
         }
     }
 
+    /// A `~` key: every element of a list, or every value of a map, must match.
     fn each(
         &mut self,
         field: &'t Field,
-        name: Option<&str>,
+        index_name: Option<&str>,
         all: &Value,
         bindings: &Bindings,
         path: &Path<'_>,
     ) {
-        let count = match all {
-            Value::List(items) => items.len(),
-            Value::Map(map) => map.len(),
+        let is_empty = match all {
+            Value::List(items) => items.is_empty(),
+            Value::Map(map) => map.is_empty(),
             _ => {
-                return self.fail(
-                    Cause::NotIterable {
-                        found: all.type_name(),
-                    },
-                    &field.key.span,
-                    path,
-                );
+                let found = all.type_name();
+                self.fail(Cause::NotIterable { found }, &field.key.span, path);
+                return;
             }
         };
-        self.note_loop(field, count > 0);
+        self.note_loop(field, !is_empty);
         for (index, item) in all.items().iter().enumerate() {
-            let extended = name.map(|name| bindings.with(name, index.into()));
-            self.pattern(
-                &field.pattern,
-                item,
-                extended.as_ref().unwrap_or(bindings),
-                &Path::Index(path, index),
-            );
+            let extended = index_name.map(|name| bindings.with(name, index.into()));
+            let bindings = extended.as_ref().unwrap_or(bindings);
+            self.pattern(&field.pattern, item, bindings, &Path::Index(path, index));
         }
         for (key, item) in all.entries() {
-            let extended = name.map(|name| bindings.with(name, key.into()));
-            self.pattern(
-                &field.pattern,
-                item,
-                extended.as_ref().unwrap_or(bindings),
-                &Path::Field(path, key),
-            );
+            let extended = index_name.map(|name| bindings.with(name, key.into()));
+            let bindings = extended.as_ref().unwrap_or(bindings);
+            self.pattern(&field.pattern, item, bindings, &Path::Field(path, key));
         }
     }
 
@@ -277,141 +272,6 @@ impl<'t> Walk<'t> {
         }
     }
 
-    fn any_order(
-        &mut self,
-        field: &'t Field,
-        actual: &Value,
-        bindings: &Bindings,
-        path: &Path<'_>,
-    ) {
-        let span = &field.pattern.written.span;
-        match (&field.pattern.shape, actual) {
-            (Shape::List(patterns), Value::List(_)) => {
-                self.pair(
-                    &patterns.iter().map(Wanted::Written).collect::<Vec<_>>(),
-                    actual,
-                    bindings,
-                    path,
-                );
-            }
-            (Shape::Computed(expression), Value::List(_)) => {
-                match self.evaluate(expression, actual, bindings, span, path) {
-                    Some(Value::List(values)) => {
-                        let wanted: Vec<_> = values
-                            .iter()
-                            .map(|value| Wanted::Computed(value, span))
-                            .collect();
-                        self.pair(&wanted, actual, bindings, path);
-                    }
-                    Some(other) => self.fail(
-                        Cause::NotElements {
-                            found: other.type_name(),
-                        },
-                        span,
-                        path,
-                    ),
-                    None => {}
-                }
-            }
-            (_, Value::Null) => self.differ(
-                Reason::Differs,
-                || field.pattern.written.to_value(),
-                Some(actual),
-                span,
-                path,
-            ),
-            _ => self.clash("array", actual, &field.key.span, path),
-        }
-    }
-
-    /// Most pairs are not meant for each other, so a pair's error counts only where the verdict
-    /// hangs on that pair.
-    fn pair(
-        &mut self,
-        wanted: &[Wanted<'t, '_>],
-        actual: &Value,
-        bindings: &Bindings,
-        path: &Path<'_>,
-    ) {
-        let items = actual.items();
-        let mut sure = vec![Vec::new(); wanted.len()];
-        let mut possible = sure.clone();
-        for (row, wanted) in wanted.iter().enumerate() {
-            for (column, item) in items.iter().enumerate() {
-                let mut trial = Self {
-                    comparisons: self.comparisons,
-                    ..Self::quiet()
-                };
-                trial.element(*wanted, item, bindings, &Path::Root);
-                self.comparisons = trial.comparisons;
-                if self.is_spent() {
-                    return;
-                }
-                if trial.is_match() {
-                    possible[row].push(column);
-                    sure[row].extend(trial.fault.is_none().then_some(column));
-                }
-            }
-        }
-        let mut assigned = assign(&sure, items.len());
-        if assigned.contains(&None) {
-            assigned = assign(&possible, items.len());
-        }
-        let is_complete = !assigned.contains(&None);
-        for (row, column) in assigned.into_iter().enumerate() {
-            match column {
-                // A second look raises the pair's error, or finds the `~` keys in it that met
-                // nothing.
-                Some(column) if is_complete && (self.explains || !sure[row].contains(&column)) => {
-                    self.second_look(
-                        wanted[row],
-                        &items[column],
-                        bindings,
-                        &Path::Index(path, column),
-                    );
-                }
-                Some(_) => {}
-                None => {
-                    let reason = if possible[row].is_empty() {
-                        Reason::Lacking
-                    } else {
-                        Reason::Taken
-                    };
-                    let expected = || wanted[row].shown();
-                    let span = wanted[row].span();
-                    self.differ(reason, expected, Some(actual), span, path);
-                }
-            }
-        }
-    }
-
-    /// Does not count towards the limit, so that explaining a verdict cannot change it.
-    fn second_look(
-        &mut self,
-        wanted: Wanted<'t, '_>,
-        item: &Value,
-        bindings: &Bindings,
-        path: &Path<'_>,
-    ) {
-        let comparisons = std::mem::take(&mut self.comparisons);
-        self.element(wanted, item, bindings, path);
-        self.comparisons = comparisons;
-    }
-
-    fn element(
-        &mut self,
-        wanted: Wanted<'t, '_>,
-        item: &Value,
-        bindings: &Bindings,
-        path: &Path<'_>,
-    ) {
-        match wanted {
-            Wanted::Written(pattern) => self.pattern(pattern, item, bindings, path),
-            Wanted::Computed(value, span) if self.spend() => self.value(value, item, span, path),
-            Wanted::Computed(..) => {}
-        }
-    }
-
     fn evaluate(
         &mut self,
         expression: &Expression,
@@ -420,10 +280,13 @@ impl<'t> Walk<'t> {
         span: &'t Span,
         path: &Path<'_>,
     ) -> Option<Value> {
-        expression
-            .evaluate(current, bindings)
-            .map_err(|error| self.fail(Cause::Expression(error), span, path))
-            .ok()
+        match expression.evaluate(current, bindings) {
+            Ok(value) => Some(value),
+            Err(error) => {
+                self.fail(Cause::Expression(error), span, path);
+                None
+            }
+        }
     }
 
     fn differ(
@@ -434,30 +297,45 @@ impl<'t> Walk<'t> {
         span: &Span,
         path: &Path<'_>,
     ) {
-        self.differs = true;
-        if self.explains && self.mismatches.len() < MAX_MISMATCHES {
-            let path = path.to_string();
-            let span = span.clone();
-            let actual = actual.cloned();
-            self.mismatches.push(Mismatch {
-                path,
-                span,
-                expected: expected(),
-                actual,
-                reason,
-            });
+        if let Some(mismatch) = self.record(reason, expected, actual, span, path)
+            && let Some(actual) = actual
+        {
+            mismatch.hint = hint::for_difference(path, &mismatch.expected, actual);
         }
     }
 
+    /// Notes that the value differs, and gives the mismatch if one is kept.
+    fn record(
+        &mut self,
+        reason: Reason,
+        expected: impl FnOnce() -> Value,
+        actual: Option<&Value>,
+        span: &Span,
+        path: &Path<'_>,
+    ) -> Option<&mut Mismatch> {
+        self.differs = true;
+        if !self.explains || self.mismatches.len() >= MAX_MISMATCHES {
+            return None;
+        }
+        self.mismatches.push(Mismatch {
+            path: path.to_string(),
+            span: span.clone(),
+            expected: expected(),
+            actual: actual.cloned(),
+            hint: None,
+            reason,
+        });
+        self.mismatches.last_mut()
+    }
+
+    /// The two sides have types that cannot be compared.
     fn clash(&mut self, expected: &'static str, actual: &Value, span: &'t Span, path: &Path<'_>) {
-        self.fail(
-            Cause::Types {
-                expected,
-                found: actual.type_name(),
-            },
-            span,
-            path,
-        );
+        let cause = Cause::Types {
+            expected,
+            found: actual.type_name(),
+            hint: None,
+        };
+        self.fail(cause, span, path);
     }
 
     fn fail(&mut self, cause: Cause, span: &'t Span, path: &Path<'_>) {
@@ -477,21 +355,5 @@ fn are_comparable(expected: &Value, actual: &Value) -> bool {
         (Value::Null, _) | (_, Value::Null) => true,
         (Value::Int(_) | Value::Float(_), Value::Int(_) | Value::Float(_)) => true,
         _ => discriminant(expected) == discriminant(actual),
-    }
-}
-
-impl<'t> Wanted<'t, '_> {
-    fn span(self) -> &'t Span {
-        match self {
-            Self::Written(pattern) => &pattern.written.span,
-            Self::Computed(_, span) => span,
-        }
-    }
-
-    fn shown(self) -> Value {
-        match self {
-            Self::Written(pattern) => pattern.written.to_value(),
-            Self::Computed(value, _) => value.clone(),
-        }
     }
 }
