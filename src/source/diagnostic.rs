@@ -6,7 +6,7 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use serde::{Deserialize, Serialize};
 
-use super::{Span, printable};
+use super::{Span, false_space, printable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -46,6 +46,12 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
+    /// Nobody can see such a character, so a problem on its line would make no sense without this.
+    fn note_on_false_space(&self) -> Option<String> {
+        let found = self.text.chars().find_map(false_space)?;
+        Some(format!("this line has {found}, which is not a plain space"))
+    }
+
     /// Masking can shorten the text, and the mark may then lie outside it.
     fn can_be_shown(&self) -> bool {
         !self.text.is_empty() && self.text.get(self.marked.clone()).is_some()
@@ -209,8 +215,12 @@ impl Diagnostic {
             Renderer::plain()
         };
         let mut rendered = renderer.render(&[group]);
-        let help = self.help.iter().map(|help| format!("help: {help}"));
-        for paragraph in self.details.iter().cloned().chain(help) {
+        let mut paragraphs = self.details.clone();
+        paragraphs.extend(self.excerpt.as_ref().and_then(Excerpt::note_on_false_space));
+        if let Some(help) = &self.help {
+            paragraphs.push(format!("help: {help}"));
+        }
+        for paragraph in paragraphs {
             for line in printable(&paragraph).lines() {
                 rendered.push_str("\n   ");
                 rendered.push_str(line);

@@ -1,6 +1,7 @@
 //! Places in the user's files, and the one form in which kerf tells of a problem.
 
 mod diagnostic;
+mod lookalike;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 pub use diagnostic::{Culprit, Diagnostic, Excerpt, FailureKind, Severity};
+pub use lookalike::false_space;
 
 /// A file's text, under the path by which the user would open it.
 #[derive(Debug)]

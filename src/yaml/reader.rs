@@ -212,6 +212,7 @@ impl Reader {
 }
 
 fn as_key(node: Node) -> Result<Key, Diagnostic> {
+    syntax::refuse_false_indentation(&node.span)?;
     let (found, help) = match &node.kind {
         NodeKind::Scalar(value) => match scalar::key_name(value) {
             Some(name) => {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use granit_parser::{ErrorKind, ScanError};
 
 use super::limits;
-use crate::source::{Diagnostic, Source, Span};
+use crate::source::{Diagnostic, Source, Span, false_space};
 
 /// Kubernetes refuses these too. They mostly mean a binary file, or UTF-16 with no byte order mark.
 pub fn refuse_control_characters(source: &Arc<Source>) -> Result<(), Diagnostic> {
@@ -27,9 +27,50 @@ pub fn explain(error: &ScanError, source: &Arc<Source>) -> Diagnostic {
     if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
         return limits::too_deep().at(&span);
     }
-    Diagnostic::error(format!("invalid YAML: {}", error.info()))
-        .at(&span)
-        .help(advice(error.kind(), &source.text))
+    let problem = Diagnostic::error(format!("invalid YAML: {}", error.info()));
+    match last_false_space(source, offset) {
+        Some(cause) => problem.at(&cause).help(RETYPE),
+        None => problem.at(&span).help(advice(error.kind(), &source.text)),
+    }
+}
+
+const RETYPE: &str = "replace it with a plain space, and look for more in this file";
+
+/// Such a key comes from indentation that was pasted. It would be valid YAML, and a tree that has
+/// it would match nothing, so that an `error` or a `never` would pass.
+pub fn refuse_false_indentation(key: &Span) -> Result<(), Diagnostic> {
+    let after_dash = key.text().strip_prefix('-').unwrap_or(key.text());
+    let Some(found) = after_dash.chars().next().and_then(false_space) else {
+        return Ok(());
+    };
+    let problem = Diagnostic::error(format!("invalid YAML: a key is indented with {found}"));
+    Err(problem.at(key).help(RETYPE))
+}
+
+/// The last false space that stands where YAML needs a true one, up to the end of the line of
+/// `offset`. The parser often stumbles only on a later line.
+fn last_false_space(source: &Arc<Source>, offset: usize) -> Option<Span> {
+    let text = &source.text;
+    let offset = text.floor_char_boundary(offset);
+    let end = text[offset..]
+        .find('\n')
+        .map_or(text.len(), |newline| offset + newline);
+    // One that is further back has been read as part of some text, and is not the cause.
+    let start = text[..end]
+        .rmatch_indices('\n')
+        .nth(2)
+        .map_or(0, |(newline, _)| newline);
+    for (index, character) in text[start..end].char_indices().rev() {
+        if false_space(character).is_none() {
+            continue;
+        }
+        let position = start + index;
+        let before = text[..position].rsplit('\n').next().unwrap_or_default();
+        if before.ends_with(':') || before.chars().all(|earlier| " -".contains(earlier)) {
+            return Some(Span::new(source, position..position + character.len_utf8()));
+        }
+    }
+    None
 }
 
 fn advice(kind: &ErrorKind, text: &str) -> &'static str {
