@@ -156,10 +156,10 @@ impl Replay<'_> {
         let timeout = scope.limit(TimeoutKind::Exec, wait.common.timeout).duration;
         let stretch = stretch.at_most(timeout);
         let (selection, selector) = selected_by(wait, scope)?;
-        let mut check = WaitCheck::compile(
-            &wait.goal.what,
-            &scope.eval_env(self.evidence.about.attempt.started),
-        )?;
+        let mut check = WaitCheck::compile(&wait.goal.what, &|node| scope.argument(node))?;
+        if check.is_for_deletion() {
+            scope.refuse_unset_variables(&wait.selection)?;
+        }
         let entries = self.entries(&selection, scope)?;
         let (reached, later) = split_at_end(&entries, &selection, stretch)?;
         for entry in reached {
@@ -243,11 +243,11 @@ fn selected_by(wait: &Wait, scope: &Scope) -> Result<(Selection, Selector), Diag
     let selection = Selection {
         api_version: scope.text(&wait.object_type.api_version)?,
         kind: scope.text(&wait.object_type.kind)?,
-        namespace: scope.optional(wait.selection.namespace.as_ref())?,
-        name: scope.optional(wait.selection.name.as_ref())?,
+        namespace: scope.optional_argument(wait.selection.namespace.as_ref())?,
+        name: scope.optional_argument(wait.selection.name.as_ref())?,
         labels: BTreeMap::new(),
     };
-    let selector = match scope.optional(wait.selection.selector.as_ref())? {
+    let selector = match scope.optional_argument(wait.selection.selector.as_ref())? {
         Some(written) => Selector::parse(&written)?,
         None => Selector::default(),
     };

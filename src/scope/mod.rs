@@ -3,6 +3,7 @@
 mod clusters;
 mod limit;
 mod reader;
+mod variables;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -26,6 +27,7 @@ pub use clusters::{Clusters, DefaultCluster, Pool, connect};
 pub use limit::{Budget, Limit, Patience};
 use reader::bind_chosen;
 pub use reader::{set_read_deadline, with_read_limits};
+pub use variables::expand_variables;
 
 #[derive(Clone)]
 pub struct Scope {

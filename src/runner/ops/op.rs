@@ -212,17 +212,15 @@ impl OperationRun<'_> {
     pub fn select(&self, kind: Target, selection: &Selection) -> Result<Target, Diagnostic> {
         let namespace = self
             .scope
-            .optional(selection.namespace.as_ref())?
+            .optional_argument(selection.namespace.as_ref())?
             .unwrap_or_else(|| self.scope.namespace.to_string());
         let all = Target::all(
             kind.resource,
             Some(namespace.as_str()).filter(|namespace| *namespace != "*"),
         );
-        let [name, labels] =
-            [&selection.name, &selection.selector].map(|node| self.scope.optional(node.as_ref()));
         let target = Target {
-            name: name?,
-            labels: labels?,
+            name: self.scope.optional_argument(selection.name.as_ref())?,
+            labels: self.scope.optional_argument(selection.selector.as_ref())?,
             ..all
         };
         if target.name.is_some() && target.resource.namespaced && target.namespace.is_none() {

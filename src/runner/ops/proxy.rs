@@ -26,10 +26,13 @@ pub async fn run(op: &mut OperationRun<'_>, proxy: &Proxy) -> Checked {
     let Budget { limit, deadline } = op.begin_asking(&target.to_string(), TimeoutKind::Exec);
     let port = op
         .scope
-        .optional(proxy.port.as_ref())?
+        .optional_argument(proxy.port.as_ref())?
         .map(|port| format!(":{}", crate::cluster::encode(&port)))
         .unwrap_or_default();
-    let path = op.scope.optional(proxy.path.as_ref())?.unwrap_or_default();
+    let path = op
+        .scope
+        .optional_argument(proxy.path.as_ref())?
+        .unwrap_or_default();
     let request = Request::get(format!(
         "{}{port}/proxy/{}",
         target.path(),

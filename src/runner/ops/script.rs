@@ -12,7 +12,7 @@ use super::{Checked, expect, interrupted};
 use crate::clock::brief;
 use crate::cluster::{Resource, Target};
 use crate::process::{self, Ending, Launch};
-use crate::scope::{Budget, DefaultCluster, Limit};
+use crate::scope::{Budget, DefaultCluster, Limit, expand_variables};
 use crate::source::{Diagnostic, shorten};
 use crate::spec::kuttl::words;
 use crate::spec::{Action, Binding, Command, Process, Script, TimeoutKind};
@@ -78,7 +78,7 @@ pub async fn command(op: &mut OperationRun<'_>, command: &Command) -> Checked {
     } else {
         (command.entrypoint.value.clone(), Vec::new())
     };
-    args.extend(command.args.iter().map(|arg| expand(arg, lookup)));
+    args.extend(command.args.iter().map(|arg| expand_variables(arg, lookup)));
     if command.namespaced && !words::name_a_namespace(&args) {
         args.push("--namespace".to_owned());
         args.push(lookup("NAMESPACE").unwrap_or_default());
@@ -91,33 +91,6 @@ pub async fn command(op: &mut OperationRun<'_>, command: &Command) -> Checked {
         .collect::<Vec<_>>()
         .join(" ");
     run(op, &command.process, &program, args, env, &shown).await
-}
-
-/// Replaces `$NAME` and `${NAME}`. `$$` is a dollar, and a name that is not set stays as `$NAME`.
-fn expand(text: &str, lookup: impl Fn(&str) -> Option<String>) -> String {
-    let mut expanded = String::new();
-    let mut rest = text;
-    while let Some((before, after)) = rest.split_once('$') {
-        expanded.push_str(before);
-        if let Some(tail) = after.strip_prefix('$') {
-            expanded.push('$');
-            rest = tail;
-            continue;
-        }
-        let braced = after
-            .strip_prefix('{')
-            .and_then(|inside| inside.split_once('}'));
-        let (name, tail) = braced.unwrap_or_else(|| {
-            let end = after.find(|it: char| !it.is_ascii_alphanumeric() && it != '_');
-            after.split_at(end.unwrap_or(after.len()))
-        });
-        match lookup(name) {
-            Some(value) => expanded.push_str(&value),
-            None => expanded.extend(["$", name]),
-        }
-        rest = tail;
-    }
-    expanded + rest
 }
 
 /// What every program gets: the cluster's tools, the namespace, and its own variables.
@@ -318,15 +291,4 @@ fn signal_name(number: i32) -> String {
             || format!("signal {number}"),
             |(_, name)| (*name).to_owned(),
         )
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_known_names_are_expanded() {
-        let expand = |text| expand(text, |name| (name == "A").then(|| "1".to_owned()));
-        assert_eq!(expand("$A-${A}b $Ab ${B} $$A $ é$"), "1-1b $Ab $B $A $ é$");
-    }
 }

@@ -21,7 +21,10 @@ pub async fn run(op: &mut OperationRun<'_>, wait: &Wait) -> Checked {
             lookup.deadline,
         )
         .await?;
-    let mut check = WaitCheck::compile(&wait.goal.what, &op.eval_env())?;
+    let mut check = WaitCheck::compile(&wait.goal.what, &|node| op.scope.argument(node))?;
+    if check.is_for_deletion() {
+        op.scope.refuse_unset_variables(&wait.selection)?;
+    }
     let budget = op.begin(&target.to_string(), TimeoutKind::Exec);
     op.touch(&cluster, &target, Default::default());
     let unread = |error| cannot(format!("read {target}"), &error, budget.limit);

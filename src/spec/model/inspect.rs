@@ -67,7 +67,7 @@ record! {
         common: Common = only(READING),
     }
 
-    /// The fields of `podLogs`.
+    /// The fields of `podLogs`. Its `name` may also be a workload, such as `deployment/web`.
     pub struct PodLogs {
         selection: Selection = inline(),
         /// The container. The default is all of them.

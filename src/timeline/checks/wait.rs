@@ -6,8 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::presence::key;
-use super::target::EvalEnv;
-use crate::check;
+
 use crate::expr::JsonPath;
 use crate::object::KubeObject;
 use crate::source::Diagnostic;
@@ -17,6 +16,8 @@ use crate::yaml::Node;
 
 const SHOWN_OBJECTS: usize = 10;
 const QUOTES: [char; 2] = ['\'', '"'];
+
+type Render<'a> = &'a dyn Fn(&Node) -> Result<String, Diagnostic>;
 
 enum Goal {
     Deletion,
@@ -47,9 +48,10 @@ struct Awaited {
 }
 
 impl WaitCheck {
-    pub fn compile(goal: &WaitGoal, env: &EvalEnv) -> Result<Self, Diagnostic> {
+    /// `text` gives a field with its expressions and variables filled in.
+    pub fn compile(goal: &WaitGoal, text: Render<'_>) -> Result<Self, Diagnostic> {
         Ok(Self {
-            goal: Goal::compile(goal, env)?,
+            goal: Goal::compile(goal, text)?,
             awaited: BTreeMap::new(),
             has_read: false,
         })
@@ -59,7 +61,7 @@ impl WaitCheck {
         matches!(self.goal, Goal::Creation)
     }
 
-    fn is_for_deletion(&self) -> bool {
+    pub fn is_for_deletion(&self) -> bool {
         matches!(self.goal, Goal::Deletion)
     }
 
@@ -179,8 +181,7 @@ impl WaitCheck {
 }
 
 impl Goal {
-    fn compile(goal: &WaitGoal, env: &EvalEnv) -> Result<Self, Diagnostic> {
-        let text = |node: &Node| check::render_text(node, env.language, &env.bindings);
+    fn compile(goal: &WaitGoal, text: Render<'_>) -> Result<Self, Diagnostic> {
         Ok(match goal {
             WaitGoal::Deletion => Self::Deletion,
             WaitGoal::Creation => Self::Creation,
@@ -191,7 +192,7 @@ impl Goal {
                     None => (written.as_str(), None),
                 };
                 let status =
-                    expected_value(&condition.name, joined, condition.value.as_ref(), &text)?;
+                    expected_value(&condition.name, joined, condition.value.as_ref(), text)?;
                 Self::Condition {
                     name: name.to_owned(),
                     status: status.unwrap_or_else(|| "True".to_owned()),
@@ -200,7 +201,7 @@ impl Goal {
             WaitGoal::JsonPath(field) => {
                 let written = text(&field.path)?;
                 let (path, joined) = JsonPath::split_value(&written);
-                let value = expected_value(&field.path, joined, field.value.as_ref(), &text)?;
+                let value = expected_value(&field.path, joined, field.value.as_ref(), text)?;
                 Self::Field {
                     path: JsonPath::parse(path)
                         .map_err(|error| error.diagnostic("invalid JSONPath", &field.path.span))?,
@@ -233,7 +234,7 @@ fn expected_value(
     subject: &Node,
     joined: Option<&str>,
     separate: Option<&Node>,
-    text: &dyn Fn(&Node) -> Result<String, Diagnostic>,
+    text: Render<'_>,
 ) -> Result<Option<String>, Diagnostic> {
     let (value, node) = match (joined, separate) {
         (None, None) => return Ok(None),

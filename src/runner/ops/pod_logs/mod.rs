@@ -37,7 +37,7 @@ pub async fn run(op: &mut OperationRun<'_>, logs: &PodLogs) -> Checked {
     }
 
     let options = options(logs, &target);
-    let chosen = op.scope.optional(logs.container.as_ref())?;
+    let chosen = op.scope.optional_argument(logs.container.as_ref())?;
     // One log that cannot be read does not hold back the others.
     let mut outcome = Ok(());
     for pod in &pods {

@@ -12,6 +12,7 @@ use crate::spec::{Action, Lifecycles};
 use crate::timeline::checks::*;
 use crate::timeline::{Entry, StreamScope, Version};
 use crate::value::{Value, value};
+use crate::yaml::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Verdict {
@@ -412,7 +413,8 @@ fn wait_for(goal: Value, first: &[Value]) -> WaitCheck {
     else {
         panic!()
     };
-    let mut check = WaitCheck::compile(&written.goal.what, &env()).unwrap();
+    let text = |node: &Node| Ok(node.as_str().unwrap().to_owned());
+    let mut check = WaitCheck::compile(&written.goal.what, &text).unwrap();
     assert!(!check.has_passed());
     check.choose(first);
     check

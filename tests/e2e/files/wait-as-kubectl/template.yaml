@@ -8,5 +8,6 @@ spec:
         apiVersion: __GROUP__/v1
         kind: Thing
         name: it
+        namespace: ${NAMESPACE}
         timeout: 100ms
         for: __GOAL__
