@@ -53,9 +53,11 @@ impl<'a> KeyPath<'a> {
             .prefix
             .map_or(language == Language::JmesPath, |prefix| prefix == "jp");
         // With `||`, a field that is not there may be meant to give way to another.
-        let found = LEADING_PATH
-            .captures(code.text)
-            .filter(|_| is_jmespath && !code.text.contains("||"));
+        let found = if is_jmespath && !code.text.contains("||") {
+            LEADING_PATH.captures(code.text)
+        } else {
+            None
+        };
         let Some((_, [path, next])) = found.map(|found| found.extract()) else {
             return Self {
                 fields: Vec::new(),

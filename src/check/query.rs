@@ -68,10 +68,10 @@ impl Query {
             bindings,
             selection: Selection::default(),
         };
-        let settled = edit(node, |key, value| finder.top(key, value))?;
+        let evaluated = edit(node, |key, value| finder.top(key, value))?;
         Ok(Self {
             selection: Some(finder.selection),
-            tree: Tree::compile(&settled, language)?,
+            tree: Tree::compile(&evaluated, language)?,
         })
     }
 
@@ -210,13 +210,13 @@ impl Finder<'_> {
                 .at(&node.span)
                 .help("check the bindings that the expression reads"));
         }
-        let settled = literal(&text, node);
-        *(if &*key.name == "kind" {
-            &mut self.selection.kind
+        let evaluated = literal(&text, node);
+        if &*key.name == "kind" {
+            self.selection.kind = text;
         } else {
-            &mut self.selection.api_version
-        }) = text;
-        Ok(Some(settled))
+            self.selection.api_version = text;
+        }
+        Ok(Some(evaluated))
     }
 
     fn metadata(&mut self, node: &Node) -> Result<Node, Diagnostic> {
@@ -245,11 +245,11 @@ impl Finder<'_> {
         if text.is_empty() {
             return Ok(None);
         }
-        *(if is_name {
-            &mut self.selection.name
+        if is_name {
+            self.selection.name = Some(text.to_string());
         } else {
-            &mut self.selection.namespace
-        }) = Some(text.to_string());
+            self.selection.namespace = Some(text.to_string());
+        }
         Ok(Some(literal(&text, node)))
     }
 

@@ -70,7 +70,9 @@ async fn up(made: Made, shape: &ShapeFlags) -> Result<Exit, Problems> {
         Made::Local => On::Local,
     };
     let provided = provision::provide(&shape.request(on, true)?, &CancellationToken::new()).await?;
-    provided.notes.iter().for_each(output::tell);
+    for note in &provided.notes {
+        output::tell(note);
+    }
     let quoted = |value: &OsStr| {
         shlex::try_quote(&value.to_string_lossy())
             .unwrap_or_default()

@@ -35,7 +35,9 @@ pub struct Problems(pub Vec<Diagnostic>);
 
 impl Problems {
     pub fn report(self) -> Exit {
-        self.0.iter().for_each(output::tell);
+        for problem in &self.0 {
+            output::tell(problem);
+        }
         Exit::Failure
     }
 }

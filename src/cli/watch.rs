@@ -121,7 +121,9 @@ impl Files {
             let folder = file.parent().filter(|folder| {
                 folder.is_dir() && !self.roots.iter().any(|root| folder.starts_with(root))
             });
-            if let Some(folder) = folder.filter(|_| !self.named.contains(&file)) {
+            if let Some(folder) = folder
+                && !self.named.contains(&file)
+            {
                 self.watcher
                     .watch(folder, RecursiveMode::NonRecursive)
                     .map_err(cannot)?;

@@ -103,9 +103,10 @@ impl Quantity {
     }
 
     pub fn as_i64(self) -> Option<i64> {
-        i64::try_from(self.nanos / ONE)
-            .ok()
-            .filter(|_| self.nanos % ONE == 0)
+        if self.nanos % ONE != 0 {
+            return None;
+        }
+        i64::try_from(self.nanos / ONE).ok()
     }
 
     pub fn as_f64(self) -> f64 {

@@ -66,7 +66,9 @@ mod tests {
 
     fn captured(bytes: &[u8], piece: usize) -> Captured {
         let mut capture = Capture::default();
-        bytes.chunks(piece).for_each(|piece| capture.push(piece));
+        for piece in bytes.chunks(piece) {
+            capture.push(piece);
+        }
         capture.finish()
     }
 

@@ -186,7 +186,10 @@ impl Replay<'_> {
             .count();
         check.choose(objects_after(&reached[..before]).iter().filter(is_selected));
         for entry in &reached[before..] {
-            let Some(version) = entry.version().filter(|_| !check.has_passed()) else {
+            if check.has_passed() {
+                break;
+            }
+            let Some(version) = entry.version() else {
                 break;
             };
             let is_deleted = version.change == Change::Deleted;

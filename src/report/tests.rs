@@ -165,7 +165,9 @@ fn file_reporters(folder: &Path, fail_on_flaky: bool) -> Reporters {
 fn write_files(events: &[Event], fail_on_flaky: bool) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     let mut reporters = file_reporters(folder.path(), fail_on_flaky);
-    events.iter().for_each(|event| reporters.handle(event));
+    for event in events {
+        reporters.handle(event);
+    }
     assert_eq!(reporters.finish(), []);
     folder
 }
@@ -342,9 +344,9 @@ fn no_report_of_an_unfinished_run_is_green() {
     assert_eq!(failures(folder.path()), [0; 4]);
     let mut reporters = file_reporters(folder.path(), false);
     assert_eq!(failures(folder.path()), [1; 4], "killed");
-    passes(None)
-        .iter()
-        .for_each(|event| reporters.handle(event));
+    for event in &passes(None) {
+        reporters.handle(event);
+    }
     reporters.broken(&Diagnostic::error("the cluster could not be deleted"));
     assert_eq!(reporters.finish(), []);
     assert_eq!(failures(folder.path()), [1; 4], "broken after its end");
@@ -355,7 +357,9 @@ fn a_lost_report_is_named_and_the_others_are_written() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::create_dir(folder.path().join("r.json")).unwrap();
     let mut reporters = file_reporters(folder.path(), false);
-    mixed_run().iter().for_each(|event| reporters.handle(event));
+    for event in &mixed_run() {
+        reporters.handle(event);
+    }
     let lost = reporters.finish();
     assert!(
         matches!(&lost[..], [only] if only.message.contains("r.json")),

@@ -218,7 +218,9 @@ impl Lease {
             return Ok(());
         };
         if let Some(made) = &tenancy.made {
-            if let Some(uid) = made.uid().filter(|_| !scope.skip_delete) {
+            if let Some(uid) = made.uid()
+                && !scope.skip_delete
+            {
                 lock.note_made(uid).await;
             }
         } else if let Some(uid) = lock.made().await {

@@ -118,10 +118,13 @@ pub fn is_whole(cluster: &Stored) -> bool {
 /// Kills the servers and waits for their end. They have nothing to save, and an orderly stop takes
 /// seconds.
 pub async fn stop(cluster: &Stored) -> Result<(), Diagnostic> {
-    let is_any_alive = || Server::ALL.iter().any(|server| server.is_alive(cluster));
-    let Some(processes) = cluster.record.processes.as_ref().filter(|_| is_any_alive()) else {
+    let Some(processes) = &cluster.record.processes else {
         return Ok(());
     };
+    let is_any_alive = || Server::ALL.iter().any(|server| server.is_alive(cluster));
+    if !is_any_alive() {
+        return Ok(());
+    }
     let failed = |why: &str| {
         let name = &cluster.record.name;
         Diagnostic::error(format!("cannot stop the cluster {name}: {why}"))

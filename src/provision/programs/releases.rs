@@ -162,7 +162,9 @@ pub async fn install_envtest(cache: &Cache, lacking: &[Program]) -> Result<(), D
             let place = places
                 .iter()
                 .find(|place| place.file_name() == name.as_deref());
-            if let Some(place) = place.filter(|_| entry.header().entry_type().is_file()) {
+            if let Some(place) = place
+                && entry.header().entry_type().is_file()
+            {
                 put(entry, place)?;
             }
         }

@@ -27,9 +27,8 @@ async fn check(op: &mut OperationRun<'_>, document: &Node) -> Checked {
         let advanced = check.watch.advance(&mut [&mut presence]).await;
         // To wait an expression's error out would pass the check, unread, as soon as the object went.
         // Only a failed read of the cluster may mend.
-        if let Some(error) = presence
-            .error()
-            .filter(|_| !presence.tree().reads_cluster())
+        if let Some(error) = presence.error()
+            && !presence.tree().reads_cluster()
         {
             return Err(error);
         }

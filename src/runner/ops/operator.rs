@@ -108,7 +108,9 @@ async fn process(
         .transpose()?;
     let options = op.attempt.options();
     let usage = options.usages.of(&name);
-    if let Some(account) = account.as_ref().filter(|_| options.reads_grants) {
+    if let Some(account) = &account
+        && options.reads_grants
+    {
         let reading = usage.read_grants(account, &cluster, budget.deadline.allowing_one_read());
         if let Err(error) = reading.await {
             let message = format!("--rights cannot say what {name} was granted: {error}");

@@ -12,7 +12,11 @@ use crate::value::Value;
 impl Presence {
     /// When an object last matched and stopped matching, going by a recording of its kind.
     pub fn lapse(&self, entries: impl Iterator<Item = Entry>, began: Moment) -> Option<String> {
-        let selection = self.selection().filter(|_| !self.tree().is_volatile())?;
+        // Such a tree would be judged by the present clock or cluster, and not by the past.
+        if self.tree().is_volatile() {
+            return None;
+        }
+        let selection = self.selection()?;
         let mut since = BTreeMap::new();
         let mut lapse = None;
         for entry in entries {

@@ -321,7 +321,10 @@ impl WindowCheck {
 
     /// For a check that passed, but whose window had no length.
     pub fn warning(&self) -> Option<Diagnostic> {
-        let until = self.until.as_ref().filter(|_| self.was_met_at_outset())?;
+        if !self.was_met_at_outset() {
+            return None;
+        }
+        let until = self.until.as_ref()?;
         let warning = Diagnostic::warning(
             "`until` was met before this check began, so it checked only that moment",
         );
@@ -334,7 +337,10 @@ impl WindowCheck {
 
     /// The failure of an operation whose `until` was not met in time.
     pub fn unmet(&self, waited: Duration) -> Option<Diagnostic> {
-        let until = self.until.as_ref().filter(|_| self.met.is_none())?;
+        if self.met.is_some() {
+            return None;
+        }
+        let until = self.until.as_ref()?;
         let message = format!(
             "no {} matched `until` within {}",
             until.tree.selection,

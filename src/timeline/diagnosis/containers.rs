@@ -9,7 +9,9 @@ const LOG_LINES: usize = 5;
 /// `events` are those about the Pod, the least recently written first.
 pub fn trouble(life: &Life<'_>, events: &[&Value], logs: &[Log]) -> Option<Finding> {
     let (container, mut finding) = worst(life.before_deletion(), events)?;
-    if let Some(end) = container.end().filter(|_| is_a_death(&finding)) {
+    if let Some(end) = container.end()
+        && is_a_death(&finding)
+    {
         let of_run = |previous: bool| {
             logs.iter().find(|log| {
                 log.source.is_of(life)

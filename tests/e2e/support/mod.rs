@@ -1,8 +1,7 @@
 //! What the black-box tests share: a scratch folder, the binary, and a real API server.
 //!
 //! ```ignore
-//! let scratch = Scratch::new();
-//! scratch.test("hello", "- script: {content: echo hi}");
+//! let scratch = Scratch::with_files("hello");
 //! scratch.kerf(["test", "--verbose"]).on_cluster().run().passes().says("hi");
 //! ```
 //!
