@@ -240,12 +240,9 @@ impl Narrator {
         } else {
             paragraphs.extend(failure::outputs(attempt, self.look));
         }
-        closing.extend(
-            self.policy
-                .rerun
-                .command([&*result.test])
-                .map(|command| self.look.field("rerun", &command)),
-        );
+        if let Some(command) = self.policy.rerun.command([&*result.test]) {
+            closing.push(self.look.field("rerun", &command));
+        }
         paragraphs.push(closing);
         failure::join(paragraphs)
     }
