@@ -10,7 +10,7 @@ use super::flags::evidence::EvidenceFlags;
 use super::flags::kube::KubeFlags;
 use super::flags::provision::ProvisionFlags;
 use super::flags::report::{ReportFlags, Run};
-use super::flags::selection::{Selected, SelectionFlags, keys};
+use super::flags::selection::{Selected, SelectionFlags, keys, shard_of_plans};
 use super::flags::settings::{SettingsFlags, Switch};
 use super::signals::Signals;
 use super::{execute, output, watch};
@@ -95,7 +95,7 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
 pub(super) fn run_as(args: &Args, exploring: Option<&ExploreFlags>) -> Result<Exit, Problems> {
     args.report.set_colour();
     let Selected { suite, shard } = match exploring {
-        Some(_) => args.load_selection(&super::explore::unsharded(&args.selection)?)?,
+        Some(_) => args.load_to_explore()?,
         None => args.load()?,
     };
     let masker = Masker::default();
@@ -218,6 +218,14 @@ impl Args {
 
     pub(super) fn load(&self) -> Result<Selected, Problems> {
         self.load_selection(&self.selection)
+    }
+
+    fn load_to_explore(&self) -> Result<Selected, Problems> {
+        let unsharded = super::explore::unsharded(&self.selection)?;
+        let suite = self.load_selection(&unsharded)?.suite;
+        let shard = self.selection.shard()?;
+        let shard = shard.map(|shard| shard_of_plans(&suite, shard));
+        Ok(Selected { suite, shard })
     }
 
     fn load_selection(&self, selection: &SelectionFlags) -> Result<Selected, Problems> {

@@ -289,3 +289,15 @@ fn keep_shard(suite: &mut Suite, shard: Shard, timings: Option<&Timings>) -> Sha
         suite: digest,
     }
 }
+
+/// For `kerf explore`, whose shards each run every test, under other faults.
+pub fn shard_of_plans(suite: &Suite, Shard { index, count }: Shard) -> ShardOrigin {
+    let tests = suite.tests().count();
+    ShardOrigin {
+        index,
+        count,
+        tests,
+        suite_tests: tests.saturating_mul(count),
+        suite: digest(suite),
+    }
+}
