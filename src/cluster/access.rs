@@ -49,22 +49,14 @@ impl Access {
     /// The user's own: `$KUBECONFIG`, else `~/.kube/config`, else the credentials of the pod that
     /// kerf runs in.
     pub fn current(overrides: &Overrides) -> Result<Self, Diagnostic> {
-        let named: Vec<PathBuf> =
-            match std::env::var_os("KUBECONFIG").filter(|paths| !paths.is_empty()) {
-                Some(paths) => std::env::split_paths(&paths).collect(),
-                None => std::env::home_dir()
-                    .map(|home| home.join(".kube/config"))
-                    .into_iter()
-                    .collect(),
-            };
+        let named: Vec<PathBuf> = match std::env::var_os("KUBECONFIG") {
+            Some(paths) if !paths.is_empty() => std::env::split_paths(&paths).collect(),
+            _ => Vec::from_iter(std::env::home_dir().map(|home| home.join(".kube/config"))),
+        };
         let files: Vec<PathBuf> = named.iter().filter(|file| file.exists()).cloned().collect();
         if files.is_empty() && overrides.server.is_none() {
             return Self::in_cluster(overrides).ok_or_else(|| {
-                let places = named
-                    .iter()
-                    .map(|file| file.display().to_string())
-                    .collect::<Vec<_>>()
-                    .join(" or ");
+                let places = joined(&named, " or ");
                 Diagnostic::error(format!("there is no kubeconfig at {places}"))
                     .help(OTHER_CLUSTERS)
             });
@@ -117,54 +109,44 @@ impl Access {
         if access.cluster.server.is_some() {
             return Ok(access);
         }
-        Self::in_cluster(overrides)
-            .filter(|_| access.context.is_none())
-            .ok_or_else(|| {
-                let files = access
-                    .files
-                    .iter()
-                    .map(|file| file.display().to_string())
-                    .collect::<Vec<_>>()
-                    .join(", ");
-                Diagnostic::error(format!(
-                    "the kubeconfig {files} has no current context with a server"
-                ))
-                .help(format!(
-                    "choose one with `--kube-context`; or {OTHER_CLUSTERS}"
-                ))
-            })
+        if access.context.is_none()
+            && let Some(own_pod) = Self::in_cluster(overrides)
+        {
+            return Ok(own_pod);
+        }
+        let files = joined(&access.files, ", ");
+        let problem = format!("the kubeconfig {files} has no current context with a server");
+        Err(Diagnostic::error(problem).help(format!(
+            "choose one with `--kube-context`; or {OTHER_CLUSTERS}"
+        )))
     }
 
+    /// The credentials of the Pod that kerf runs in, if it runs in one.
     fn in_cluster(overrides: &Overrides) -> Option<Self> {
-        let [host, port] =
-            ["HOST", "PORT"].map(|part| std::env::var(format!("KUBERNETES_SERVICE_{part}")).ok());
-        let host = host?;
-        let port = port?;
-        let token = format!("{SERVICE_ACCOUNT}/token");
-        let host = if host.contains(':') {
-            format!("[{host}]")
-        } else {
-            host
+        let mut host = std::env::var("KUBERNETES_SERVICE_HOST").ok()?;
+        let port = std::env::var("KUBERNETES_SERVICE_PORT").ok()?;
+        let token_file = format!("{SERVICE_ACCOUNT}/token");
+        if !Path::new(&token_file).exists() {
+            return None;
+        }
+        if host.contains(':') {
+            host = format!("[{host}]");
+        }
+        let access = Self {
+            files: Vec::new(),
+            context: None,
+            cluster: kube::config::Cluster {
+                server: Some(format!("https://{host}:{port}")),
+                certificate_authority: Some(format!("{SERVICE_ACCOUNT}/ca.crt")),
+                ..Default::default()
+            },
+            user: AuthInfo {
+                token_file: Some(token_file),
+                ..Default::default()
+            },
+            request_timeout: None,
         };
-        let cluster = kube::config::Cluster {
-            server: Some(format!("https://{host}:{port}")),
-            certificate_authority: Some(format!("{SERVICE_ACCOUNT}/ca.crt")),
-            ..Default::default()
-        };
-        let user = AuthInfo {
-            token_file: Some(Path::new(&token).exists().then_some(token)?),
-            ..Default::default()
-        };
-        Some(
-            Self {
-                files: Vec::new(),
-                context: None,
-                cluster,
-                user,
-                request_timeout: None,
-            }
-            .with(overrides),
-        )
+        Some(access.with(overrides))
     }
 
     fn with(mut self, overrides: &Overrides) -> Self {
@@ -306,6 +288,11 @@ impl Access {
 
 const OTHER_CLUSTERS: &str = "set KUBECONFIG, or let kerf make a cluster: `--on kind` (needs Docker) or `--on local` (no nodes, no Docker)";
 
+fn joined(files: &[PathBuf], separator: &str) -> String {
+    let names: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
+    names.join(separator)
+}
+
 fn absolute(path: &Path) -> String {
     std::path::absolute(path)
         .unwrap_or_else(|_| path.into())
@@ -347,13 +334,11 @@ fn pick<T: Default>(
         }
         others.push(candidate);
     }
-    Err(
-        Diagnostic::error(format!("the kubeconfig has no {what} `{name}`"))
-            .help(if others.is_empty() {
-                "it has none".into()
-            } else {
-                format!("it has: {}", others.join(", "))
-            })
-            .suggest(name, others.iter().map(String::as_str)),
-    )
+    let help = if others.is_empty() {
+        "it has none".to_owned()
+    } else {
+        format!("it has: {}", others.join(", "))
+    };
+    let error = Diagnostic::error(format!("the kubeconfig has no {what} `{name}`")).help(help);
+    Err(error.suggest(name, others.iter().map(String::as_str)))
 }

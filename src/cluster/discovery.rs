@@ -102,23 +102,19 @@ impl Resource {
     }
 
     fn read(api_version: &str, entry: &Value) -> Self {
-        let texts = |list: &Value| {
-            list.items()
-                .iter()
-                .map(|item| item.text().to_owned())
-                .collect::<Vec<_>>()
+        let texts = |list: &Value| -> Vec<String> {
+            let items = list.items().iter();
+            items.map(|item| item.text().to_owned()).collect()
         };
+        let mut aliases = vec![entry["singularName"].text().to_owned()];
+        aliases.extend(texts(&entry["shortNames"]));
         Self {
             api_version: api_version.to_owned(),
             kind: entry["kind"].text().to_owned(),
             plural: entry["name"].text().to_owned(),
             namespaced: entry["namespaced"].as_bool().unwrap_or_default(),
             verbs: texts(&entry["verbs"]),
-            aliases: [
-                vec![entry["singularName"].text().to_owned()],
-                texts(&entry["shortNames"]),
-            ]
-            .concat(),
+            aliases,
         }
     }
 }
@@ -337,16 +333,12 @@ impl Cluster {
         let mut versions = vec!["v1".to_owned()];
         for group in groups["groups"].items() {
             let preferred = &group["preferredVersion"];
-            let others = group["versions"]
-                .items()
-                .iter()
-                .filter(|version| *version != preferred);
-            versions.extend(
-                [preferred]
-                    .into_iter()
-                    .chain(others)
-                    .map(|entry| entry["groupVersion"].text().to_owned()),
-            );
+            versions.push(preferred["groupVersion"].text().to_owned());
+            for version in group["versions"].items() {
+                if version != preferred {
+                    versions.push(version["groupVersion"].text().to_owned());
+                }
+            }
         }
         Ok(versions)
     }

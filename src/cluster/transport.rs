@@ -21,6 +21,7 @@ use kube::Config;
 use kube::client::ConfigExt;
 use kube::client::middleware::{AuthLayer, BaseUriLayer, ExtraHeadersLayer};
 use kube::config::AuthInfo;
+use percent_encoding::percent_decode_str;
 use rustls::pki_types::ServerName;
 use tokio::net::TcpStream;
 use tower::util::BoxCloneSyncService;
@@ -187,6 +188,14 @@ fn is_loopback(server: &Uri) -> bool {
     host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
+/// The user and the password in a proxy's URL.
+fn proxy_login(proxy: &Uri) -> Option<(String, String)> {
+    let (login, _) = proxy.authority()?.as_str().rsplit_once('@')?;
+    let (user, password) = login.split_once(':').unwrap_or((login, ""));
+    let decode = |part| percent_decode_str(part).decode_utf8_lossy().into_owned();
+    Some((decode(user), decode(password)))
+}
+
 fn dialer(config: &Config) -> Result<Dialer, BoxError> {
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
@@ -198,21 +207,11 @@ fn dialer(config: &Config) -> Result<Dialer, BoxError> {
                 .map_err(BoxError::from),
         ));
     };
-    let login = proxy
-        .authority()
-        .and_then(|authority| authority.as_str().rsplit_once('@'))
-        .map(|(login, _)| {
-            let (user, password) = login.split_once(':').unwrap_or((login, ""));
-            [user, password].map(|part| {
-                percent_encoding::percent_decode_str(part)
-                    .decode_utf8_lossy()
-                    .into_owned()
-            })
-        });
+    let login = proxy_login(&proxy);
     match proxy.scheme_str() {
         Some("socks5" | "socks5h") => {
             let mut socks = SocksV5::new(proxy, tcp);
-            if let Some([user, password]) = login {
+            if let Some((user, password)) = login {
                 socks = socks.with_auth(user, password);
             }
             Ok(Dialer::new(
@@ -223,8 +222,9 @@ fn dialer(config: &Config) -> Result<Dialer, BoxError> {
         }
         Some("http" | "https") => {
             let mut tunnel = Tunnel::new(proxy, config.rustls_https_connector_with_connector(tcp)?);
-            if let Some(login) = login {
-                let encoded = base64::engine::general_purpose::STANDARD.encode(login.join(":"));
+            if let Some((user, password)) = login {
+                let encoded =
+                    base64::engine::general_purpose::STANDARD.encode(format!("{user}:{password}"));
                 tunnel = tunnel.with_auth(HeaderValue::try_from(format!("Basic {encoded}"))?);
             }
             Ok(Dialer::new(tunnel.map_err(BoxError::from)))

@@ -77,13 +77,10 @@ impl Watch {
     /// It loses nothing if it is cancelled.
     pub async fn next(&mut self) -> Result<Option<WatchEvent>, ApiError> {
         loop {
-            if let Some(end) = self.buffer[self.searched..]
-                .iter()
-                .position(|byte| *byte == b'\n')
-            {
-                let line = self
-                    .buffer
-                    .split_to(std::mem::take(&mut self.searched) + end + 1);
+            let mut unsearched = self.buffer[self.searched..].iter();
+            if let Some(newline) = unsearched.position(|byte| *byte == b'\n') {
+                let line = self.buffer.split_to(self.searched + newline + 1);
+                self.searched = 0;
                 if line.trim_ascii().is_empty() {
                     continue;
                 }
@@ -92,10 +89,8 @@ impl Watch {
             self.searched = self.buffer.len();
             let silent = |_| ApiError::NoAnswer("the watch went silent".into());
             let limit = self.ends.max(Instant::now()) + OVERDUE;
-            match timeout_at(limit, self.body.chunk())
-                .await
-                .map_err(silent)??
-            {
+            let arrival = timeout_at(limit, self.body.chunk()).await;
+            match arrival.map_err(silent)?? {
                 Some(chunk) => self.buffer.extend_from_slice(&chunk),
                 None if self.buffer.trim_ascii().is_empty() => return Ok(None),
                 None => {

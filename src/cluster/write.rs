@@ -203,7 +203,8 @@ impl Cluster {
         let read = Request::get(target.path());
         let mut current = self.json(&read, write.deadline).await?;
         loop {
-            let pin = value!({"op": "add", "path": "/metadata/resourceVersion", "value": current.resource_version()});
+            let version = current.resource_version();
+            let pin = value!({"op": "add", "path": "/metadata/resourceVersion", "value": version});
             let patch = operations.iter().cloned().chain([pin]).collect();
             let request = Request::new(
                 Method::PATCH,
@@ -218,18 +219,20 @@ impl Cluster {
                 }
                 outcome => return outcome,
             };
-            let before = std::mem::replace(&mut current, self.json(&read, write.deadline).await?);
+            let before = current;
+            current = self.json(&read, write.deadline).await?;
             if before.resource_version() == current.resource_version() {
                 return Err(error);
             }
             if request.is_in_doubt() && !write.dry_run {
-                let unknown = "the answer to the JSON patch was lost, and another writer may have changed the object since";
-                let ours = writer(&current, Some(&before)) == Some(self.field_manager());
-                return if ours {
-                    Ok(current)
-                } else {
-                    Err(ApiError::Unusable(unknown.into()))
-                };
+                if writer(&current, Some(&before)) == Some(self.field_manager()) {
+                    return Ok(current);
+                }
+                return Err(ApiError::Unusable(
+                    "the answer to the JSON patch was lost, and another writer may have changed \
+                     the object since"
+                        .into(),
+                ));
             }
         }
     }
