@@ -59,7 +59,7 @@ impl Repetition {
 
 impl Cluster {
     /// An attempt that is slow may be hung or just slow. So it is kept, and where a repeat does no
-    /// harm, another starts beside it on a new connection.
+    /// harm, another starts beside it.
     pub(super) async fn persist<T, Attempt: Future<Output = Result<T, ApiError>>>(
         &self,
         request: &Request,
@@ -83,7 +83,7 @@ impl Cluster {
                 attempts.push(Box::pin(self.limited(next, &login.transport, &connection)));
                 let mut outcome = timeout(suspect_after, attempts.next()).await.ok().flatten();
                 if outcome.is_none() {
-                    login.transport.retire(&connection);
+                    login.transport.retire_if_silent(&connection);
                     if request.repetition == Repetition::Unsafe {
                         outcome = attempts.next().await;
                     }
@@ -118,7 +118,7 @@ impl Cluster {
         })
     }
 
-    /// Gives up on an attempt after `--kube-request-timeout`, and on its connection with it.
+    /// Gives up on an attempt after `--kube-request-timeout`.
     fn limited<T, Attempt: Future<Output = Result<T, ApiError>>>(
         &self,
         attempt: Attempt,
@@ -134,7 +134,7 @@ impl Cluster {
             };
             timeout(limit, attempt).await.unwrap_or_else(|_| {
                 if let Some(connection) = connection.upgrade() {
-                    transport.retire(&connection);
+                    transport.retire_if_silent(&connection);
                 }
                 Err(self.timed_out())
             })

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use base64::Engine;
 use bytes::Bytes;
@@ -36,11 +36,19 @@ type Service = BoxCloneSyncService<http::Request<Full<Bytes>>, http::Response<In
 
 /// A server may allow as few as 100 streams on a connection, and hyper queues the rest for ever.
 const STREAMS_PER_CONNECTION: usize = 90;
+/// A connection that has carried no answer for this long, while one is due, may be dead.
+const SILENCE: Duration = Duration::from_secs(2);
 const PING: Duration = Duration::from_secs(10);
 
 /// A connection, or under HTTP/1.1 a pool of them. Each holder of the `Arc` stands for one stream
 /// on it.
-pub type Connection = Arc<Service>;
+pub type Connection = Arc<Channel>;
+
+pub struct Channel {
+    service: Service,
+    /// When it was opened, or last carried an answer.
+    last_alive: Mutex<Instant>,
+}
 
 pub struct Transport {
     pub compresses: bool,
@@ -144,14 +152,20 @@ impl Transport {
             .http2_keep_alive_interval(PING)
             .http2_keep_alive_timeout(PING)
             .build(self.connector.clone());
-        let connection = Arc::new(self.layers.around(client));
+        let connection = Arc::new(Channel {
+            service: self.layers.around(client),
+            last_alive: Mutex::new(Instant::now()),
+        });
         connections.push(connection.clone());
         connection
     }
 
-    /// Sends nothing more down a connection that may be dead. What is on it carries on.
-    pub fn retire(&self, connection: &Connection) {
-        locked(&self.connections).retain(|other| !Arc::ptr_eq(other, connection));
+    /// Sends nothing more down a connection that may be dead. What is on it carries on. One that
+    /// has just been alive is kept: the server is slow then, and more handshakes would slow it more.
+    pub fn retire_if_silent(&self, connection: &Connection) {
+        if locked(&connection.last_alive).elapsed() >= SILENCE {
+            locked(&self.connections).retain(|other| !Arc::ptr_eq(other, connection));
+        }
     }
 
     pub async fn call(
@@ -159,7 +173,8 @@ impl Transport {
         connection: &Connection,
         request: http::Request<Full<Bytes>>,
     ) -> Result<http::Response<Incoming>, BoxError> {
-        let response = Service::clone(connection).oneshot(request).await?;
+        let response = connection.service.clone().oneshot(request).await?;
+        *locked(&connection.last_alive) = Instant::now();
         self.speaks_http2.store(
             response.version() == http::Version::HTTP_2,
             Ordering::Relaxed,
