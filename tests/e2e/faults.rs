@@ -272,21 +272,9 @@ fn an_invariant_is_undecided_with_no_right_to_watch() {
 
 #[test]
 fn what_the_servers_cache_has_dropped_is_read_back_from_etcd() {
-    let case = Case::new("broken-invariant");
-    let maps = case.namespace.path("configmaps");
-    let mut watches = 0;
-    let proxy = case.proxy(move |seen| {
-        if !seen.is("GET", "configmaps?watch=") {
-            return Fault::None;
-        }
-        watches += 1;
-        match watches {
-            1 => Fault::Silence,
-            2 => Fault::ExpireThrough(plane().api.revision(&maps)),
-            _ => Fault::None,
-        }
-    });
-    case.through(&proxy).run().fails().says(BROKEN);
+    let faults = vec![Fault::Silence, Fault::ExpireUpToNow];
+    let outcome = with_spoilt_watches("broken-invariant", faults);
+    outcome.fails().says(BROKEN);
 }
 
 scenarios! {

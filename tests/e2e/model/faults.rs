@@ -6,7 +6,7 @@ use std::time::Duration;
 use fastrand::Rng;
 
 use super::scenario::Scenario;
-use crate::support::{Fault, Seen, plane};
+use crate::support::{Fault, Seen};
 
 const MOST_FAULTS: usize = 5;
 
@@ -80,10 +80,7 @@ fn of_a_watch(random: &mut Rng) -> (&'static str, Fault) {
         1 | 2 => ("a later cut", Fault::CutAfter(a_while)),
         3..=5 => ("silence", Fault::Silence),
         6 => ("a 410", Fault::Expire),
-        7 => {
-            let now = plane().api.revision("/api/v1/namespaces");
-            ("a 410 from the cache", Fault::ExpireThrough(now))
-        }
+        7 => ("a 410 from the cache", Fault::ExpireUpToNow),
         _ => of_a_read(random),
     }
 }

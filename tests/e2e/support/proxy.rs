@@ -69,8 +69,8 @@ pub enum Fault {
     Silence,
     /// A watch gets a 410 as its first event.
     Expire,
-    /// A watch gets the 410 of a cache that can replay only what came after this revision.
-    ExpireThrough(u64),
+    /// A watch gets the 410 of a cache that can replay nothing from before this moment.
+    ExpireUpToNow,
     /// The request is made with this path.
     Rewrite(String),
     /// The request goes to another control plane, and so to another etcd.
@@ -90,7 +90,8 @@ type Answer = http::Response<UnsyncBoxBody<Bytes, io::Error>>;
 
 struct Forwarder {
     client: kube::Client,
-    rule: Mutex<Rule>,
+    /// Requests that wait for a slow rule must not each hold a thread.
+    rule: tokio::sync::Mutex<Rule>,
     seen: Mutex<Vec<Seen>>,
 }
 
@@ -119,7 +120,7 @@ impl Proxy {
         };
         let forwarder = Arc::new(Forwarder {
             client: plane().api.client.clone(),
-            rule: Mutex::new(rule),
+            rule: rule.into(),
             seen: Mutex::default(),
         });
         let serving = forwarder.clone();
@@ -186,16 +187,19 @@ impl Forwarder {
             certificate,
         };
         let body = body.collect().await.map_err(io::Error::other)?.to_bytes();
-        let fault = tokio::task::block_in_place(|| {
-            let mut rule = self.rule.lock().unwrap();
-            self.seen.lock().unwrap().push(seen.clone());
-            rule(&seen)
-        });
+        let mut rule = self.rule.lock().await;
+        self.seen.lock().unwrap().push(seen.clone());
+        let fault = tokio::task::block_in_place(|| rule(&seen));
+        drop(rule);
         let path = match &fault {
             Fault::Status(code) => return Ok(whole(*code, &status(*code, "injected fault"))),
             Fault::Page(code) => return Ok(text(*code, "<html>no healthy upstream</html>")),
             Fault::Expire => return Ok(expired("injected fault")),
-            Fault::ExpireThrough(oldest) => return Ok(too_old(&seen.path, *oldest)),
+            Fault::ExpireUpToNow => {
+                let now =
+                    tokio::task::block_in_place(|| plane().api.revision("/api/v1/namespaces"));
+                return Ok(too_old(&seen.path, now));
+            }
             Fault::Reset => return Err(reset()),
             Fault::Hang => future::pending().await,
             Fault::Silence => {
