@@ -580,3 +580,15 @@ fn leftovers_excuses_only_what_kubernetes_keeps_and_what_goes_with_the_test_s_ow
         Vec::from_iter(&left)
     );
 }
+
+#[test]
+fn an_object_that_a_list_found_has_not_appeared() {
+    let events = value!([{"appears": tree(None, Some("A"))}]);
+    let Action::Sequence(written) = action(&value!({"sequence": {"events": events}})) else {
+        panic!()
+    };
+    let mut sequence = Sequence::compile(&written, &env()).unwrap();
+    sequence.observe(0, &write(0, Change::Listed, "x", "A"));
+    sequence.observe(0, &write(1, Change::Modified, "x", "A"));
+    assert!(!sequence.has_passed());
+}
