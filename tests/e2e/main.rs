@@ -20,6 +20,7 @@ mod operations;
 mod pods;
 mod reports;
 mod signals;
+mod slow_reads;
 mod soak;
 mod suites;
 mod support;
