@@ -28,12 +28,14 @@ def in_background(work: Callable[..., None], *arguments: object) -> None:
 def play(api: Api, owner: Object, fault: str) -> None:
     try:
         Playback(api, owner, fault).run()
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 - whatever went wrong, the test has to hear of it
         # The deletion ends the test's wait, and the Event says why.
         where = {"namespace": owner["metadata"]["namespace"]}
         event = {"apiVersion": "v1", "kind": "Event", "metadata": {"generateName": "player-", **where}}
         about = {**reference(owner), **where}
-        api.create({**event, "involvedObject": about, "type": "Warning", "reason": "PlayerFailed", "message": str(error)})
+        api.create(
+            {**event, "involvedObject": about, "type": "Warning", "reason": "PlayerFailed", "message": str(error)}
+        )
         api.delete(owner)
 
 

@@ -38,7 +38,9 @@ class Api:
         # A socket in a private folder, as a port would lend the kubeconfig's rights to every user of the machine.
         self.folder = tempfile.mkdtemp(prefix="kerf-player-")
         self.proxy = subprocess.Popen(
-            ["kubectl", "proxy", "--unix-socket", f"{self.folder}/api"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+            ["kubectl", "proxy", "--unix-socket", f"{self.folder}/api"],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
         )
         assert self.proxy.stdout is not None
         said = []
@@ -65,10 +67,12 @@ class Api:
                 raise Refused(response.status, f"{method} {target}: {response.read().decode()}")
 
     def get(self, wanted: Object) -> Object:
-        return json.load(self.send("GET", path(wanted)))
+        found: Object = json.load(self.send("GET", path(wanted)))
+        return found
 
     def create(self, new: Object) -> Object:
-        return json.load(self.send("POST", collection(new), new))
+        created: Object = json.load(self.send("POST", collection(new), new))
+        return created
 
     def set_status(self, of: Object, status: Object) -> None:
         self.send("PATCH", f"{path(of)}/status", [{"op": "add", "path": "/status", "value": status}]).read()

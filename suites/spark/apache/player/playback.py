@@ -98,7 +98,8 @@ class Playback:
         }
         if owners[0]["kind"] == "StatefulSet":
             for event in self.api.watch(new, RECONCILE_SECONDS):
-                return event["object"]
+                created: Object = event["object"]
+                return created
             raise TimeoutError(f"the StatefulSet controller did not create {metadata['name']}")
         # No scheduler has this name, so no node runs the Pod and the recorded status stands.
         (spec["template"]["spec"] if "template" in spec else spec)["schedulerName"] = "apache-operator-player"
