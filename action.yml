@@ -8,6 +8,9 @@ inputs:
   args:
     description: Folders and flags for `kerf test`, as shell words. A job of `kerf matrix` has them as `matrix.args`
     default: ""
+  explore:
+    description: With `true`, runs `kerf explore` in place of `kerf test`
+    default: "false"
   name:
     description: >-
       Names the report and the artifacts, so it must differ between the jobs of a run.
@@ -173,6 +176,7 @@ runs:
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
+        EXPLORE: ${{ inputs.explore }}
         ARGS: ${{ inputs.args }}
         NAME: ${{ inputs.name }}
         CLUSTER: ${{ inputs.cluster }}
@@ -192,8 +196,12 @@ runs:
         fi
         eval "flags+=($ARGS
         )"
+        subcommand='test'
+        if [ "${EXPLORE-}" = true ]; then
+          subcommand=explore
+        fi
         # With exec, the signal that cancels the job reaches kerf, which then begins to clean up.
-        exec kerf test "${flags[@]}"
+        exec kerf "$subcommand" "${flags[@]}"
 
     # A cancelled step is killed after ten seconds, which is less than most cleanups take.
     - id: sweep

@@ -92,7 +92,6 @@ impl Symptom {
 
 fn times(count: usize) -> String {
     match count {
-        0 => "never".to_owned(),
         1 => "once".to_owned(),
         2 => "twice".to_owned(),
         _ => format!("{count} times"),
@@ -102,12 +101,13 @@ fn times(count: usize) -> String {
 /// What the operator did, such as `left Service blog missing`.
 pub fn deed(deviation: &Deviation) -> String {
     let object = &deviation.object;
-    let repeated = |verb: &str, Counts { expected, found }: Counts| {
-        format!(
+    let repeated = |verb: &str, Counts { expected, found }: Counts| match expected {
+        0 => format!("{verb} {object}, which it never does undisturbed"),
+        _ => format!(
             "{verb} {object} {}, where undisturbed it does so {}",
             times(found),
             times(expected)
-        )
+        ),
     };
     match &deviation.aspect {
         Aspect::Created(Counts { found: 0, .. }) => format!("never created {object}"),

@@ -1,5 +1,4 @@
 //! The newest lines that a service printed, each with its time of arrival.
-#![allow(dead_code)]
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -49,11 +48,6 @@ impl Log {
     /// The number that the next line will have.
     pub fn end(&self) -> u64 {
         self.0.borrow().end()
-    }
-
-    /// How many of the oldest lines are no longer kept.
-    pub fn dropped(&self) -> u64 {
-        self.0.borrow().dropped
     }
 
     /// The kept lines from this number on.
@@ -126,7 +120,6 @@ mod tests {
         for _ in 0..10 {
             log.push(&"x".repeat(KEPT / 4));
         }
-        assert_eq!(log.dropped(), 7);
         let numbers: Vec<u64> = log.since(2).iter().map(|line| line.number).collect();
         assert_eq!(numbers, [7, 8, 9]);
     }

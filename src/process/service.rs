@@ -1,5 +1,4 @@
 //! A program that is kept running: started, listened to, signalled, killed and started again.
-#![allow(dead_code)]
 
 use std::io;
 use std::process::{ExitStatus, Stdio};
@@ -14,7 +13,6 @@ use tokio::time::timeout;
 
 use super::tag::Tag;
 use super::{Group, Launch, Log};
-use crate::clock::Moment;
 use crate::sync::locked;
 
 /// The pipe closes as soon as its writers are dead, unless one of them escaped.
@@ -32,7 +30,6 @@ pub struct Service {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Exit {
-    pub at: Moment,
     pub status: ExitStatus,
     /// Whether kerf had signalled it.
     pub was_asked: bool,
@@ -115,31 +112,20 @@ impl Service {
 
     /// Waits for the end of the latest start. By then its last lines are in the log.
     pub async fn exited(&self) -> Exit {
-        self.exit_where(|_| true).await
-    }
-
-    /// Waits for an exit that kerf did not ask for, through any number of restarts.
-    pub async fn crashed(&self) -> Exit {
-        self.exit_where(|exit| !exit.was_asked).await
+        let mut changes = self.phase.subscribe();
+        loop {
+            let phase = *changes.borrow_and_update();
+            if let Phase::Exited(exit) = phase {
+                return exit;
+            }
+            // This fails only once the sender is gone, and `self` holds it.
+            let _ = changes.changed().await;
+        }
     }
 
     async fn until_down(&self) {
         if self.is_running() {
             self.exited().await;
-        }
-    }
-
-    async fn exit_where(&self, matches: impl Fn(&Exit) -> bool) -> Exit {
-        let mut changes = self.phase.subscribe();
-        loop {
-            let phase = *changes.borrow_and_update();
-            if let Phase::Exited(exit) = phase
-                && matches(&exit)
-            {
-                return exit;
-            }
-            // This fails only once the sender is gone, and `self` holds it.
-            let _ = changes.changed().await;
         }
     }
 }
@@ -165,13 +151,11 @@ async fn supervise(
         }
         group.signal(signal);
     };
-    let at = Moment::now();
     if let Some(mut remainder) = group.into_remainder() {
         remainder.kill().await;
     }
     let _ = timeout(LAST_LINES, reading).await;
     Exit {
-        at,
         status: status.unwrap_or_default(),
         was_asked,
     }

@@ -238,7 +238,9 @@ async fn a_service_is_killed_with_its_descendants_and_starts_again() {
 async fn a_service_that_exits_unasked_has_crashed_and_its_last_line_is_kept() {
     let service = Service::new(script("".as_ref(), "printf 'no newline'; exit 3"));
     service.start().unwrap();
-    assert_eq!(service.crashed().await.status.code(), Some(3));
+    let exit = service.exited().await;
+    assert_eq!(exit.status.code(), Some(3));
+    assert!(!exit.was_asked);
     assert_eq!(&*service.log().tail(1)[0].text, "no newline");
 }
 

@@ -1,5 +1,8 @@
 //! An operator that runs as a process on this machine, behind a proxy of its own.
 
+mod leases;
+mod readiness;
+
 use std::ffi::OsString;
 use std::io::Write as _;
 use std::os::unix::process::ExitStatusExt;
@@ -10,9 +13,8 @@ use std::time::Duration;
 
 use nix::sys::signal::Signal;
 use tempfile::TempPath;
-use tokio::net::TcpStream;
 use tokio::sync::OwnedMutexGuard;
-use tokio::time::{Instant, sleep, timeout, timeout_at};
+use tokio::time::timeout_at;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::proxy::{Proxy, Traffic};
@@ -22,31 +24,19 @@ use super::view::Crash;
 use super::webhooks::Webhooks;
 use super::{Account, Request, Usage, View, WebhookPlan};
 use crate::clock::brief;
-use crate::cluster::{Cluster, Deadline, Margins, PatchKind, Relay, Target, Write};
+use crate::cluster::{Cluster, Margins, Relay};
 use crate::mask::Masker;
-use crate::object::ObjectRef;
 use crate::process::{Exit, Launch, Service};
 use crate::scope::{Budget, Limit};
 use crate::source::{Diagnostic, Span};
 use crate::spec::FaultAction;
 use crate::sync::locked;
 use crate::timeline::{LogLine, OperatorState};
-use crate::value::value;
+pub use readiness::Readiness;
 
 const LAST_LINES: usize = 15;
-/// Neither a port nor a URL can be watched.
-const PROBE_INTERVAL: Duration = Duration::from_millis(25);
-const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
 /// How long a process that is no longer needed gets to go by itself, and to write its coverage.
 const FAREWELL: Duration = Duration::from_secs(2);
-const TO_FREE_LEASES: Duration = Duration::from_secs(3);
-
-/// How an operator shows that it is ready.
-pub enum Readiness {
-    Watch,
-    Logs(String),
-    Http(String),
-}
 
 pub struct ProcessPlan {
     pub name: String,
@@ -357,62 +347,6 @@ impl Process {
         }
     }
 
-    /// `from` is the number of the first line that this start printed.
-    async fn ready(&self, from: u64) {
-        match &self.readiness {
-            Readiness::Watch => self.traffic.first_watch().await,
-            Readiness::Logs(text) => {
-                let log = self.service.log();
-                log.wait_for(from, |line| line.text.contains(text)).await;
-            }
-            Readiness::Http(url) => {
-                while !probe(url.clone()).await {
-                    sleep(PROBE_INTERVAL).await;
-                }
-            }
-        }
-        if let Some(webhooks) = &self.webhooks {
-            while !is_listening(webhooks.port()).await {
-                sleep(PROBE_INTERVAL).await;
-            }
-        }
-    }
-
-    fn unready(&self, from: u64, limit: Limit) -> Diagnostic {
-        let mut awaited = match &self.readiness {
-            Readiness::Watch => "to open a watch".to_owned(),
-            Readiness::Logs(text) => format!("to print `{text}`"),
-            Readiness::Http(url) => format!("to answer at {url}"),
-        };
-        if let Some(webhooks) = &self.webhooks {
-            awaited += &format!(", and to listen on port {}", webhooks.port());
-        }
-        let waited = brief(limit.duration);
-        self.failure(
-            &format!("was not ready after {waited}: kerf waited for it {awaited}"),
-            from,
-        )
-        .detail(limit.explain())
-    }
-
-    /// Another program's answer would be taken for this operator's.
-    async fn refuse_ports_in_use(&self) -> Result<(), Diagnostic> {
-        let taken = match (&self.webhooks, &self.readiness) {
-            (Some(webhooks), _) if is_listening(webhooks.port()).await => {
-                format!("port {}, for its webhooks, is in use", webhooks.port())
-            }
-            (_, Readiness::Http(url)) if probe(url.clone()).await => {
-                format!("its port is in use, as {url} answers already")
-            }
-            _ => return Ok(()),
-        };
-        Err(
-            Diagnostic::error(format!("cannot start the operator {}: {taken}", self.name))
-                .at(&self.span)
-                .help("end the program that has the port, or give the operator another"),
-        )
-    }
-
     fn note_exit(&self, exit: Exit, when: &str, from: u64) -> Diagnostic {
         let how = match (
             exit.status.code(),
@@ -458,36 +392,6 @@ impl Process {
             view.note_crash(crash.clone());
         }
     }
-
-    /// Its successor would otherwise wait until the dead leader's Lease has run out.
-    async fn free_leases(&self) {
-        let deadline = Instant::now() + TO_FREE_LEASES;
-        // A renewal may still be on its way.
-        let _ = timeout(TO_FREE_LEASES / 3, self.traffic.writes_recorded()).await;
-        for (lease, revision) in self.traffic.take_leases() {
-            // A Lease that cannot be freed only makes the next start slower.
-            let _ = self.free_lease(&lease, revision, deadline).await;
-        }
-    }
-
-    async fn free_lease(&self, lease: &ObjectRef, revision: u64, deadline: Deadline) -> Option<()> {
-        let resource = self
-            .cluster
-            .resource(&lease.api_version, &lease.kind, deadline);
-        let all = Target::all(resource.await.ok()?, lease.namespace.as_deref());
-        // With the revision, it is left alone if another process has taken it since.
-        let patch = value!({
-            "metadata": {"resourceVersion": revision.to_string()},
-            "spec": {"holderIdentity": "", "leaseDurationSeconds": 1},
-        });
-        let target = all.named(&lease.name);
-        let write = Write::by(deadline);
-        self.cluster
-            .patch(&target, PatchKind::Merge, &patch, write)
-            .await
-            .ok()
-            .map(drop)
-    }
 }
 
 async fn supervise(process: Weak<Process>, from: u64) {
@@ -517,19 +421,4 @@ async fn write_kubeconfig(folder: PathBuf, text: String) -> Result<TempPath, Dia
         ))
         .help("check TMPDIR")
     })
-}
-
-async fn is_listening(port: u16) -> bool {
-    TcpStream::connect(("127.0.0.1", port)).await.is_ok()
-}
-
-/// Whether a GET succeeds.
-async fn probe(url: String) -> bool {
-    let asking = tokio::task::spawn_blocking(move || {
-        let config = ureq::Agent::config_builder()
-            .proxy(None)
-            .timeout_global(Some(PROBE_TIMEOUT));
-        config.build().new_agent().get(url).call().is_ok()
-    });
-    asking.await.unwrap_or_default()
 }
