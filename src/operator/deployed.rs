@@ -7,6 +7,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 use super::states::States;
+use super::{LAST_LINES, quoted};
 use crate::clock::brief;
 use crate::cluster::{
     ApiError, Cluster, Deadline, PatchKind, Resource, Target, Write, one_read_from_now,
@@ -22,7 +23,6 @@ use crate::watch::View;
 /// On a Deployment that kerf has scaled to 0: what it had before. A run that was killed leaves the
 /// next one enough to scale it back.
 const REPLICAS: &str = "kerf/original-replicas";
-const LAST_LINES: usize = 15;
 const LOG_INTERVAL: Duration = Duration::from_millis(250);
 
 pub struct Deployed {
@@ -237,7 +237,7 @@ impl Deployed {
         if !log.is_empty() {
             failure = failure
                 .detail("its last lines:")
-                .details(log.lines().map(|line| format!("  {line}")));
+                .details(log.lines().map(quoted));
         }
         failure.detail(budget.limit.explain())
     }

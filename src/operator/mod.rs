@@ -22,7 +22,7 @@ use nix::sys::signal::Signal;
 
 use crate::cluster::Margins;
 use crate::scope::{Budget, Limit};
-use crate::source::Diagnostic;
+use crate::source::{Diagnostic, shorten};
 pub use deployed::Deployed;
 pub use faults::PlannedFault;
 pub use process::{Process, ProcessPlan, Readiness};
@@ -33,6 +33,14 @@ pub use rights::{Account, Usage, Usages};
 use states::States;
 pub use view::{Role, View};
 pub use webhooks::WebhookPlan;
+
+/// A failure quotes this much of an operator's log. The evidence has all of it.
+const LAST_LINES: usize = 15;
+const LONGEST_LINE: usize = 300;
+
+fn quoted(line: &str) -> String {
+    format!("  {}", shorten(line, LONGEST_LINE))
+}
 
 #[derive(Clone)]
 pub enum Operator {

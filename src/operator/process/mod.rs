@@ -22,7 +22,7 @@ use super::request::Kinds;
 use super::states::States;
 use super::view::Crash;
 use super::webhooks::Webhooks;
-use super::{Account, Request, Usage, View, WebhookPlan};
+use super::{Account, LAST_LINES, Request, Usage, View, WebhookPlan, quoted};
 use crate::clock::brief;
 use crate::cluster::{Cluster, Margins, Relay};
 use crate::mask::Masker;
@@ -34,7 +34,6 @@ use crate::sync::locked;
 use crate::timeline::{LogLine, OperatorState};
 pub use readiness::Readiness;
 
-const LAST_LINES: usize = 15;
 /// How long a process that is no longer needed gets to go by itself, and to write its coverage.
 const FAREWELL: Duration = Duration::from_secs(2);
 
@@ -382,7 +381,7 @@ impl Process {
             .details(
                 lines
                     .iter()
-                    .map(|line| format!("  {}", self.masker.text(&line.text))),
+                    .map(|line| quoted(&self.masker.text(&line.text))),
             )
     }
 
