@@ -1,4 +1,4 @@
   explore:
     known:
-    - finding: fails edit/follows-an-edit/3
+    - finding: leftover ClusterRole reader.__UNIQUE__.example.com:$namespace:blog
       reason: it will be mended in 2.0
