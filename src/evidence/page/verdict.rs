@@ -8,29 +8,34 @@ use crate::evidence::About;
 use crate::source::{Diagnostic, printable};
 use crate::timeline::Difference;
 
-/// A failure in three parts, because its excerpt alone must not be wrapped: the marks under the
-/// line would point at other text.
+/// A failure in parts, because its excerpt alone must not be wrapped: the marks under the line
+/// would point at other text.
 #[derive(Serialize)]
 pub struct RenderedFailure {
     message: String,
+    place: String,
     excerpt: String,
     details: String,
 }
 
 impl RenderedFailure {
     pub fn of(diagnostic: &Diagnostic) -> Self {
-        let mut place = Diagnostic::error("");
-        place.excerpt.clone_from(&diagnostic.excerpt);
-        place.label.clone_from(&diagnostic.label);
-        let rendered = place.render(false);
-        let excerpt = rendered.split_once('\n').map_or("", |(_, rest)| rest);
+        let mut marked = Diagnostic::error("");
+        marked.excerpt.clone_from(&diagnostic.excerpt);
+        marked.label.clone_from(&diagnostic.label);
+        let rendered = marked.render(false);
+        // Above the line of the file come a title, the place and an empty gutter.
+        let excerpt: Vec<&str> = rendered.lines().skip(3).collect();
+        let place = diagnostic.excerpt.as_ref();
+        let place = place.map(|it| format!("{}:{}:{}", it.path, it.line, it.column));
         let mut details = diagnostic.details.clone();
         if let Some(help) = &diagnostic.help {
             details.push(format!("help: {help}"));
         }
         Self {
             message: printable(&diagnostic.message),
-            excerpt: excerpt.to_owned(),
+            place: printable(&place.unwrap_or_default()),
+            excerpt: excerpt.join("\n"),
             details: printable(&details.join("\n")),
         }
     }
@@ -72,7 +77,9 @@ fn failure(failure: &Failure, attempt: &Attempt) -> String {
         caption += &format!(" in {step}");
     }
     let rendered = RenderedFailure::of(&failure.diagnostic);
-    let body = preformatted("excerpt", &rendered.excerpt) + &preformatted("", &rendered.details);
+    let body = preformatted("faint", &rendered.place)
+        + &preformatted("excerpt", &rendered.excerpt)
+        + &preformatted("", &rendered.details);
     article(&caption, &rendered.message, &body)
 }
 

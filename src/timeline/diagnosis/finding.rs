@@ -113,6 +113,11 @@ impl Finding {
         Self { onset, ..self }
     }
 
+    /// Whether it says something that this text does not.
+    pub fn adds_to(&self, text: &str) -> bool {
+        self.gist.as_ref().is_none_or(|gist| !text.contains(gist))
+    }
+
     /// `subject` is what the complaint is about, such as `Pod driver`.
     pub fn told_of(self, subject: &str) -> Cause {
         Cause {

@@ -54,7 +54,11 @@ pub(super) fn rank(
             subject.insert_str(0, "elsewhere in this test, ");
         }
     }
-    told.extend(operators);
+    told.extend(
+        operators
+            .into_iter()
+            .filter(|(_, finding)| finding.adds_to(&in_sight)),
+    );
     told.sort_by_key(|(_, finding)| order(finding));
     told.into_iter()
         .map(|(subject, finding)| finding.told_of(&subject))
@@ -92,10 +96,7 @@ fn drop_aftermath(ranked: &mut Vec<Suspect<'_>>) {
 /// Drops what the failure has said already. The first is kept if others follow it, because the next
 /// one would be taken for the cause.
 fn drop_repetition(ranked: &mut Vec<Suspect<'_>>, in_sight: &str) {
-    let is_new = |suspect: &Suspect<'_>| {
-        let gist = suspect.finding.gist.as_ref();
-        gist.is_none_or(|gist| !in_sight.contains(gist))
-    };
+    let is_new = |suspect: &Suspect<'_>| suspect.finding.adds_to(in_sight);
     if !ranked.iter().any(is_new) {
         ranked.clear();
         return;

@@ -52,7 +52,7 @@
  * @property {number} to
  * @property {Tone} tone
  * @property {string} note
- * @property {{message: string, excerpt: string, details: string} | null} failure
+ * @property {{message: string, place: string, excerpt: string, details: string} | null} failure
  * @property {string} text
  */
 

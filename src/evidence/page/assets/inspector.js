@@ -162,6 +162,7 @@ function inspectEvent(event) {
 function inspectWork(work) {
   const body = [];
   if (work.failure) body.push(element("h3", "", work.failure.message));
+  if (work.failure?.place) body.push(element("code", "faint", work.failure.place));
   if (work.failure?.excerpt) body.push(element("pre", "text excerpt", work.failure.excerpt));
   if (work.failure?.details) body.push(element("pre", "text", work.failure.details));
   if (work.text) body.push(element("pre", "text", work.text));

@@ -135,6 +135,7 @@ fn not_running(record: &OperatorRecord, inquiry: &Inquiry<'_>) -> Option<Finding
             OperatorState::Exited => {
                 let mut finding = broken(format!("ended unasked at {at}: {}", last.detail));
                 finding.details = containers::last_words(&log);
+                finding.gist = Some(last.detail.clone());
                 return Some(finding);
             }
             OperatorState::Starting if record.pods.is_none() => {
