@@ -17,7 +17,9 @@ use crate::source::Diagnostic;
 use crate::spec::Lifecycles;
 use crate::timeline::diagnosis::{Lives, Subject};
 use crate::timeline::{Entry, StreamScope};
-use crate::watch::{Cursor, HistoryPlan, HistoryWatch, Start, read_all, read_logs};
+use crate::watch::{
+    Cursor, HistoryPlan, HistoryWatch, LogKeeper, Start, add_kept_logs, read_all, read_logs,
+};
 
 const LARGEST_RECORDING: usize = 64 << 20;
 /// A namespace that is never quiet is recorded for this long after the command.
@@ -29,6 +31,7 @@ pub struct Recorder {
     cluster: Arc<Cluster>,
     pub began: Moment,
     histories: Vec<Arc<HistoryWatch>>,
+    log_keeper: LogKeeper,
     pub masker: Masker,
     namespace: String,
     omissions: Vec<String>,
@@ -132,10 +135,15 @@ impl Recorder {
             return Err(Diagnostic::error(format!("cannot watch {why}"))
                 .help("name only kinds that you may list and watch"));
         }
+        let mut log_keeper = LogKeeper::default();
+        for history in &histories {
+            log_keeper.follow(history, began);
+        }
         Ok(Self {
             cluster,
             began,
             histories,
+            log_keeper,
             masker,
             namespace: namespace.to_owned(),
             omissions,
@@ -179,6 +187,7 @@ impl Recorder {
             cluster,
             began,
             histories,
+            log_keeper,
             masker,
             namespace,
             omissions,
@@ -222,7 +231,8 @@ impl Recorder {
             .iter()
             .filter(|life| life.last().kind() == "Pod" && !life.is_gone())
             .map(|life| (&*cluster, life.last()));
-        let logs = read_logs(pods.collect(), soon(), &mut about.omissions).await;
+        let mut logs = read_logs(pods.collect(), soon(), &mut about.omissions).await;
+        add_kept_logs(&mut logs, log_keeper.take(soon()).await);
         let mut evidence = Evidence {
             about,
             streams,

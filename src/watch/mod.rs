@@ -13,7 +13,7 @@ mod view;
 
 pub use census::{CensusError, census};
 pub use history::{Cursor, HistoryPlan, HistoryWatch, Start, listed, read_all, stream_scope};
-pub use logs::{LogKeeper, read_dated_logs, read_logs};
+pub use logs::{LogKeeper, add_kept_logs, read_dated_logs, read_logs};
 pub use presence::{PresenceWatch, TICK, resolve};
 pub use state::{StateWatch, Update};
 pub use view::{View, ViewChange};

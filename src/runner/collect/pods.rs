@@ -5,7 +5,7 @@ use crate::cluster::{Cluster, Deadline, Resource, Target};
 use crate::object::{KubeObject, SIMULATED_NODE};
 use crate::timeline::diagnosis::{Life, Lives, Log, Subject, relevance};
 use crate::value::Value;
-use crate::watch::read_logs;
+use crate::watch::{add_kept_logs, read_logs};
 
 const MOST_NAMED_LOSSES: usize = 10;
 
@@ -44,12 +44,10 @@ impl<'a> Pods<'a> {
         let present = self.0.iter().filter(|(_, life)| !life.is_gone());
         let present = present.map(|(cluster, life)| (*cluster, life.last()));
         let reading = read_logs(present.collect(), deadline, omissions);
-        let (mut logs, kept) = tokio::join!(reading, kept);
-        for (_, life) in &self.0 {
-            if !logs.iter().any(|log| log.source.is_of(life)) {
-                logs.extend(kept.iter().filter(|log| log.source.is_of(life)).cloned());
-            }
-        }
+        let (mut logs, mut kept) = tokio::join!(reading, kept);
+        // In a namespace that others use too, their Pods' logs were kept as well.
+        kept.retain(|log| self.0.iter().any(|(_, life)| log.source.is_of(life)));
+        add_kept_logs(&mut logs, kept);
         omissions.extend(self.lost_logs(&logs));
         logs
     }

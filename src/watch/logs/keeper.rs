@@ -76,6 +76,12 @@ impl LogKeeper {
     }
 }
 
+/// Adds the kept logs of the Pods of which `logs`, which were read later, has none.
+pub fn add_kept_logs(logs: &mut Vec<Log>, mut kept: Vec<Log>) {
+    kept.retain(|kept| logs.iter().all(|log| log.source.uid != kept.source.uid));
+    logs.append(&mut kept);
+}
+
 async fn follow(history: Arc<HistoryWatch>, began: Moment, reads: Arc<Mutex<Reads>>) {
     let mut cursor = Cursor::at_start(&history);
     loop {

@@ -9,7 +9,7 @@ use crate::object::{KubeObject, SIMULATED_NODE};
 use crate::timeline::LogLine;
 use crate::timeline::diagnosis::{Log, LogSource};
 use crate::value::Value;
-pub use keeper::LogKeeper;
+pub use keeper::{LogKeeper, add_kept_logs};
 
 const MOST_LOGS: usize = 40;
 const LONGEST_LOG: usize = 512 << 10;
