@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use futures::future::join_all;
+use tokio::task::block_in_place;
 use tokio::time::Instant;
 
 use super::attempt::AttemptState;
@@ -54,7 +55,7 @@ pub(super) async fn gather(state: &AttemptState) -> Gathered {
         streams.retain(|stream| !stream.scope.is_requests());
         streams.push(requests);
     }
-    trim(&mut streams, LARGEST_RECORDING);
+    block_in_place(|| trim(&mut streams, LARGEST_RECORDING));
 
     let deadline = Instant::now() + ROUND;
     let mut clusters: Vec<_> = touched.iter().map(|touched| &*touched.cluster).collect();
@@ -89,9 +90,9 @@ impl Gathered {
     /// Adds the likely causes of its first failure to the attempt, and the notes on its operators.
     pub(super) fn explain(&self, state: &AttemptState, failure: &Failure, attempt: &mut Attempt) {
         let about = &self.evidence.about;
-        let mut explanation = diagnose(&Scene {
+        let scene = Scene {
             failure,
-            was_waiting: was_waiting(attempt) && !failure.diagnostic.is_about_spec,
+            was_waiting: was_waiting(attempt, &failure.diagnostic),
             began: attempt.started,
             subjects: &about.subjects,
             own_namespace: self.own_namespace.as_deref(),
@@ -100,7 +101,9 @@ impl Gathered {
             logs: &self.evidence.logs,
             operators: &about.operators,
             lifecycles: &state.suite().lifecycles,
-        });
+        };
+        // It may search megabytes of logs, which must not hold up the other tests' watches.
+        let mut explanation = block_in_place(|| diagnose(&scene));
         for cause in explanation.causes.iter_mut().chain(&mut explanation.notes) {
             for line in cause.details.iter_mut().chain([&mut cause.summary]) {
                 // Masking comes first, because half of a secret would not be recognised.
@@ -139,8 +142,12 @@ impl Gathered {
 }
 
 /// Whether the operation that has just failed was waiting for the cluster to bring something about.
-fn was_waiting(attempt: &Attempt) -> bool {
+fn was_waiting(attempt: &Attempt, failure: &Diagnostic) -> bool {
     use ActionKind::{Assert, Exec, Http, Logs, Sequence, Transition, Wait};
+    // With a culprit, an invariant or `failWhen` has ended the wait because something did happen.
+    if failure.culprit.is_some() || failure.is_about_spec {
+        return false;
+    }
     let last = attempt.steps.last().and_then(|step| step.operations.last());
     let Some(operation) = last else {
         return false;

@@ -1,12 +1,10 @@
 //! How a failure tells of an object that matched a tree, and must not have.
 
-use console::truncate_str;
-
 use super::describe::summarize_object;
 use crate::check::{KeyPath, Subject};
 use crate::expr::Language;
 use crate::object::KubeObject;
-use crate::source::{Culprit, Diagnostic};
+use crate::source::{Culprit, Diagnostic, shorten};
 use crate::timeline::REQUESTS_API;
 use crate::value::Value;
 use crate::yaml::Node;
@@ -38,7 +36,7 @@ impl<'a> Matched<'a> {
         let gist = if is_event(object) {
             let text = object.get("message").unwrap_or(&object["note"]).text();
             let first = text.lines().next();
-            first.map(|line| truncate_str(line, LONGEST_VALUE, "…").into_owned())
+            first.map(|line| shorten(line, LONGEST_VALUE).into_owned())
         } else {
             self.fields.first().cloned()
         };
@@ -140,10 +138,7 @@ fn add_fields(path: &str, tree: &Node, actual: &Value, lines: &mut Vec<String>) 
             _ => ("is", &written),
         };
         let shown = shown.to_string();
-        lines.push(format!(
-            "{path} {verb} {}",
-            truncate_str(&shown, LONGEST_VALUE, "…")
-        ));
+        lines.push(format!("{path} {verb} {}", shorten(&shown, LONGEST_VALUE)));
     }
 }
 

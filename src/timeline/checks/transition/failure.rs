@@ -190,7 +190,7 @@ impl Transition {
         match reason.first() {
             Some(line) => format!(
                 ", after {state}: {}",
-                console::truncate_str(line, LONGEST_REASON_IN_HEADLINE, "…")
+                crate::source::shorten(line, LONGEST_REASON_IN_HEADLINE)
             ),
             None => format!(", after {state}"),
         }

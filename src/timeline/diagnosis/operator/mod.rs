@@ -234,8 +234,9 @@ fn ignores(
     inquiry: &Inquiry<'_>,
     unattended: &[&Life<'_>],
 ) -> Option<Finding> {
-    // With several operators, it is not known which of them the object is for.
-    if inquiry.scene.operators.len() > 1 {
+    // With several operators, it is not known which of them the object is for. And a fault may
+    // have kept the object from this one.
+    if inquiry.scene.operators.len() > 1 || !record.faults.is_empty() {
         return None;
     }
     let life = unattended.first()?;

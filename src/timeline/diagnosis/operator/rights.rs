@@ -74,8 +74,10 @@ pub fn refusals(record: &OperatorRecord, scene: &Scene<'_>, mentions: &Mentions)
 
 fn from_requests(record: &OperatorRecord, scene: &Scene<'_>) -> Vec<Refusal> {
     let mut refusals = Vec::new();
-    // What was refused during the test is nearer to its failure than what was refused before.
-    for request in requests(record, scene).chain(&record.earlier_refusals) {
+    // Of what was refused before the test, only a list or a watch still bears on it.
+    let earlier = record.earlier_refusals.iter();
+    let earlier = earlier.filter(|request| is_list_or_watch(request["verb"].text()));
+    for request in requests(record, scene).chain(earlier) {
         let target = &request["target"];
         let resource = match target["subresource"].as_str() {
             Some(subresource) => format!("{}/{subresource}", target["resource"].text()),
@@ -105,8 +107,7 @@ fn from_log(record: &OperatorRecord, scene: &Scene<'_>, mentions: &Mentions) -> 
             continue;
         };
         // A refused list or watch blinds the operator to all tests, and so names none of them.
-        let is_for_all =
-            found.name("namespace").is_none() && matches!(&found["verb"], "list" | "watch");
+        let is_for_all = found.name("namespace").is_none() && is_list_or_watch(&found["verb"]);
         let namespace = found.name("namespace");
         let is_here = namespace.is_some_and(|name| mentions.has_namespace(name.as_str()));
         if is_for_all || is_here || mentions.are_in(&text) {
@@ -119,6 +120,10 @@ fn from_log(record: &OperatorRecord, scene: &Scene<'_>, mentions: &Mentions) -> 
         }
     }
     refusals
+}
+
+fn is_list_or_watch(verb: &str) -> bool {
+    matches!(verb, "list" | "watch")
 }
 
 fn count(refusals: &mut Vec<Refusal>, right: Right, message: &str) {

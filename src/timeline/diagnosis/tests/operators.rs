@@ -122,6 +122,19 @@ fn a_refused_request_names_the_verb_and_the_resource_until_one_is_allowed() {
 }
 
 #[test]
+fn of_the_refusals_before_the_test_only_those_of_a_watch_count() {
+    let refused_earlier = |verb: &str| {
+        let operator = OperatorRecord {
+            earlier_refusals: vec![request(403).with(&["verb"], verb)],
+            ..process("")
+        };
+        explained(&[cache_written_by("op")], operator)
+    };
+    assert!(refused_earlier("watch").starts_with("operator op lacks the right to watch"));
+    assert!(refused_earlier("update").starts_with("note: "));
+}
+
+#[test]
 fn a_refusal_is_found_in_the_log_unless_it_is_another_test_s() {
     let refused_in = |namespace: &str| {
         let line = format!(
