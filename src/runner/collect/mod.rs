@@ -24,6 +24,8 @@ use pods::Pods;
 
 /// How long each of the two rounds of requests may take.
 const ROUND: Duration = Duration::from_secs(2);
+/// An operator's Pods and then their logs are read in the second round, and a busy one logs much.
+const FOR_OPERATORS: Duration = Duration::from_secs(6);
 const LARGEST_RECORDING: usize = 16 << 20;
 const LONGEST_LINE_OF_A_CAUSE: usize = 400;
 
@@ -64,7 +66,7 @@ pub(super) async fn gather(state: &AttemptState) -> Gathered {
     let pods = Pods::of(&lives, &about.subjects, own_namespace.as_deref(), &clusters);
     let completing = operators::declared(state)
         .into_iter()
-        .map(|operator| operators::complete(operator, state.began, deadline));
+        .map(|operator| operators::complete(operator, state.began, Instant::now() + FOR_OPERATORS));
     let kept_logs = state.recording.kept_logs(deadline);
     let (logs, lacks_nodes, operators) = tokio::join!(
         pods.logs(kept_logs, deadline, &mut about.omissions),
