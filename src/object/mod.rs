@@ -90,9 +90,31 @@ impl KubeObject for Value {
     }
 }
 
-/// Whether an API group is, by its name, not one of Kubernetes' own.
+/// Whether an API group is not one of Kubernetes' own. A suffix would not tell, since Kubeflow's
+/// Spark operator has `sparkoperator.k8s.io`.
 pub fn is_custom_group(group: &str) -> bool {
-    group.contains('.') && !group.ends_with(".k8s.io")
+    const BUILT_IN: [&str; 18] = [
+        "admissionregistration",
+        "apiextensions",
+        "apiregistration",
+        "authentication",
+        "authorization",
+        "certificates",
+        "coordination",
+        "discovery",
+        "events",
+        "flowcontrol.apiserver",
+        "internal.apiserver",
+        "networking",
+        "node",
+        "rbac.authorization",
+        "resource",
+        "scheduling",
+        "storage",
+        "storagemigration",
+    ];
+    let prefix = group.strip_suffix(".k8s.io");
+    group.contains('.') && !prefix.is_some_and(|prefix| BUILT_IN.contains(&prefix))
 }
 
 /// Names an object within a cluster.

@@ -99,6 +99,17 @@ fn silence_is_no_cause_where_a_controller_wrote_or_the_test_was_not_waiting() {
 }
 
 #[test]
+fn only_a_custom_kind_is_expected_to_have_an_operator() {
+    let causes = |api_version: &str| {
+        Case::of(&[unattended_cache().with(&["apiVersion"], api_version)]).causes()
+    };
+    assert!(causes("sparkoperator.k8s.io/v1beta2").contains("nothing has written to it"));
+    for built_in in ["v1", "apps/v1", "networking.k8s.io/v1"] {
+        assert_eq!(causes(built_in), "");
+    }
+}
+
+#[test]
 fn a_child_of_an_object_with_no_status_points_at_the_right_to_write_it() {
     let child = owned_by(
         &object("v1", "Service", "web", value!({})),
