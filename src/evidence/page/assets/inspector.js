@@ -113,7 +113,7 @@ function copyButton(details, text) {
  */
 function describeChange(version) {
   const verb = { listed: "found", added: "created", modified: "changed", deleted: "deleted" }[version.change];
-  const change = `${verb} ${when(version)}`;
+  const change = `${verb} ${version.between ? "" : "at "}${when(version)}`;
   if (!version.writer) return change;
   return version.change === "listed" ? `${change}, last written by ${version.writer}` : `${change} by ${version.writer}`;
 }

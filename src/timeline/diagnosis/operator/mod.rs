@@ -40,7 +40,7 @@ pub(super) fn examine(
     for fault in &record.faults {
         let at = fault.at.offset(scene.began);
         faults.push(format!(
-            "{at}  kerf injected the fault {} at its {}",
+            "{at}  kerf injected the fault {} at the {}",
             fault.action, fault.target
         ));
     }
