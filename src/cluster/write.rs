@@ -17,6 +17,8 @@ const APPLIER: &str = "kerf";
 #[derive(Clone, Copy, Debug)]
 pub struct Write<'a> {
     pub dry_run: bool,
+    /// Have the server drop a field that it does not know, in place of refusing the write.
+    pub allows_unknown_fields: bool,
     pub subresource: Option<&'a str>,
     pub deadline: Deadline,
 }
@@ -60,6 +62,7 @@ impl Write<'_> {
     pub fn by(deadline: Deadline) -> Self {
         Self {
             dry_run: false,
+            allows_unknown_fields: false,
             subresource: None,
             deadline,
         }
@@ -77,8 +80,13 @@ impl Write<'_> {
         {
             path = format!("{path}/{}", encode(segment));
         }
+        let validation = if self.allows_unknown_fields {
+            "Ignore"
+        } else {
+            "Strict"
+        };
         format!(
-            "{path}?fieldManager={manager}&fieldValidation=Strict{}",
+            "{path}?fieldManager={manager}&fieldValidation={validation}{}",
             if self.dry_run { "&dryRun=All" } else { "" }
         )
     }

@@ -106,6 +106,7 @@ async fn write(
     }
     let write = Write {
         dry_run: options.dry_run,
+        allows_unknown_fields: op.scope.semantics == Semantics::Kuttl,
         subresource: subresource.as_deref(),
         deadline,
     };
