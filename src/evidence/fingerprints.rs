@@ -81,6 +81,9 @@ pub fn fingerprint(operation: &Operation, folder: &Path, files: &Files) -> Strin
             text += &document.to_value().to_string();
         }
     }
+    for inner in operation.action.inner_operations() {
+        text += &fingerprint(inner, folder, files);
+    }
     short_digest(&text)
 }
 

@@ -241,11 +241,12 @@ impl TestSpec {
         disturbed.iter().any(|name| !own.contains(name))
     }
 
-    /// Every operation and invariant of the test and of its steps.
+    /// Every operation and invariant of the test and of its steps, and those that they hold.
     pub fn operations(&self) -> impl Iterator<Item = &Operation> {
         self.invariants
             .iter()
             .chain(self.steps.iter().flat_map(|step| step.blocks.all()))
             .chain(&self.catch)
+            .flat_map(|outer| std::iter::once(outer).chain(outer.action.inner_operations()))
     }
 }
