@@ -1,5 +1,5 @@
 //! Tests, step templates, lifecycles and configuration as typed values, and how they are found and
-//! loaded.
+//! loaded. `gather` reads a suite, in Chainsaw's format or through the front end in `kuttl`.
 
 mod build;
 mod builtin;

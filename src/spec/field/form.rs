@@ -40,6 +40,9 @@ pub enum Form {
     Together,
 }
 
+/// The fields beside an operation that say what follows its failure.
+const ABOUT_FAILURE: [&str; 2] = ["continueOnError", "retry"];
+
 const ONLY_UNDER_TRY: &str = "use it under `try`, or run `kubectl` in a `script` here";
 const TOGETHER: &str = "move it out of `together`, which takes checks, programs and deletions";
 const INVARIANTS: &str = "an invariant is a `never` or an `always`";
@@ -53,13 +56,16 @@ fn allowed_outside_try(key: &str) -> bool {
 }
 
 fn in_invariants(key: &str) -> bool {
-    ["never", "always", "description", "compiler", "if"].contains(&key)
+    match ActionKind::named(key) {
+        Some(kind) => kind.traits().can_be_invariant,
+        None => !ABOUT_FAILURE.contains(&key),
+    }
 }
 
 fn allowed_together(key: &str) -> bool {
     match ActionKind::named(key) {
         Some(kind) => kind.traits().can_go_together,
-        None => !matches!(key, "continueOnError" | "retry"),
+        None => !ABOUT_FAILURE.contains(&key),
     }
 }
 
@@ -209,8 +215,7 @@ impl Form {
 }
 
 fn misplaced(block: &Node, allows: fn(&str) -> bool, place: &str, help: &str) -> Vec<Diagnostic> {
-    let is_field =
-        |name: &str| Action::NAMES.contains(&name) || ["continueOnError", "retry"].contains(&name);
+    let is_field = |name: &str| Action::NAMES.contains(&name) || ABOUT_FAILURE.contains(&name);
     let entries = block.items().iter().flat_map(Node::entries);
     entries
         .filter(|(key, value)| is_field(&key.name) && !allows(&key.name) && !value.is_null())

@@ -182,15 +182,16 @@ impl<'a> Linter<'a> {
             ..outer
         };
         let language = inherited.language;
-        self.bindings(parts::bindings(action), language);
+        let parts = parts::of(action);
+        self.bindings(parts.bindings, language);
         if let Some(condition) = &operation.condition {
             self.node(condition, Role::Template, language);
         }
-        for (node, role) in parts::nodes(action) {
+        for (node, role) in parts.nodes {
             self.node(node, role, language);
         }
         if inherited.semantics == Semantics::Chainsaw {
-            for text in parts::shell_texts(action) {
+            for text in parts.shell_texts {
                 self.found
                     .extend(expressions::in_shell_text(text, &self.bound_names));
             }

@@ -5,49 +5,37 @@ use crate::spec::Text;
 use crate::spec::model::*;
 use crate::yaml::Node;
 
-fn process(action: &Action) -> Option<&Process> {
-    match action {
-        Action::Script(script) => Some(&script.process),
-        Action::Command(command) => Some(&command.process),
-        _ => None,
-    }
-}
-
-pub fn bindings(action: &Action) -> impl Iterator<Item = &Binding> {
-    let common = action.common();
-    let env: &[Binding] = match (action, process(action)) {
-        (Action::Operator(operator), _) => &operator.env,
-        (_, Some(process)) => &process.env,
-        (_, None) => &[],
-    };
-    common
-        .bindings
-        .iter()
-        .chain(common.outputs.iter().map(|output| &output.binding))
-        .chain(env)
-}
-
-/// The text that goes to a program as it is.
-pub fn shell_texts(action: &Action) -> Vec<&Text> {
-    match action {
-        Action::Script(script) => script.content.iter().collect(),
-        Action::Command(command) => command.args.iter().collect(),
-        _ => Vec::new(),
-    }
-}
-
 #[derive(Default)]
-struct Found<'a>(Vec<(&'a Node, Role)>);
+pub struct Parts<'a> {
+    pub bindings: Vec<&'a Binding>,
+    pub nodes: Vec<(&'a Node, Role)>,
+    /// The text that goes to a program as it is.
+    pub shell_texts: Vec<&'a Text>,
+}
 
-impl<'a> Found<'a> {
+impl<'a> Parts<'a> {
+    fn env(&mut self, variables: &'a [Binding]) -> &mut Self {
+        self.bindings.extend(variables);
+        self
+    }
+
+    fn process(
+        &mut self,
+        process: &'a Process,
+        texts: impl IntoIterator<Item = &'a Text>,
+    ) -> &mut Self {
+        self.shell_texts.extend(texts);
+        self.env(&process.env).trees(&process.check)
+    }
+
     fn values(&mut self, nodes: impl IntoIterator<Item = &'a Node>) -> &mut Self {
-        self.0
+        self.nodes
             .extend(nodes.into_iter().map(|node| (node, Role::Template)));
         self
     }
 
     fn trees(&mut self, nodes: impl IntoIterator<Item = &'a Node>) -> &mut Self {
-        self.0
+        self.nodes
             .extend(nodes.into_iter().map(|node| (node, Role::Tree)));
         self
     }
@@ -74,16 +62,14 @@ impl<'a> Found<'a> {
     }
 }
 
-pub fn nodes(action: &Action) -> Vec<(&Node, Role)> {
-    let mut found = Found::default();
-    found.trees(
-        action
-            .common()
-            .outputs
-            .iter()
-            .flat_map(|output| &output.matching),
-    );
-    found.trees(process(action).and_then(|process| process.check.as_ref()));
+pub fn of(action: &Action) -> Parts<'_> {
+    let mut found = Parts::default();
+    let common = action.common();
+    found.bindings.extend(&common.bindings);
+    for output in &common.outputs {
+        found.bindings.push(&output.binding);
+        found.trees(&output.matching);
+    }
     match action {
         Action::Apply(apply) => found.expect(&apply.options.expect),
         Action::Create(write) | Action::Update(write) => found.expect(&write.options.expect),
@@ -143,7 +129,6 @@ pub fn nodes(action: &Action) -> Vec<(&Node, Role)> {
             }
             &mut found
         }
-        Action::Together(_) => &mut found,
         Action::Logs(logs) => {
             let (LogPattern::Contains(wanted) | LogPattern::Matches(wanted)) = &logs.wanted;
             found.container(&logs.container).values([wanted])
@@ -168,14 +153,16 @@ pub fn nodes(action: &Action) -> Vec<(&Node, Role)> {
                 .values(fields.into_iter().flatten())
                 .trees(&it.check)
         }
-        Action::Operator(operator) => found.values(operator.nodes()),
+        Action::Operator(operator) => found.env(&operator.env).values(operator.nodes()),
         Action::Stop(stop) => found.values([&stop.operator]),
         Action::Start(start) => found.values([&start.operator]),
         Action::Simulate(it) => found
             .selection(&it.pods)
             .values([&it.becomes])
             .values(&it.exit_code),
-        Action::Error(_) | Action::Script(_) | Action::Command(_) | Action::Sleep(_) => &mut found,
+        Action::Script(script) => found.process(&script.process, &script.content),
+        Action::Command(command) => found.process(&command.process, &command.args),
+        Action::Error(_) | Action::Sleep(_) | Action::Together(_) => &mut found,
     };
-    found.0
+    found
 }

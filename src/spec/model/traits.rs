@@ -35,6 +35,8 @@ pub struct Traits {
     pub is_exclusive: bool,
     /// It may not stand in `catch`, `finally` or `cleanup`.
     pub is_only_for_try: bool,
+    /// It may stand under `invariants`.
+    pub can_be_invariant: bool,
     /// It may stand in `together`.
     pub can_go_together: bool,
     /// How long it may go on after it is told to stop.
@@ -53,6 +55,7 @@ impl ActionKind {
             needs_history: false,
             is_exclusive: false,
             is_only_for_try: false,
+            can_be_invariant: false,
             can_go_together: false,
             stop_grace: Duration::ZERO,
         };
@@ -95,7 +98,12 @@ impl ActionKind {
                 ..plain(Checks)
             },
             Self::Wait | Self::Logs => plain(Checks),
-            Self::Transition | Self::Never | Self::Always | Self::Sequence => Traits {
+            Self::Never | Self::Always => Traits {
+                needs_history: true,
+                can_be_invariant: true,
+                ..plain(Checks)
+            },
+            Self::Transition | Self::Sequence => Traits {
                 needs_history: true,
                 ..plain(Checks)
             },
