@@ -1,6 +1,6 @@
 //! Two ways to watch a cluster, side by side.
 //!
-//! A [`StateWatch`] keeps the present current and may skip versions, which serves `assert`. A
+//! A [`View`] keeps the present current and may skip versions, which serves `assert`. A
 //! [`HistoryWatch`] keeps every version or notes a gap, which serves the checks on time and the
 //! evidence.
 
@@ -15,5 +15,4 @@ pub use census::{CensusError, census};
 pub use history::{Cursor, HistoryPlan, HistoryWatch, Start, listed, read_all, stream_scope};
 pub use logs::{LogKeeper, add_kept_logs, read_dated_logs, read_logs};
 pub use presence::{PresenceWatch, TICK, resolve};
-pub use state::{StateWatch, Update};
 pub use view::{View, ViewChange};

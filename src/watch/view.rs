@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{StateWatch, Update};
+use super::state::{StateWatch, Update};
 use crate::cluster::{ApiError, Cluster, Deadline, Target};
 use crate::object::KubeObject;
 use crate::value::Value;
