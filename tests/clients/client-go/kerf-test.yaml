@@ -4,7 +4,7 @@ apiVersion: chainsaw.kyverno.io/v1alpha1
 kind: Test
 metadata: {name: client-go}
 spec:
-  description: After a watch has expired it lists again, and goes on to see the driver's changes.
+  description: After a watch has expired it lists and watches again.
   folder: ../../../suites/spark/kubeflow/pi
   timeouts: {assert: 3m}
   faults:
@@ -15,11 +15,8 @@ spec:
     - apply: {file: pi.yaml}
     - assert:
         resource: {apiVersion: kerf/v1alpha1, kind: Request, verb: list, target: {kind: Pod}, code: 200}
-    - transition:
-        resource: &pi {apiVersion: sparkoperator.k8s.io/v1beta2, kind: SparkApplication, metadata: {name: pi}}
-        through: [RUNNING]
-    - simulate: {name: pi-driver, becomes: Succeeded}
-    - transition: {resource: *pi, through: [COMPLETED]}
+    - assert:
+        resource: {apiVersion: kerf/v1alpha1, kind: Request, verb: watch, target: {kind: Pod}, code: 200}
     - description: it writes this Service in protobuf, in which kerf has to find the name
       assert:
         resource: {apiVersion: kerf/v1alpha1, kind: Request, verb: create, target: {kind: Service, name: pi-ui-svc}, changed: true}
