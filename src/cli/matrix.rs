@@ -44,10 +44,10 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
         .selection
         .in_either_format()
         .load_unsharded(&args.settings)?;
-    suite.warnings.iter().for_each(output::tell);
+    output::tell_all(&suite.warnings);
     let groups = args.groups(&suite)?;
     let matrix = matrix::render(&groups, &args.axis, &args.exclude, &args.job_flags(&suite))?;
-    matrix.warnings.iter().for_each(output::tell);
+    output::tell_all(&matrix.warnings);
     output::print(&(matrix.json + "\n"));
     Ok(Exit::Success)
 }

@@ -54,3 +54,9 @@ pub fn deliver(text: &str, path: Option<PathBuf>, existing: Existing) -> Result<
     }
     Ok(())
 }
+
+pub fn tell_all(diagnostics: &[Diagnostic]) {
+    for diagnostic in diagnostics {
+        tell(diagnostic);
+    }
+}

@@ -122,7 +122,7 @@ pub(super) fn run_as(args: &Args, exploring: Option<&ExploreFlags>) -> Result<Ex
             Ok(provided) => provided,
             Err(problem) => return Ok(give_up(reporters, &problem, &signals)),
         };
-        provided.notes.iter().for_each(output::tell);
+        output::tell_all(&provided.notes);
         let mut exit = match args.options(&suite, &provided, masker) {
             Ok(options) => {
                 args.execute(suite, options, exploring, &mut reporters, &signals)
@@ -177,7 +177,7 @@ fn give_up(mut reporters: Reporters, problem: &Diagnostic, signals: &Signals) ->
 fn finish(reporters: Reporters, signals: &Signals) -> Exit {
     let has_passed = reporters.has_passed();
     let lost = reporters.finish();
-    lost.iter().for_each(output::tell);
+    output::tell_all(&lost);
     match signals.received() {
         Some(signal) => Exit::Signal(signal),
         None if has_passed && lost.is_empty() => Exit::Success,
@@ -233,7 +233,7 @@ impl Args {
         let observe = |settings: &Settings| files = self.report.files(settings);
         match selection.select(&self.settings, observe) {
             Ok(selected) => {
-                selected.suite.warnings.iter().for_each(output::tell);
+                output::tell_all(&selected.suite.warnings);
                 Ok(selected)
             }
             Err(problems) => {
@@ -254,7 +254,7 @@ impl Args {
         for problem in problems {
             reporters.broken(problem);
         }
-        reporters.finish().iter().for_each(output::tell);
+        output::tell_all(&reporters.finish());
     }
 
     fn reporters(

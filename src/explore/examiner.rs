@@ -16,7 +16,7 @@ use super::observation::Observation;
 use crate::cluster::{ApiError, Cluster, Deadline, Target};
 use crate::event::{Attempt, OperationResult, Outcome, Phase};
 use crate::object::ObjectRef;
-use crate::operator::{Request, View};
+use crate::operator::{AttemptOperators, Request};
 use crate::runner::{Examine, Objection, Scene};
 use crate::source::Diagnostic;
 use crate::spec::{Effect, IgnoredField};
@@ -44,7 +44,7 @@ pub struct Examiner {
 }
 
 pub struct Examined {
-    pub view: Arc<View>,
+    pub view: Arc<AttemptOperators>,
     pub has_fired: bool,
     pub outcome: Result<Seen, Diagnostic>,
 }
@@ -245,7 +245,7 @@ fn exit_of(scene: &Scene<'_>) -> Option<Symptom> {
     })
 }
 
-pub fn cluster_of(view: &View) -> Option<Arc<Cluster>> {
+pub fn cluster_of(view: &AttemptOperators) -> Option<Arc<Cluster>> {
     view.processes()
         .first()
         .map(|process| process.cluster.clone())

@@ -9,7 +9,7 @@ use super::plan::Plan;
 use crate::clock::{Moment, brief};
 use crate::event::{Attempt, Outcome, Phase};
 use crate::operator::Request;
-use crate::source::Diagnostic;
+use crate::source::{Diagnostic, shorten};
 
 const WRITES_BEFORE: usize = 2;
 const WRITES_AFTER: usize = 5;
@@ -124,9 +124,7 @@ pub fn deed(deviation: &Deviation) -> String {
             found,
         }) => {
             let [expected, found] = [expected, found].map(|leaf| match leaf {
-                Some(leaf) => {
-                    console::truncate_str(&leaf.to_string(), LONGEST_VALUE, "…").into_owned()
-                }
+                Some(leaf) => shorten(&leaf.to_string(), LONGEST_VALUE).into_owned(),
                 None => "absent".to_owned(),
             });
             format!("left {path} of {object} {found}, and not {expected}")

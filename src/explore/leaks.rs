@@ -10,7 +10,7 @@ use super::observation::has_created;
 use crate::clock::brief;
 use crate::cluster::{ApiError, Cluster, Removal};
 use crate::object::ObjectRef;
-use crate::operator::View;
+use crate::operator::AttemptOperators;
 use crate::ownership::{Stuck, await_gone};
 use crate::source::Diagnostic;
 
@@ -22,7 +22,7 @@ pub struct Leaks {
 
 impl Leaks {
     /// `deleted_namespace` has taken its contents with it.
-    pub fn of(view: &View, deleted_namespace: Option<&str>) -> Option<Self> {
+    pub fn of(view: &AttemptOperators, deleted_namespace: Option<&str>) -> Option<Self> {
         let requests = view.requests();
         let creates = requests
             .iter()

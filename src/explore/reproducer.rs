@@ -9,8 +9,8 @@ use super::finding::Symptom;
 use super::names::{NAMESPACE, Name, ObjectKey};
 use super::plan::Plan;
 use crate::check::is_expression;
-use crate::operator::API_VERSION;
 use crate::spec::Case;
+use crate::timeline::REQUESTS_API;
 use crate::value::{Map, Value, value};
 
 /// How long the test watches for a write that should not come.
@@ -99,7 +99,7 @@ impl Speller {
         let target = self
             .name(&object.name)
             .with("kind", object.kind.as_str().into());
-        let tree = value!({"apiVersion": API_VERSION, "kind": "Request", "changed": true});
+        let tree = value!({"apiVersion": REQUESTS_API, "kind": "Request", "changed": true});
         let tree = tree.merged(outcome).with(&["target"], target);
         let metadata = self.with_namespace(Map::default(), object);
         if metadata.is_empty() {
@@ -196,7 +196,7 @@ impl Speller {
             }
             Symptom::Restless { .. } => vec![
                 value!({"sleep": {"duration": WINDOW}}),
-                value!({"never": {"for": WINDOW, "resource": {"apiVersion": API_VERSION, "kind": "Request", "write": true}}}),
+                value!({"never": {"for": WINDOW, "resource": {"apiVersion": REQUESTS_API, "kind": "Request", "write": true}}}),
             ],
         };
         if !checks.is_empty() {

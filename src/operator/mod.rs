@@ -1,8 +1,9 @@
 //! The operator under test: its process or its Pods, the proxy between it and the API server, the
 //! requests that pass through that proxy, and the faults that are injected there.
 //!
-//! It knows nothing of steps or of operations. Each attempt meets its operators through a [`View`].
+//! It knows nothing of steps or of operations. Each attempt meets its operators through [`AttemptOperators`].
 
+mod attempt;
 mod certificates;
 mod deployed;
 mod faults;
@@ -12,7 +13,6 @@ mod request;
 mod rights;
 mod serve;
 mod states;
-mod view;
 mod webhooks;
 mod wire;
 
@@ -23,15 +23,15 @@ use nix::sys::signal::Signal;
 use crate::cluster::Margins;
 use crate::scope::{Budget, Limit};
 use crate::source::{Diagnostic, shorten};
+pub use attempt::{AttemptOperators, Role};
 pub use deployed::Deployed;
 pub use faults::PlannedFault;
 pub use process::{Process, ProcessPlan, Readiness};
 #[cfg(test)]
 pub use request::Answer;
-pub use request::{API_VERSION, Request, RequestTarget};
+pub use request::{Request, RequestTarget};
 pub use rights::{Account, Usage, Usages};
 use states::States;
-pub use view::{Role, View};
 pub use webhooks::WebhookPlan;
 
 /// A failure quotes this much of an operator's log. The evidence has all of it.

@@ -12,9 +12,8 @@ use crate::cluster::{Cluster, one_read_from_now};
 use crate::object::{KubeObject, ObjectRef};
 use crate::spec::FaultAction;
 use crate::sync::locked;
+use crate::timeline::REQUESTS_API;
 use crate::value::{Map, Value, value};
-
-pub const API_VERSION: &str = "kerf/v1alpha1";
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -156,7 +155,7 @@ impl Request {
         let answer = self.answer.as_ref();
         let said = |text: &str| Value::from(non_empty(text));
         present([
-            ("apiVersion", API_VERSION.into()),
+            ("apiVersion", REQUESTS_API.into()),
             ("kind", "Request".into()),
             ("operator", said(&self.operator)),
             ("verb", said(&self.verb)),

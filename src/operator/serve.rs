@@ -12,9 +12,10 @@ use http::Method;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
 
-use super::{API_VERSION, Request};
+use super::Request;
 use crate::cluster::ApiError;
 use crate::object::KubeObject;
+use crate::timeline::REQUESTS_API;
 use crate::value::{Value, value};
 
 /// The revision before the first request. It is above any of etcd's, so a watch that starts from
@@ -78,15 +79,15 @@ impl Selector {
 pub fn answer(path: &str, requests: Requests) -> Result<BoxStream<'static, Bytes>, ApiError> {
     let not_found = || ApiError::not_found("the server could not find the requested resource");
     let asked = Request::read(&Method::GET, path, &Value::Null);
-    if asked.path.strip_prefix("/apis/") == Some(API_VERSION) {
+    if asked.path.strip_prefix("/apis/") == Some(REQUESTS_API) {
         return Ok(whole(&discovery()));
     }
-    if asked.path.strip_prefix("/openapi/v3/apis/") == Some(API_VERSION) {
+    if asked.path.strip_prefix("/openapi/v3/apis/") == Some(REQUESTS_API) {
         return Ok(whole(&schema()));
     }
     let target = asked
         .target
-        .filter(|target| target.api_version == API_VERSION && target.resource == "requests")
+        .filter(|target| target.api_version == REQUESTS_API && target.resource == "requests")
         .ok_or_else(not_found)?;
     let query = path.split_once('?').map_or("", |(_, query)| query);
     let query: HashMap<_, _> = url::form_urlencoded::parse(query.as_bytes()).collect();
@@ -122,7 +123,7 @@ pub fn answer(path: &str, requests: Requests) -> Result<BoxStream<'static, Bytes
     let most = if is_peek { 1 } else { count };
     let items: Value = selector.select(&all[..count], 0).take(most).collect();
     let list = value!({
-        "apiVersion": API_VERSION,
+        "apiVersion": REQUESTS_API,
         "kind": "RequestList",
         "metadata": {"resourceVersion": revision(count)},
     });
@@ -130,7 +131,7 @@ pub fn answer(path: &str, requests: Requests) -> Result<BoxStream<'static, Bytes
 }
 
 fn discovery() -> Value {
-    value!({"groupVersion": API_VERSION, "resources": [{
+    value!({"groupVersion": REQUESTS_API, "resources": [{
         "name": "requests",
         "singularName": "request",
         "kind": "Request",

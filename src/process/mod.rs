@@ -24,8 +24,7 @@ use tokio_util::sync::CancellationToken;
 pub use capture::{Capture, Captured};
 pub use group::{Group, end_all};
 pub use launch::{Launch, find, is_program, spawn_detached};
-#[allow(unused_imports)]
-pub use log::{Line, Log};
+pub use log::Log;
 pub use service::{Exit, Service};
 use tag::Tag;
 pub use watchdog::kill_all;

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::cluster::{Cluster, Target};
 use crate::event::Attempt;
-use crate::operator::View;
+use crate::operator::AttemptOperators;
 use crate::scope::Patience;
 use crate::source::Diagnostic;
 use crate::spec::Fault;
@@ -34,7 +34,7 @@ pub trait Examine: Send + Sync {
 pub struct Scene<'a> {
     /// As far as it has come.
     pub attempt: &'a Attempt,
-    pub view: &'a Arc<View>,
+    pub view: &'a Arc<AttemptOperators>,
 }
 
 /// Fails an attempt whose steps passed.

@@ -21,7 +21,7 @@ pub struct StreamScope {
 impl StreamScope {
     /// Whether it is of the requests of operators, which kerf serves itself.
     pub fn is_requests(&self) -> bool {
-        self.kind == "Request" && self.api_version == "kerf/v1alpha1"
+        self.kind == "Request" && self.api_version == super::REQUESTS_API
     }
 
     pub fn is_events(&self) -> bool {

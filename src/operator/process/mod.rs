@@ -17,12 +17,12 @@ use tokio::sync::OwnedMutexGuard;
 use tokio::time::timeout_at;
 use tokio_util::task::AbortOnDropHandle;
 
+use super::attempt::Crash;
 use super::proxy::{Proxy, Traffic};
 use super::request::Kinds;
 use super::states::States;
-use super::view::Crash;
 use super::webhooks::Webhooks;
-use super::{Account, LAST_LINES, Request, Usage, View, WebhookPlan, quoted};
+use super::{Account, AttemptOperators, LAST_LINES, Request, Usage, WebhookPlan, quoted};
 use crate::clock::brief;
 use crate::cluster::{Cluster, Margins, Relay};
 use crate::mask::Masker;
@@ -70,7 +70,7 @@ pub struct Process {
     patience: Limit,
     webhooks: Option<Webhooks>,
     span: Span,
-    views: Mutex<Vec<Weak<View>>>,
+    views: Mutex<Vec<Weak<AttemptOperators>>>,
     /// A fault is about to kill it.
     is_doomed: AtomicBool,
     /// Held through each start and stop, so that a fault's and the test's cannot interleave.
@@ -162,13 +162,13 @@ impl Process {
         }))
     }
 
-    pub(super) fn show_to(&self, view: &Arc<View>) {
+    pub(super) fn show_to(&self, view: &Arc<AttemptOperators>) {
         let mut views = locked(&self.views);
         views.retain(|view| view.strong_count() > 0);
         views.push(Arc::downgrade(view));
     }
 
-    pub(super) fn views(&self) -> Vec<Arc<View>> {
+    pub(super) fn views(&self) -> Vec<Arc<AttemptOperators>> {
         locked(&self.views)
             .iter()
             .filter_map(Weak::upgrade)

@@ -19,7 +19,7 @@ use crate::object::KubeObject;
 use crate::operator::faults::Strike;
 use crate::operator::request::{Answer, RequestTarget};
 use crate::operator::wire::{self, Framing};
-use crate::operator::{Process, Request, View};
+use crate::operator::{AttemptOperators, Process, Request};
 use crate::spec::FaultAction;
 use crate::value::{Value, value};
 
@@ -31,7 +31,7 @@ const INJECTED_ERROR: &str = "Internal error occurred: kerf injected this fault"
 struct Exchange {
     process: Arc<Process>,
     /// The attempts that were running when it was made.
-    views: Vec<Arc<View>>,
+    views: Vec<Arc<AttemptOperators>>,
     request: Request,
 }
 

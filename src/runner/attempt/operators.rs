@@ -8,11 +8,12 @@ use tokio::time::Instant;
 use super::{AttemptRunner, AttemptState};
 use crate::check::Tree;
 use crate::event::Phase;
-use crate::operator::{API_VERSION, PlannedFault};
+use crate::operator::PlannedFault;
 use crate::runner::Scene;
 use crate::scope::Scope;
 use crate::source::{Diagnostic, Span};
 use crate::spec::{Documents, Fault, Files, Operation, TestSpec, TimeoutKind};
+use crate::timeline::REQUESTS_API;
 use crate::walk::Performer;
 use crate::yaml::Node;
 
@@ -56,7 +57,7 @@ impl AttemptState {
             }
             Some(Documents::File(_)) | None => {}
         }
-        trees.retain(|tree| tree.get("apiVersion").and_then(Node::as_str) == Some(API_VERSION));
+        trees.retain(|tree| tree.get("apiVersion").and_then(Node::as_str) == Some(REQUESTS_API));
         let need = |tree: &Node| {
             let operator = tree.get("operator");
             RequestsNeeded {

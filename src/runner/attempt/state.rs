@@ -16,7 +16,7 @@ use crate::cluster::{Cluster, Target};
 use crate::event::{EventKind, TestId, TestInfo};
 use crate::mask::Masker;
 use crate::node::Fates;
-use crate::operator::{Role, View};
+use crate::operator::{AttemptOperators, Role};
 use crate::ownership::Inventory;
 use crate::process::{self, Group};
 use crate::runner::namespace::TestNamespace;
@@ -42,7 +42,7 @@ pub struct AttemptState {
     pub earlier: EarlierAttempts,
     pub variant: Variant,
     /// Those of `setup`, and its own.
-    pub operators: Arc<View>,
+    pub operators: Arc<AttemptOperators>,
     /// What its `simulate`s have asked for.
     pub fates: Fates,
     /// `forceTerminationGracePeriod`.
@@ -77,7 +77,7 @@ impl AttemptState {
         } else {
             Role::Test
         };
-        let operators = View::new(role);
+        let operators = AttemptOperators::new(role);
         for operator in run.shared_operators.get().into_iter().flatten() {
             operators.add(operator.clone());
         }
@@ -202,10 +202,13 @@ impl AttemptState {
 
     /// A kubeconfig for one script, which it may edit. It lasts until the attempt ends.
     pub fn kubeconfig(&self, cluster: &Cluster) -> io::Result<PathBuf> {
-        let mut file = tempfile::Builder::new()
-            .prefix("kubeconfig-")
-            .tempfile_in(self.run.journal.scratch()?)?;
-        file.write_all(cluster.access().to_file_text().as_bytes())?;
+        let file = tokio::task::block_in_place(|| {
+            let mut file = tempfile::Builder::new()
+                .prefix("kubeconfig-")
+                .tempfile_in(self.run.journal.scratch()?)?;
+            file.write_all(cluster.access().to_file_text().as_bytes())?;
+            io::Result::Ok(file)
+        })?;
         let path = file.path().to_owned();
         locked(&self.scripts)
             .kubeconfigs

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use crate::clock::Moment;
 use crate::cluster::{Cluster, Deadline, Target};
 use crate::object::KubeObject;
-use crate::operator::{API_VERSION, Operator};
+use crate::operator::Operator;
 use crate::runner::attempt::AttemptState;
-use crate::timeline::{Entry, LogLine, OperatorPods, OperatorRecord, Stream, StreamScope};
+use crate::timeline::{
+    Entry, LogLine, OperatorPods, OperatorRecord, REQUESTS_API, Stream, StreamScope,
+};
 use crate::value::Value;
 use crate::watch::read_dated_logs;
 
@@ -64,7 +66,7 @@ pub fn requests(state: &AttemptState) -> Option<Stream> {
             .map_or(&process.cluster, |home| &home.cluster)
             .name()
             .to_owned(),
-        api_version: API_VERSION.to_owned(),
+        api_version: REQUESTS_API.to_owned(),
         kind: "Request".to_owned(),
         namespace,
     };

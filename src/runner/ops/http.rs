@@ -287,11 +287,9 @@ async fn exchange(
         .into_parts();
     let mut body = Capture::default();
     while let Some(frame) = incoming.frame().await {
-        frame
-            .map_err(cut)?
-            .data_ref()
-            .into_iter()
-            .for_each(|data| body.push(data));
+        if let Some(data) = frame.map_err(cut)?.data_ref() {
+            body.push(data);
+        }
     }
     Ok((head, body.finish()))
 }

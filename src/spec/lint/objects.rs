@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 
 use crate::check::{Query, is_expression};
+use crate::object::is_custom_group;
 use crate::source::Diagnostic;
 use crate::spec::rules::literal;
 use crate::spec::{Action, Delete, DeleteTarget, Effect, Operation};
@@ -69,7 +70,7 @@ fn metadata<'a>(document: &'a Node, name: &str) -> Option<&'a Node> {
 
 fn is_custom(api_version: &Node) -> bool {
     let group = literal(api_version).and_then(|text| text.split_once('/'));
-    group.is_some_and(|(group, _)| group.contains('.') && !group.ends_with(".k8s.io"))
+    group.is_some_and(|(group, _)| is_custom_group(group))
 }
 
 fn awaits_operator(action: &Action, documents: &[Node]) -> bool {

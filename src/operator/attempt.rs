@@ -37,7 +37,7 @@ pub enum Role {
     Suite,
 }
 
-pub struct View {
+pub struct AttemptOperators {
     role: Role,
     pub faults: Faults,
     operators: Mutex<Vec<Operator>>,
@@ -62,7 +62,7 @@ impl Crash {
     }
 }
 
-impl View {
+impl AttemptOperators {
     pub fn new(role: Role) -> Arc<Self> {
         Arc::new(Self {
             role,
@@ -292,7 +292,7 @@ impl View {
     }
 }
 
-impl Overlay for View {
+impl Overlay for AttemptOperators {
     fn answer<'a>(
         &'a self,
         path: &'a str,
