@@ -85,14 +85,34 @@ fn no_module_uses_one_above_it() {
     assert!(faults.is_empty(), "{faults:#?}");
 }
 
-/// The compiler keeps other modules out of the runner for as long as none of its parts is public.
+/// The compiler keeps other modules out of the runner's parts for as long as none is public.
 #[test]
-fn the_runner_is_used_only_through_its_front_door() {
+fn the_runner_has_no_public_module() {
     let door = std::fs::read_to_string(in_repository("src/runner/mod.rs")).unwrap();
-    let public = Regex::new(r"(?m)^pub(\(crate\))? (mod|use) .*").unwrap();
+    let public = Regex::new(r"(?m)^pub(\(crate\))? mod .*").unwrap();
     let opened: Vec<&str> = public
         .find_iter(&door)
         .map(|found| found.as_str())
         .collect();
     assert!(opened.is_empty(), "{opened:#?}");
+}
+
+/// A `Session` is opened for `explore`, and only that may use the rest of what the runner exports.
+#[test]
+fn the_commands_use_only_the_runners_front_door() {
+    const FRONT_DOOR: [&str; 5] = ["self", "Options", "run", "run_setup_alone", "Session"];
+    let uses = Regex::new(r"\brunner::(\w+|\{[^}]*\})").unwrap();
+    let mut names = Vec::new();
+    for file in source_files() {
+        if file.module != "cli" && file.module != "tools" {
+            continue;
+        }
+        for found in uses.captures_iter(&file.code) {
+            let listed = found[1].split([',', '{', '}']).map(str::trim);
+            names.extend(listed.filter(|name| !name.is_empty()).map(str::to_owned));
+        }
+    }
+    assert!(names.iter().any(|name| name == "run"));
+    names.retain(|name| !FRONT_DOOR.contains(&name.as_str()));
+    assert!(names.is_empty(), "{names:?}");
 }
