@@ -106,7 +106,11 @@ pub fn replay(evidence: &Evidence, suite: &Suite, case: &Case) -> Vec<Line> {
     let has_same_values = masked::are_alike(&values, &recorded_values);
     let is_unedited =
         about.inputs.fingerprints.as_ref() == Some(&Fingerprints::of(&case.test, &suite.files));
-    replay.keep_recorded_failures(is_unedited && has_same_values);
+    let is_unchanged = is_unedited && has_same_values;
+    replay.keep_recorded_failures(is_unchanged);
+    if is_unchanged && about.attempt.failures.is_empty() {
+        replay.doubt_failures();
+    }
     replay.lines
 }
 
@@ -153,6 +157,21 @@ impl Replay<'_> {
             "the recorded run".to_owned(),
             Replayed::Failed(failure),
         );
+    }
+
+    /// The run passed this very test, and it placed versions by revision where a replay has only
+    /// their times of arrival. So a breach that only the replay sees proves nothing.
+    fn doubt_failures(&mut self) {
+        for line in &mut self.lines {
+            if let Replayed::Failed(failure) = &mut line.verdict
+                && !failure.is_undecided()
+            {
+                *failure = Diagnostic::undecided(
+                    "this held in the run, and the recording does not show that",
+                )
+                .detail(failure.message.clone());
+            }
+        }
     }
 
     fn note(&mut self, step: Option<usize>, title: String, verdict: Replayed) {
