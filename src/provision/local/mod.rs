@@ -121,7 +121,13 @@ pub async fn stop(cluster: &Stored) -> Result<(), Diagnostic> {
     let Some(processes) = &cluster.record.processes else {
         return Ok(());
     };
-    let is_any_alive = || Server::ALL.iter().any(|server| server.is_alive(cluster));
+    let group = processes.group;
+    // The locks on their logs tell of servers that another kerf started. Our own children are found
+    // even if someone has removed the logs.
+    let is_any_alive = || {
+        (group > 1 && has_living_children(group))
+            || Server::ALL.iter().any(|server| server.is_alive(cluster))
+    };
     if !is_any_alive() {
         return Ok(());
     }
@@ -129,13 +135,12 @@ pub async fn stop(cluster: &Stored) -> Result<(), Diagnostic> {
         let name = &cluster.record.name;
         Diagnostic::error(format!("cannot stop the cluster {name}: {why}"))
     };
-    let group = processes.group;
     if processes.pid_namespace != pid_namespace() || group <= 1 {
         return Err(failed("it was started in another container"));
     }
     let _ = killpg(Pid::from_raw(group), Signal::SIGKILL);
     let deadline = Instant::now() + Duration::from_secs(30);
-    while has_living_children(group) || is_any_alive() {
+    while is_any_alive() {
         if Instant::now() > deadline {
             return Err(failed(&format!("process group {group} outlived SIGKILL")));
         }

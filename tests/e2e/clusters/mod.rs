@@ -94,6 +94,20 @@ fn a_local_control_plane_lets_no_stranger_in_and_dies_with_kerf() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_local_control_plane_ends_with_its_run_even_if_its_logs_were_removed() {
+    let scratch = scratch();
+    scratch.test(
+        "tidies",
+        "- script: {content: rm -r $KERF_HOME/state/clusters/*/*.log}",
+    );
+    scratch
+        .offline("test tidies --on local --namespace default")
+        .passes();
+    assert_eq!(processes(&scratch), Vec::<String>::new());
+}
+
+#[test]
 fn a_kept_cluster_is_reused_until_it_is_taken_down() {
     let scratch = scratch();
     let command = "test once --on local --keep-cluster --namespace default";
