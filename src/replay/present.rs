@@ -186,7 +186,7 @@ impl Replay<'_> {
             .count();
         check.choose(objects_after(&reached[..before]).iter().filter(is_selected));
         for entry in &reached[before..] {
-            if check.has_passed() {
+            if check.has_passed() || check.has_failed() {
                 break;
             }
             let Some(version) = entry.version() else {
@@ -206,6 +206,8 @@ impl Replay<'_> {
         }
         if check.has_passed() {
             Ok(())
+        } else if check.has_failed() {
+            Err(check.failure(&selection.to_string(), ""))
         } else if is_loosely_dated(later, stretch) {
             Err(unrecorded(format!("whether {selection} changed in time")))
         } else {

@@ -46,6 +46,9 @@ pub async fn run(op: &mut OperationRun<'_>, wait: &Wait) -> Checked {
             }
             return Ok(());
         }
+        if check.has_failed() {
+            return Err(check.failure(&target.to_string(), ""));
+        }
         next = if check.has_chosen() || check.is_for_creation() {
             view.next().await.map_err(unread)?
         } else {

@@ -1,7 +1,10 @@
 //! `wait`, as `kubectl wait` means it: each of the objects that it finds first has to get there.
 //!
-//! From then on it follows those objects by name. One that is deleted or loses its labels is still
-//! owed, and no other object can take its place.
+//! From then on it follows those very objects. One that loses its labels is still owed. One that
+//! is deleted fails the wait, since no other object can take its place, even under its name.
+//!
+//! The exception is an object that was already being deleted when the wait found it, such as the
+//! Pod of a StatefulSet that a script has just restarted. The test can only mean its successor.
 
 use std::collections::BTreeMap;
 
@@ -45,6 +48,25 @@ struct Awaited {
     object: Value,
     /// What it still lacks.
     shortfall: Option<String>,
+    /// It was found while it was being deleted, and the next object of its name is yet to come.
+    awaits_successor: bool,
+    /// It went before it got there.
+    is_lost: bool,
+}
+
+impl Awaited {
+    fn is_pending(&self) -> bool {
+        self.shortfall.is_some() && !self.is_lost
+    }
+
+    fn note_gone(&mut self, goal: &Goal) {
+        if matches!(goal, Goal::Deletion) {
+            self.shortfall = None;
+        } else {
+            self.shortfall = Some("it was deleted".to_owned());
+            self.is_lost = !self.awaits_successor;
+        }
+    }
 }
 
 impl WaitCheck {
@@ -77,6 +99,8 @@ impl WaitCheck {
             let awaited = Awaited {
                 object: object.clone(),
                 shortfall: self.goal.shortfall(object),
+                awaits_successor: object.is_being_deleted(),
+                is_lost: false,
             };
             self.awaited.insert(key(object), awaited);
         }
@@ -86,23 +110,20 @@ impl WaitCheck {
     pub fn awaits(&self, object: &Value) -> bool {
         self.awaited
             .get(&key(object))
-            .is_some_and(|awaited| awaited.shortfall.is_some())
+            .is_some_and(Awaited::is_pending)
     }
 
     /// Takes a version of any object of the kind.
     pub fn observe(&mut self, object: &Value) {
-        let is_for_deletion = self.is_for_deletion();
-        let Some(awaited) = self
-            .awaited
-            .get_mut(&key(object))
-            .filter(|awaited| awaited.shortfall.is_some())
-        else {
+        let Some(awaited) = self.awaited.get_mut(&key(object)) else {
             return;
         };
-        if is_for_deletion && awaited.object.uid() != object.uid() {
+        if awaited.is_pending() && awaited.object.uid() != object.uid() {
             // Another object has its name, so it has gone.
-            awaited.shortfall = None;
-        } else {
+            awaited.note_gone(&self.goal);
+            awaited.awaits_successor = false;
+        }
+        if awaited.is_pending() {
             awaited.shortfall = self.goal.shortfall(object);
             awaited.object = object.clone();
         }
@@ -110,18 +131,16 @@ impl WaitCheck {
 
     /// Takes the proof that no object of this one's name exists.
     pub fn observe_deletion(&mut self, object: &Value) {
-        let shortfall = if self.is_for_deletion() {
-            None
-        } else {
-            Some("it was deleted".to_owned())
-        };
-        if let Some(awaited) = self
-            .awaited
-            .get_mut(&key(object))
-            .filter(|awaited| awaited.shortfall.is_some())
+        if let Some(awaited) = self.awaited.get_mut(&key(object))
+            && awaited.is_pending()
         {
-            awaited.shortfall = shortfall;
+            awaited.note_gone(&self.goal);
         }
+    }
+
+    /// Whether it can no longer pass.
+    pub fn has_failed(&self) -> bool {
+        self.awaited.values().any(|awaited| awaited.is_lost)
     }
 
     pub fn has_passed(&self) -> bool {
@@ -145,6 +164,11 @@ impl WaitCheck {
 
     /// Why it has not passed. `subject` is such as `Pod with app=web`, and `after` such as ` after 5s`.
     pub fn failure(&self, subject: &str, after: &str) -> Diagnostic {
+        if let Some(lost) = self.awaited.values().find(|awaited| awaited.is_lost) {
+            let title = lost.object.title();
+            return Diagnostic::error(format!("{title} was deleted before it got there"))
+                .help("use `assert` if an object that takes its place will do");
+        }
         let mut lacking = self.awaited.values().filter_map(|awaited| {
             let shortfall = awaited.shortfall.as_ref()?.trim_end_matches(['.', ' ']);
             Some((awaited.object.title(), shortfall))

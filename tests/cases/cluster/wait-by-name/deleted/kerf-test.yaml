@@ -12,5 +12,5 @@ spec:
         apiVersion: v1
         kind: ConfigMap
         selector: crew=deck
-        timeout: 5s
+        timeout: 1m
         for: {jsonPath: {path: '{.data.state}', value: awake}}
