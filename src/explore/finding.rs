@@ -163,11 +163,7 @@ impl Finding<'_> {
     /// Puts the report in place of the attempt's first failure, whose place it keeps. For a symptom
     /// that the test's own checks did not see, that failure's message is the operator's deed.
     pub fn report(&self, mut failure: Diagnostic) -> Diagnostic {
-        let last_writer = self
-            .run
-            .writes()
-            .last()
-            .map(|write| write.operator.as_str());
+        let last_writer = self.run.writes().last().map(Request::sender);
         let operator = self
             .plan
             .map(|plan| plan.operator.as_str())
@@ -255,22 +251,15 @@ impl Finding<'_> {
             .collect();
         writes.sort_by_key(|write| write.sent);
         let shown = match writes.iter().position(|write| write.fault.is_some()) {
-            Some(struck) => {
-                &writes[struck.saturating_sub(WRITES_BEFORE)
-                    ..writes.len().min(struck + 1 + WRITES_AFTER)]
-            }
-            None => &writes[writes.len().saturating_sub(WRITES_AFTER)..],
+            Some(struck) => around(&writes, struck),
+            None => writes.split_off(writes.len().saturating_sub(WRITES_AFTER)),
         };
         shown.iter().map(|write| self.line(write)).collect()
     }
 
     fn line(&self, write: &Request) -> String {
-        let writer = if write.operator.is_empty() {
-            "the test"
-        } else {
-            &write.operator
-        };
-        let mut line = format!("{}  {writer}: {write}", write.sent.offset(self.began));
+        let sender = write.sender();
+        let mut line = format!("{}  {sender}: {write}", write.sent.offset(self.began));
         if let Some(answer) = &write.answer {
             line += format!("  {} {}", answer.code, answer.reason).trim_end();
         }
@@ -279,4 +268,20 @@ impl Finding<'_> {
         }
         line
     }
+}
+
+/// The struck write and its neighbours. An operator that is busy with other objects may come back
+/// to the struck one much later, so its next write to that object is among them in any case.
+fn around<'a>(writes: &[&'a Request], struck: usize) -> Vec<&'a Request> {
+    let first = struck.saturating_sub(WRITES_BEFORE);
+    let end = writes.len().min(struck + 1 + WRITES_AFTER);
+    let mut shown = writes[first..end].to_vec();
+    let object_of = |write: &Request| write.target.as_ref()?.reference();
+    let retry = (struck + 1..writes.len()).find(|&index| {
+        writes[index].operator.is_some() && object_of(writes[index]) == object_of(writes[struck])
+    });
+    if let Some(retry) = retry.filter(|&retry| retry >= end) {
+        shown.push(writes[retry]);
+    }
+    shown
 }

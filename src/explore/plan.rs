@@ -135,7 +135,7 @@ fn plans_of_run(baseline: &Baseline, run: &Observation) -> Vec<(Plan, Promise)> 
         };
         let is_deed = has_created(request) || has_deleted(request);
         let follows_deed = last_deed.take().is_some_and(|(operator, object)| {
-            operator == request.operator && object != write.object
+            operator == request.sender() && object != write.object
         });
         for action in FaultAction::ALL {
             // `occurrence` counts only the writes that a conflict can strike.
@@ -146,7 +146,7 @@ fn plans_of_run(baseline: &Baseline, run: &Observation) -> Vec<(Plan, Promise)> 
             };
             if counts {
                 planner.count(
-                    &request.operator,
+                    request.sender(),
                     action,
                     &write,
                     promise(action, request, follows_deed),
@@ -154,13 +154,13 @@ fn plans_of_run(baseline: &Baseline, run: &Observation) -> Vec<(Plan, Promise)> 
             }
         }
         if is_deed {
-            last_deed = Some((&request.operator, write.object));
+            last_deed = Some((request.sender(), write.object));
         }
     }
     let operators: BTreeSet<&str> = run
         .requests
         .iter()
-        .map(|request| request.operator.as_str())
+        .filter_map(|request| request.operator.as_deref())
         .collect();
     for request in run.own_writes.iter().filter(|request| !request.is_dry_run) {
         let Some(write) = identify(baseline, run, request) else {

@@ -4,15 +4,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::baseline::Baseline;
-use super::finding::Symptom;
+use super::finding::{Finding, Symptom};
 use super::observation::Observation;
 use super::plan::{Plan, Promise, plans};
 use super::reproducer::Speller;
 use crate::check::Tree;
+use crate::clock::Moment;
 use crate::expr::{Bindings, Language};
 use crate::object::{KubeObject, ObjectRef};
 use crate::operator::{Answer, Request};
-use crate::source::{Source, Span};
+use crate::source::{Diagnostic, Source, Span};
 use crate::spec::{FaultAction, IgnoredField, Shard};
 use crate::value::{Value, value};
 use crate::yaml::Node;
@@ -45,7 +46,7 @@ impl Run {
         let target = request.target.as_mut().unwrap();
         target.kind = kind.to_owned();
         target.generate_name = stem.map(str::to_owned);
-        request.operator = "sites".to_owned();
+        request.operator = Some("sites".to_owned());
         request.is_watched = true;
         request.answer = Some(Answer {
             code: if method == "POST" { 201 } else { 200 },
@@ -269,4 +270,33 @@ fn a_plan_is_spelt_as_a_tree_that_matches_its_write_alone() {
             );
         }
     }
+}
+
+#[test]
+fn a_report_shows_the_next_write_to_the_struck_object_however_late() {
+    let mut disturbed = run(1).write("PUT Site blog");
+    let struck = Arc::get_mut(&mut disturbed.0.requests[0]).unwrap();
+    struck.fault = Some(FaultAction::LostReply);
+    for number in 1..=7 {
+        disturbed = disturbed.write(&format!("PUT Site other-{number}"));
+    }
+    let disturbed = disturbed.write("PATCH Site blog").write("DELETE Site blog");
+    let finding = Finding {
+        plan: None,
+        symptom: &Symptom::Failure {
+            place: "edit".to_owned(),
+        },
+        run: &disturbed.0,
+        deviations: &[],
+        baseline: None,
+        began: Moment::default(),
+        allowed: Duration::ZERO,
+    };
+    let details = finding
+        .report(Diagnostic::error("it failed"))
+        .details
+        .clone();
+    assert_eq!(details.len(), 7, "{details:?}");
+    assert!(details[5].contains("update of Site other-5"), "{details:?}");
+    assert!(details[6].contains("patch of Site blog"), "{details:?}");
 }

@@ -72,13 +72,13 @@ impl PlannedFault {
 
     /// Whether the request is of the sort that it can strike, whatever `at` says of it.
     fn can_strike(&self, request: &Request) -> bool {
-        let writer = match self.action {
-            FaultAction::Down => "",
-            _ => self.operator.as_str(),
+        let is_its_sender = match &request.operator {
+            None => self.action == FaultAction::Down,
+            Some(operator) => self.action != FaultAction::Down && *operator == self.operator,
         };
         // `{verb: create}` is not meant for the first Event that comes along.
         let is_meant = request.is_write() || self.names("kind") || self.names("resource");
-        request.operator == writer
+        is_its_sender
             && request.is_mutating()
             && !request.is_dry_run
             && is_meant

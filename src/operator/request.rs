@@ -17,8 +17,8 @@ use crate::value::{Map, Value, value};
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
-    /// Empty for a write that the test made.
-    pub operator: String,
+    /// `None` for a write that the test made.
+    pub operator: Option<String>,
     pub verb: String,
     /// Without its query.
     pub path: String,
@@ -150,6 +150,11 @@ impl Request {
         own.is_none_or(|own| own == namespace)
     }
 
+    /// The operator's name, or `the test`.
+    pub fn sender(&self) -> &str {
+        self.operator.as_deref().unwrap_or("the test")
+    }
+
     /// The object that tests see, without its `metadata`.
     pub fn to_value(&self) -> Value {
         let answer = self.answer.as_ref();
@@ -157,7 +162,7 @@ impl Request {
         present([
             ("apiVersion", REQUESTS_API.into()),
             ("kind", "Request".into()),
-            ("operator", said(&self.operator)),
+            ("operator", self.operator.clone().into()),
             ("verb", said(&self.verb)),
             ("path", said(&self.path)),
             (

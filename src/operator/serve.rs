@@ -26,7 +26,7 @@ type Requests = watch::Receiver<Vec<Arc<Request>>>;
 
 /// The request at this index, as a test in `namespace` sees it.
 pub fn object(index: usize, request: &Request, namespace: Option<&str>) -> Value {
-    let name = format!("{}-{}", request.operator, index + 1);
+    let name = format!("{}-{}", request.sender(), index + 1);
     let own_namespace = request
         .target
         .as_ref()

@@ -55,7 +55,7 @@ pub async fn run(
     let outline = outline_of_request(&head.headers, &body);
     let path = head.uri.path_and_query().map_or("/", |path| path.as_str());
     let mut request = Request::read(&head.method, path, &outline);
-    request.operator.clone_from(&process.name);
+    request.operator = Some(process.name.clone());
     process.complete(&mut request).await;
     if let Some(target) = &request.target {
         request.is_watched = process.traffic.is_watching(&target.group_resource());
