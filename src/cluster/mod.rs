@@ -82,8 +82,13 @@ impl Cluster {
         })
     }
 
+    /// As evidence stores it, so that of the default cluster is empty.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    pub fn is_default(&self) -> bool {
+        self.name.is_empty()
     }
 
     pub fn access(&self) -> &Access {

@@ -14,8 +14,8 @@ const METADATA: &str =
 pub struct Listing {
     /// Each has its `apiVersion` and `kind`, which the server leaves out.
     pub items: Vec<Value>,
-    /// The `resourceVersion` to watch from. Empty where the kind has none.
-    pub version: String,
+    /// The `resourceVersion` to watch from. `None` where the kind has none.
+    pub version: Option<String>,
 }
 
 /// How much of each object a list holds.
@@ -193,7 +193,7 @@ fn require_same_path(asked: &Target, found_at: &Target) -> Result<(), ApiError> 
 
 impl Listing {
     pub fn revision(&self) -> Option<u64> {
-        self.version.parse().ok()
+        self.version.as_ref()?.parse().ok()
     }
 
     fn extend(&mut self, target: &Target, list: &Value) -> Result<(), ApiError> {
@@ -214,9 +214,8 @@ impl Listing {
                     .with(&["kind"], kind.clone()),
             });
         }
-        list["metadata"]["resourceVersion"]
-            .text()
-            .clone_into(&mut self.version);
+        let version = list["metadata"]["resourceVersion"].as_str();
+        self.version = version.map(str::to_owned);
         Ok(())
     }
 }

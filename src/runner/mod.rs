@@ -159,8 +159,8 @@ impl Run {
 
     /// `None` for a cluster that goes with the run, in which nothing can be left.
     fn journal_for(&self, cluster: &Cluster) -> Option<Arc<Journal>> {
-        let is_disposable = cluster.name().is_empty()
-            && matches!(self.options.cluster, DefaultCluster::Disposable(_));
+        let is_disposable =
+            cluster.is_default() && matches!(self.options.cluster, DefaultCluster::Disposable(_));
         (!is_disposable).then(|| self.journal.clone())
     }
 

@@ -140,7 +140,7 @@ impl ClusterReader for Reader {
                 )
                 .await
         })?;
-        let metadata = value!({"resourceVersion": listing.version});
+        let metadata = value!({"resourceVersion": listing.version.unwrap_or_default()});
         let list = value!({"apiVersion": api_version, "kind": format!("{kind}List"), "metadata": metadata});
         Ok(list.with(&["items"], listing.items))
     }

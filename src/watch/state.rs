@@ -129,6 +129,7 @@ impl WatchLoop {
                     Ok(None) if watch.ran_its_course() => Position::At(watch.version().to_owned()),
                     Ok(None) | Err(_) => Position::Lost,
                 },
+                // An aggregated API may give an empty version, from which no watch can resume.
                 Position::At(version) if self.may_watch && !version.is_empty() => {
                     match self
                         .cluster
@@ -189,7 +190,7 @@ impl WatchLoop {
                 .as_ref()
                 .is_none_or(|name| item.name() == name)
         });
-        self.position = Position::At(listing.version);
+        self.position = listing.version.map_or(Position::Lost, Position::At);
         Ok(Update::Snapshot(listing.items))
     }
 }

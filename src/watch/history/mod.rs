@@ -22,7 +22,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::clock::Moment;
-use crate::cluster::{ApiError, Backoff, Cluster, Deadline, Target, is_own_group};
+use crate::cluster::{ApiError, Backoff, Cluster, Deadline, Listing, Target, is_own_group};
 use crate::object::KubeObject;
 use crate::sync::locked;
 use crate::timeline::checks::RevisionDomain;
@@ -110,8 +110,15 @@ pub struct HistoryWatch {
 }
 
 fn revision_of(version: &str) -> Result<u64, ApiError> {
-    let unnumbered = |_| ApiError::Unusable("its versions are not numbered".into());
-    version.parse().map_err(unnumbered)
+    version.parse().map_err(|_| unnumbered())
+}
+
+fn revision_of_list(listing: &Listing) -> Result<u64, ApiError> {
+    listing.revision().ok_or_else(unnumbered)
+}
+
+fn unnumbered() -> ApiError {
+    ApiError::Unusable("its versions are not numbered".into())
 }
 
 impl HistoryWatch {
@@ -279,7 +286,7 @@ impl HistoryWatch {
             ..Target::all(resource, namespace.as_deref())
         };
         let known = self.status().complete_through();
-        let now = revision_of(&self.cluster.peek(&target, deadline).await?.version)?;
+        let now = revision_of_list(&self.cluster.peek(&target, deadline).await?)?;
         if known > Some(now) {
             return Err(ApiError::Unusable(
                 "its revisions have gone back, or come from another etcd than was assumed".into(),

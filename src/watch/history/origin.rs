@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use super::revision_of;
+use super::{revision_of, revision_of_list};
 use crate::cluster::{ApiError, Cluster, Deadline, Target, WatchEvent, is_own_group};
 use crate::object::{Change, KubeObject};
 
@@ -71,7 +71,7 @@ async fn first_change(
     deadline: Deadline,
 ) -> Result<FirstChange, ApiError> {
     let watching = async {
-        let now = revision_of(&cluster.peek(definition, deadline).await?.version)?;
+        let now = revision_of_list(&cluster.peek(definition, deadline).await?)?;
         if now <= since {
             return Ok(FirstChange::None);
         }

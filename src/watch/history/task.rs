@@ -11,7 +11,7 @@ use tokio::time::Instant;
 
 use super::machine::{Demand, Fate, Machine, Step};
 use super::stalls::{Stall, Stalls};
-use super::{HistoryPlan, Shared, Start, origin, revision_of, spool};
+use super::{HistoryPlan, Shared, Start, origin, revision_of, revision_of_list, spool};
 use crate::clock::Moment;
 use crate::cluster::{
     ApiError, Backoff, Deadline, Detail, Target, Watch, WatchEvent, Whereabouts, is_own_group,
@@ -129,7 +129,7 @@ impl HistoryTask {
             Step::List => {
                 let asked = Moment::now();
                 let listing = cluster.list_exactly(&target, soon() + LISTING).await?;
-                let revision = revision_of(&listing.version)?;
+                let revision = revision_of_list(&listing)?;
                 self.machine
                     .listed(revision, listing.items, asked, Moment::now());
             }
