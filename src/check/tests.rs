@@ -58,6 +58,11 @@ fn trees_match_by_the_rules() {
         ("{a: (to_upper(@))}", "{a: WEB}", matches),
         ("{a: (@ == 'web')}", "{a: web}", errs),
         ("{a: ($map)}", "{a: {a: 1, b: 2}}", matches),
+        ("{a: ($map)}", "{a: null}", errs),
+        ("{a: '([$map])'}", "{a: [{a: 1, b: 2}]}", matches),
+        ("{a: '([$map])'}", "{a: [{a: 1}, {a: 1}]}", differs),
+        ("{a: {(b): null}}", "{a: null}", matches),
+        ("{a: 1}", "{a: 1.5}", differs),
         ("{a: ($map)}", "{a: {a: 2}}", differs),
         ("{(length(a)): 1}", "{}", errs),
         ("{(a && length(a)): null}", "{}", matches),
@@ -133,6 +138,60 @@ fn only_a_whole_value_on_one_line_is_templated() {
         render_resource(&written, Language::JmesPath, &bindings()),
         Ok(expected)
     );
+}
+
+#[test]
+fn a_literal_tree_is_another_type_away_from_a_match_and_not_from_an_error() {
+    let verdict = |actual| Tree::literal(&node("{a: '1'}")).matches(&actual, &bindings());
+    assert_eq!(verdict(value!({"a": "1"})), Ok(true));
+    assert_eq!(verdict(value!({"a": 1})), Ok(false));
+}
+
+#[test]
+fn a_literal_query_selects_by_what_a_selector_can_hold_and_checks_the_rest() {
+    let written = "{apiVersion: v1, kind: pod, metadata: {namespace: '', labels: {a.io/b: c, d: 'e f', 'g h': i}}}";
+    let Query { selection, tree } = Query::literal(&node(written)).unwrap();
+    let selection = selection.unwrap();
+    assert_eq!(selection.label_selector().as_deref(), Some("a.io/b=c"));
+    assert_eq!((selection.name, selection.namespace), (None, None));
+    let labels = value!({"a.io/b": "c", "d": "e f", "g h": "i"});
+    let metadata = value!({"namespace": "test", "labels": labels});
+    let pod = value!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata});
+    assert_eq!(tree.matches(&pod, &bindings()), Ok(true));
+    let relabelled = pod.with(&["metadata", "labels", "d"], "e");
+    assert_eq!(tree.matches(&relabelled, &bindings()), Ok(false));
+}
+
+fn selection_of(tree: &str) -> Selection {
+    Query::literal(&node(tree)).unwrap().selection.unwrap()
+}
+
+#[test]
+fn a_selection_picks_only_objects_with_its_name_and_labels() {
+    let object =
+        |name: &str, app: &str| value!({"metadata": {"name": name, "labels": {"app": app}}});
+    let objects = [object("a", "web"), object("b", "db")];
+    for metadata in ["{name: a}", "{labels: {app: web}}"] {
+        let selection = selection_of(&format!(
+            "{{apiVersion: v1, kind: Pod, metadata: {metadata}}}"
+        ));
+        let picked = objects.each_ref().map(|object| selection.picks(object));
+        assert_eq!(picked, [true, false], "{metadata}");
+    }
+}
+
+#[test]
+fn only_the_built_in_secret_is_one() {
+    assert!(selection_of("{apiVersion: v1, kind: Secret}").is_secret());
+    assert!(!selection_of("{apiVersion: v1, kind: Pod}").is_secret());
+    assert!(!selection_of("{apiVersion: a.io/v1, kind: Secret}").is_secret());
+}
+
+#[test]
+fn a_slip_in_the_key_of_the_type_is_refused() {
+    let compile = |tree| Query::compile(&node(tree), true, Language::JmesPath, &bindings());
+    assert!(compile("{apiversion: v1, kind: Pod}").is_err());
+    assert!(compile("{kind: Pod}").unwrap().selection.is_none());
 }
 
 #[test]

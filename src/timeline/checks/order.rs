@@ -112,3 +112,31 @@ impl Point {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn point(revision: u64, second: u64) -> Point {
+        let at = Moment::default() + Duration::from_secs(second);
+        Point {
+            revision: Some(revision),
+            ..Point::between(at, at)
+        }
+    }
+
+    #[test]
+    fn revisions_decide_within_a_domain_and_arrival_across_domains() {
+        let middle = point(5, 10);
+        let others = [point(4, 20), point(5, 20), point(6, 0), point(6, 10)];
+        let order = |same_domain| others.map(|other| other.order(&middle, same_domain));
+        assert_eq!(
+            order(true),
+            [Order::Before, Order::Together, Order::After, Order::After]
+        );
+        assert_eq!(
+            order(false),
+            [Order::After, Order::After, Order::Before, Order::Unknown]
+        );
+    }
+}

@@ -240,6 +240,51 @@ mod tests {
         }
     }
 
+    fn knows_phase(schema: &KindSchema) -> bool {
+        let tree = node("phase: a");
+        schema.check("Door", &tree, Language::JmesPath).is_ok()
+    }
+
+    #[test]
+    fn a_document_gives_the_schema_of_that_very_group_version_and_kind() {
+        let schema = |group: &str, version: &str, kind: &str, field: &str| {
+            let name = value!({"group": group, "version": version, "kind": kind});
+            value!({"x-kubernetes-group-version-kind": [name]})
+                .with(&["properties", field], value!({}))
+        };
+        let document = value!({"components": {"schemas": {
+            "A": schema("b.io", "v1", "Door", "phase"),
+            "B": schema("a.io", "v2", "Door", "phase"),
+            "C": schema("a.io", "v1", "Gate", "phase"),
+            "D": schema("a.io", "v1", "Door", "state"),
+        }}});
+        let of_kind = |kind| KindSchema::from_document(&document, "a.io/v1", kind);
+        assert!(knows_phase(&of_kind("Gate")));
+        assert!(!knows_phase(&of_kind("Door")));
+    }
+
+    #[test]
+    fn a_definition_gives_the_schema_of_one_version_unless_it_keeps_unknown_fields() {
+        let definition = value!({"spec": {"versions": [
+            {"name": "v1", "schema": {"openAPIV3Schema": {"properties": {"phase": {}}}}},
+            {"name": "v2", "schema": {"openAPIV3Schema": {"properties": {"state": {}}}}},
+        ]}});
+        assert!(knows_phase(&KindSchema::from_definition(&definition, "v1")));
+        assert!(!knows_phase(&KindSchema::from_definition(
+            &definition,
+            "v2"
+        )));
+        let keeping = definition.with(&["spec", "preserveUnknownFields"], true);
+        assert!(knows_phase(&KindSchema::from_definition(&keeping, "v2")));
+    }
+
+    #[test]
+    fn a_schema_is_needed_for_any_field_outside_metadata() {
+        let is_needed = |tree| KindSchema::is_needed_for(&node(tree));
+        assert!(is_needed("{kind: Door, status: {phase: a}}"));
+        assert!(!is_needed("{apiVersion: v1, kind: Door, metadata: {}}"));
+    }
+
     #[test]
     fn what_the_schema_allows_or_cannot_judge_is_left_alone() {
         for tree in [

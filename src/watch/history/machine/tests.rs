@@ -1,6 +1,7 @@
 //! The machine against a model of a server, on a clock of its own.
 
 mod server;
+mod steps;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -329,59 +330,4 @@ proptest! {
         let driver = check(Driver::new(seed, conditions, replays));
         prop_assert!(driver.gaps().is_empty(), "{:?}", driver.gaps());
     }
-}
-
-/// A machine that is watching a kind with no objects, from revision 10.
-fn watching(now: Moment) -> Machine {
-    let mut machine = Machine::new(Start::Now, now, RENEWAL, true);
-    machine.served();
-    machine.listed(10, Vec::new(), now, now);
-    machine.opened(now);
-    machine.accepted();
-    machine
-}
-
-fn has_gap_after_removal(end_the_watch: impl Fn(&mut Machine, Moment)) -> bool {
-    let later = Moment::default() + Duration::from_secs(5);
-    let mut machine = watching(Moment::default());
-    end_the_watch(&mut machine, later);
-    machine.not_found(later);
-    machine.located(Fate::Removed(Some(20)), later);
-    matches!(machine.take_entries()[..], [Entry::Gap(_)])
-}
-
-#[test]
-fn a_removal_leaves_a_gap_unless_the_server_ended_the_watch() {
-    assert!(has_gap_after_removal(|machine, _| machine.cut()));
-    assert!(!has_gap_after_removal(|machine, now| {
-        machine.ended(now);
-    }));
-}
-
-#[test]
-fn a_short_stretch_that_has_expired_is_bridged_and_a_long_one_is_a_gap() {
-    let after = |oldest| {
-        let mut machine = watching(Moment::default());
-        machine.expired(oldest);
-        machine.step()
-    };
-    assert_eq!(after(Some(2_010)), Step::Bridge(11..=2_010));
-    assert_eq!(after(Some(2_011)), Step::List);
-    assert_eq!(after(Some(10)), Step::List);
-    assert_eq!(after(None), Step::List);
-}
-
-#[test]
-fn a_kind_in_another_store_is_listed_after_a_gap() {
-    let now = Moment::default();
-    let start = Start::Since {
-        revision: 5_000,
-        is_empty: true,
-    };
-    let mut machine = Machine::new(start, now, RENEWAL, false);
-    machine.served();
-    machine.found_origin(None, true);
-    machine.listed(7, Vec::new(), now, now);
-    assert_eq!(machine.progress().position, Some(7));
-    assert!(matches!(machine.take_entries()[..], [Entry::Gap(_)]));
 }

@@ -53,3 +53,27 @@ fn absence_needs_a_read_in_which_nothing_matches_or_fails() {
     presence.remove(&unreadable);
     assert!(presence.holds());
 }
+
+fn absence_of(tree: &Value) -> Presence {
+    let query = env().query(&node(&tree.to_string())).unwrap();
+    Presence::new(query, &env().bindings, Goal::Absent)
+}
+
+#[test]
+fn a_presence_names_the_objects_to_read() {
+    let presence = absence_of(&tree(Some("x"), None));
+    let selection = presence.selection().unwrap();
+    assert_eq!(selection.to_string(), "ConfigMap x");
+}
+
+#[test]
+fn a_tree_that_reads_the_clock_gets_a_new_verdict_when_it_is_reconsidered() {
+    let soon = jiff::Timestamp::now() + Duration::from_secs(1);
+    let is_late = format!("(time_after(time_now_utc(), '{soon:.0}'))");
+    let mut presence = absence_of(&tree(None, None).with(&[&is_late], true));
+    presence.replace(vec![object("x", "A", 1)]);
+    while presence.holds() && jiff::Timestamp::now() < soon + Duration::from_secs(5) {
+        presence.reconsider();
+    }
+    assert!(!presence.holds());
+}

@@ -69,3 +69,19 @@ fn an_object_that_a_list_found_has_not_appeared() {
     sequence.observe(0, &write(1, Change::Modified, "x", "A"));
     assert!(!sequence.has_passed());
 }
+
+#[test]
+fn a_change_that_came_with_the_end_of_a_gap_has_no_place_in_the_order() {
+    let passes_with_deletion_at = |second: usize| {
+        let events = value!([{"disappears": tree(None, Some("A"))}]);
+        let Action::Sequence(written) = action(&value!({"sequence": {"events": events}})) else {
+            panic!()
+        };
+        let mut sequence = Sequence::compile(&written, &env()).unwrap();
+        sequence.observe(0, &write(1, Change::Added, "x", "A"));
+        sequence.observe(0, &gap(2..5));
+        sequence.observe(0, &write(second, Change::Deleted, "x", "A"));
+        sequence.has_passed()
+    };
+    assert_eq!([5, 6].map(passes_with_deletion_at), [false, true]);
+}

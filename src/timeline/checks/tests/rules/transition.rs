@@ -153,3 +153,23 @@ fn what_was_read_is_reused_only_where_it_cannot_depend_on_bindings() {
         None
     );
 }
+
+#[test]
+fn only_a_gap_between_the_start_and_the_last_matched_state_casts_doubt() {
+    let rule = || value!({"through": ["B"], "never": ["C"]});
+    let found = write(0, Change::Listed, "x", "A");
+    let reached = |second, change| write(second, change, "x", "B");
+    let gap_before = [found.clone(), gap(1..3), reached(3, Change::Listed)];
+    assert_eq!(transition(rule(), &gap_before), Undecided);
+    let later_gap = [
+        found.clone(),
+        write(1, Change::Modified, "x", "D"),
+        gap(2..3),
+        reached(3, Change::Listed),
+    ];
+    assert_eq!(transition(rule(), &later_gap), Undecided);
+    let gap_after = [found, reached(1, Change::Modified), gap(2..3)];
+    assert_eq!(transition(rule(), &gap_after), Held);
+    let moved_on = [&gap_after[..], &[write(3, Change::Listed, "x", "D")]].concat();
+    assert_eq!(transition(rule(), &moved_on), Held);
+}

@@ -99,3 +99,23 @@ fn a_condition_counts_only_with_its_status_and_for_the_present_generation() {
     assert!(!is_met(value!({"type": "Ready", "status": "False"})));
     assert!(!is_met(value!({"type": "Other", "status": "True"})));
 }
+
+#[test]
+fn a_wait_tells_its_goal_and_the_values_that_it_reads() {
+    let found = object("x", "A", 1);
+    let field = wait_for_b(found.clone());
+    assert!(!field.is_for_creation() && !field.is_for_deletion());
+    assert_eq!(field.read_parts(&found), [&value!("A")]);
+    assert!(wait_for(value!({"creation": {}}), &[]).is_for_creation());
+    assert!(wait_for(value!({"deletion": {}}), &[]).is_for_deletion());
+}
+
+#[test]
+fn a_failed_wait_shows_the_value_unless_it_is_a_secret_s() {
+    let message = |kind: &str| {
+        let check = wait_for_b(object("x", "hunter2", 1).with(&["kind"], kind));
+        check.failure("x", "").message.clone()
+    };
+    assert!(message("ConfigMap").contains("hunter2"));
+    assert!(!message("Secret").contains("hunter2"));
+}

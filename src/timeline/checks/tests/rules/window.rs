@@ -141,3 +141,56 @@ fn an_expression_that_fails_is_never_a_pass() {
         assert_eq!(verdict_of(watched.verdict()), Broken);
     }
 }
+
+#[test]
+fn never_and_always_keep_their_mode_and_name_the_trees_to_watch() {
+    let mode = |name: &str| {
+        let hold = value!({"resource": tree(None, None), "for": "1s"});
+        WindowMode::of(&action(&value!({}).with(&[name], hold))).map(|(mode, _)| mode)
+    };
+    assert_eq!(mode("never"), Some(WindowMode::Never));
+    assert_eq!(mode("always"), Some(WindowMode::Always));
+    let sides = never_until().sides();
+    assert!(matches!(sides[..], [(Side::Held, _), (Side::Until, _)]));
+}
+
+fn opened_on(mode: WindowMode, held: &Value, objects: &[Value]) -> WindowCheck {
+    let mut check = WindowCheck::compile(mode, &node(&held.to_string()), None, &env()).unwrap();
+    check.begin(Side::Held, objects, at(0));
+    check
+}
+
+#[test]
+fn always_is_broken_when_its_last_match_changes() {
+    let objects = [object("x", "A", 1), object("y", "A", 1)];
+    let mut check = opened_on(WindowMode::Always, &tree(None, Some("A")), &objects);
+    check.observe(Side::Held, &write(2, Change::Modified, "x", "B"));
+    assert_eq!(verdict_of(check.verdict()), Held);
+    check.observe(Side::Held, &write(3, Change::Modified, "y", "B"));
+    assert_eq!(verdict_of(check.verdict()), Broken);
+    assert_eq!(check.awaited(), None);
+}
+
+#[test]
+fn a_gap_leaves_a_window_undecided_unless_until_came_before_it() {
+    let until_met_at = |second: usize| {
+        let mut check = never_until();
+        let main = domain("v1", "Pod", false);
+        check.set_revision_domains(&main, &main);
+        check.observe(Side::Held, &write(3, Change::Added, "x", "B"));
+        check.observe(Side::Held, &gap(3..9));
+        check.observe(Side::Until, &write(second, Change::Added, "y", "B"));
+        verdict_of(check.verdict())
+    };
+    assert_eq!([4, 5].map(until_met_at), [Held, Undecided]);
+}
+
+#[test]
+fn a_request_from_before_the_window_does_not_break_a_never() {
+    let request = value!({"apiVersion": "kerf/v1alpha1", "kind": "Request", "verb": "get"});
+    let earlier = [request.with(&["metadata"], value!({"name": "a", "uid": "a"}))];
+    for mode in [WindowMode::Never, WindowMode::Always] {
+        let check = opened_on(mode, &request, &earlier);
+        assert_eq!(verdict_of(check.verdict()), Held);
+    }
+}
