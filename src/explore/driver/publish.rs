@@ -59,10 +59,14 @@ impl Explorer {
                 format!("known, `{name}`: {}", known.reason),
             )
         } else if self.findings.contains(&name) {
-            (
-                Verdict::Failed,
-                format!("the same finding as above, `{name}`"),
-            )
+            let mut reason = format!("the same finding as above, `{name}`");
+            // Two bugs may fail the same check, and only the message tells them apart.
+            if let (Symptom::Failure { .. }, Some(failure)) =
+                (symptom, ran.attempt.failures.first())
+            {
+                reason += &format!(": {}", failure.diagnostic.message);
+            }
+            (Verdict::Failed, reason)
         } else {
             return Some(ran);
         };
