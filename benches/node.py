@@ -26,6 +26,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from harness import use_own_state
+
 Object = dict[str, Any]
 CONNECTIONS = 16
 
@@ -153,9 +155,7 @@ def main() -> None:
     arguments = parser.parse_args()
     kerf = str(arguments.kerf.resolve())
     with tempfile.TemporaryDirectory() as name:
-        # A state folder of its own keeps this away from the user's kept clusters. The cache of programs is shared.
-        os.environ.pop("KERF_HOME", None)
-        os.environ["XDG_STATE_HOME"] = name
+        use_own_state(name)
         try:
             exports = subprocess.check_output([kerf, "cluster", "up", "--nodes", "simulated"], text=True)
             for line in exports.splitlines():

@@ -9,7 +9,6 @@ import argparse
 import json
 import os
 import re
-import shlex
 import shutil
 import ssl
 import statistics
@@ -20,27 +19,17 @@ import threading
 import time
 import urllib.error
 import urllib.request
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
-Json = dict[str, Any]
+from harness import Json, Usage, config_map, control_plane, folder_of, row, run, use_own_state
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 QUICKSTART = ["deployment", "garbage", "job", "quota"]
 WAITING_TESTS = 40
 WAITING_SECONDS = 8
-
-
-@dataclass
-class Usage:
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-    requests: float = 0
 
 
 @dataclass
@@ -53,15 +42,6 @@ class Workload:
     # Runs before each round, and beside it.
     before: Callable[[], None] = lambda: None
     meanwhile: Callable[[], None] = lambda: None
-
-
-def config_map(name: str, state: str) -> Json:
-    return {
-        "apiVersion": "v1",
-        "kind": "ConfigMap",
-        "metadata": {"name": name},
-        "data": {"state": state},
-    }
 
 
 def apply_and_assert(name: str, state: str) -> list[Json]:
@@ -123,35 +103,6 @@ def workloads() -> dict[str, Workload]:
     }
 
 
-@contextmanager
-def folder_of(tests: list[list[Json]]) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as top:
-        for number, operations in enumerate(tests):
-            test = {
-                "apiVersion": "chainsaw.kyverno.io/v1alpha1",
-                "kind": "Test",
-                "metadata": {"name": f"test-{number}"},
-                "spec": {"steps": [{"try": operations}]},
-            }
-            folder = Path(top, f"test-{number}")
-            folder.mkdir()
-            (folder / "chainsaw-test.yaml").write_text(json.dumps(test))
-        yield Path(top)
-
-
-def run(command: list[str], folder: Path) -> Usage:
-    with tempfile.TemporaryFile("w+") as output:
-        began = time.monotonic()
-        child = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
-        _, status, used = os.wait4(child.pid, 0)
-        seconds = time.monotonic() - began
-        if status != 0:
-            output.seek(0)
-            sys.exit(f"{shlex.join(command)} failed:\n{output.read()}")
-    unit = 1 << 20 if sys.platform == "darwin" else 1 << 10
-    return Usage(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / unit)
-
-
 def requests_so_far() -> float:
     """The API server's own count of requests for ConfigMaps."""
     counter = r'^apiserver_request_total\{.*resource="configmaps".*\} (\S+)$'
@@ -173,23 +124,6 @@ def measure(runner: str, workload: Workload) -> Usage:
             usage.requests = requests_so_far() - requests_before
             rounds.append(usage)
     return sorted(rounds, key=lambda usage: usage.seconds)[len(rounds) // 2]
-
-
-@contextmanager
-def control_plane(kerf: str) -> Iterator[Path]:
-    """Points this process at a kept local cluster, and gives that cluster's folder."""
-    script = 'eval "$("$0" cluster up --on local)" && echo "$KUBECONFIG" && echo "$PATH"'
-    started = subprocess.run(["sh", "-c", script, kerf], text=True, capture_output=True, check=True)
-    kubeconfig, path = started.stdout.splitlines()
-    os.environ.update(KUBECONFIG=kubeconfig, PATH=path)
-    try:
-        yield Path(kubeconfig).parent
-    finally:
-        subprocess.run([kerf, "cluster", "down"], capture_output=True, check=True)
-
-
-def row(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def compare(kerf: str, workload: Workload) -> None:
@@ -273,7 +207,7 @@ def copy_credentials(cluster: Path, files: Path) -> None:
 
 def by_itself(kerf: str, scratch: Path) -> None:
     row("Measure", "kerf")
-    row("---", "---")
+    row("---", "--:")
     with control_plane(kerf) as cluster:
         quickstart = [str(REPOSITORY / "suites/quickstart" / name) for name in QUICKSTART]
         seconds = median_seconds([kerf, "test", *quickstart], scratch)
@@ -298,11 +232,9 @@ def main() -> None:
         sys.exit("chainsaw is not on PATH: https://kyverno.github.io/chainsaw")
 
     with tempfile.TemporaryDirectory() as scratch:
-        # `kerf cluster down` must see no cluster but this benchmark's own.
-        os.environ.pop("KERF_HOME", None)
-        os.environ["XDG_STATE_HOME"] = scratch
+        use_own_state(scratch)
         row("Workload", "Measure", "Chainsaw", "kerf", "Ratio")
-        row(*["---"] * 5)
+        row("---", "---", "--:", "--:", "--:")
         with control_plane(kerf):
             for name, workload in workloads().items():
                 if not arguments.only or name in arguments.only:
