@@ -61,6 +61,9 @@ spec:
         kubectl wait --for=condition=Established --filename ../spark/apache/crds/spark.yaml
         python3 -B ../spark/apache/player "$FAULT"
   teardown:
+  # Uninstalling takes its rights away, and its requests would then be counted as refused.
+  - if: ($nodes == 'simulated' && $values.kueue.program != null)
+    stop: {operator: kueue}
   - if: ($values.keepOperators != `true` && $nodes != 'none')
     script: {timeout: 10m, env: *kueue, content: ../operators/manage uninstall kueue}
   - if: ($values.keepOperators != `true` && $nodes == 'real')

@@ -50,5 +50,8 @@ spec:
       serviceAccount: spark-operator/spark-operator-controller
       ready: {logs: Starting workers}
   teardown:
+  # Uninstalling takes its rights away, and its requests would then be counted as refused.
+  - if: ($nodes == 'simulated' && $values.kubeflow.program != null && $values.spark.home != null)
+    stop: {operator: spark}
   - if: ($values.keepOperators != `true` && $nodes != 'none')
     script: {timeout: 5m, env: *env, content: ../../operators/manage uninstall kubeflow}
