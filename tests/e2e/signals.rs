@@ -2,6 +2,7 @@
 
 use nix::sys::signal::Signal;
 use serde_json::json;
+use tokio::signal::unix::{SignalKind, signal};
 
 use crate::support::{Kerf, Scratch, is_running, plane, unique, until};
 
@@ -44,6 +45,15 @@ impl Hanging {
     }
 }
 
+/// If the tests run under `nohup`, kerf inherits that and ignores hangups. A child does not inherit
+/// a handler, so after this it starts with the default.
+fn undo_nohup() {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let _inside = runtime.enter();
+    // Tokio leaves its handler in place for the life of the process.
+    drop(signal(SignalKind::hangup()).unwrap());
+}
+
 fn stops_tidily_on(signals: &[Signal], code: i32) {
     let tests = Hanging::new();
     let running = tests
@@ -77,6 +87,7 @@ fn a_request_to_terminate_stops_the_run_in_the_same_way() {
 
 #[test]
 fn a_hangup_stops_the_run_in_the_same_way() {
+    undo_nohup();
     stops_tidily_on(&[Signal::SIGHUP], 129);
 }
 
@@ -95,6 +106,7 @@ fn two_signals_at_once_are_one_request_to_stop() {
 
 #[test]
 fn a_second_hangup_does_not_stop_the_cleanup() {
+    undo_nohup();
     let tests = Hanging::new();
     let running = tests.kerf("test hangup --fast-namespace-deletion").spawn();
     tests.await_child("hangup");
