@@ -7,7 +7,13 @@ spec:
   - script:
       timeout: 5m
       env: [{name: RELEASE, value: ($release)}]
-      content: helm uninstall "$RELEASE" --namespace "$NAMESPACE" --cascade foreground --wait
+      # Helm 4's own way to wait sometimes gives up at once, and fails because an object is still being deleted.
+      content: |
+        case $(helm version --short) in
+          v3.*) wait=--wait ;;
+          *) wait=--wait=legacy ;;
+        esac
+        helm uninstall "$RELEASE" --namespace "$NAMESPACE" --cascade foreground "$wait"
   - leftovers:
       timeout: 10s
       allow:
