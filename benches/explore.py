@@ -9,14 +9,12 @@ operator, waiting for it to go quiet, and cleaning up.
 import argparse
 import json
 import statistics
-import subprocess
 import tempfile
 from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
-Json = dict[str, Any]
+from harness import Json, row, run
 
 SUITE = Path(__file__).resolve().parent.parent / "suites/quickstart/operator"
 FAULTS = ["crashBefore", "crashAfter", "error", "conflict", "lostReply", "down", "lag", "miss"]
@@ -26,9 +24,7 @@ def events_of(kerf: Path, subcommand: str, *flags: str) -> list[Json]:
     with tempfile.TemporaryDirectory() as folder:
         events = Path(folder, "events.jsonl")
         command = [str(kerf), subcommand, str(SUITE), "--only", "edit", "--on", "local", "--events", str(events)]
-        done = subprocess.run([*command, *flags], cwd=folder, text=True, capture_output=True, check=False)
-        if done.returncode != 0:
-            raise SystemExit(f"kerf {subcommand} failed:\n{done.stdout}{done.stderr}")
+        run([*command, *flags], Path(folder))
         return [json.loads(line) for line in events.read_text().splitlines()]
 
 
@@ -57,7 +53,7 @@ def plan_seconds(kerf: Path, fault: str) -> list[float]:
 
 
 def print_row(title: str, plans: list[float]) -> None:
-    print(f"| {title} | {len(plans)} | {statistics.mean(plans):.2f} s | {max(plans):.2f} s |", flush=True)
+    row(title, str(len(plans)), f"{statistics.mean(plans):.2f} s", f"{max(plans):.2f} s")
 
 
 def main() -> None:
